@@ -1,0 +1,1 @@
+"""The types that every other package shares. This file imports nothing: the guest daemon loads it too."""

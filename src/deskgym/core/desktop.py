@@ -1,0 +1,150 @@
+"""What every desktop can do, whichever provider started it, and what a provider must offer."""
+
+import socket
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from deskgym.core.actions import Input
+from deskgym.core.observation import Element, Window
+
+HOME = "/home/user"
+PASSWORD = "password"
+
+
+class DesktopSpec(BaseModel):
+    """The screen and the limits of a desktop."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    width: int = Field(default=1920, ge=640, le=7680)
+    height: int = Field(default=1080, ge=480, le=4320)
+    memory_mib: int = Field(default=4096, ge=512)
+    disk_mib: int = Field(default=2048, ge=128)
+    processes: int = Field(default=2048, ge=256)
+    """Threads count as processes."""
+
+
+@dataclass(frozen=True, slots=True)
+class Completed:
+    """A program that has ended. A negative `returncode` is the signal that ended it."""
+
+    returncode: int
+    stdout: bytes
+    stderr: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class FileInfo:
+    """An entry of a folder. `path` is relative to the folder that was listed."""
+
+    path: str
+    kind: Literal["file", "folder", "link", "other"]
+    size: int
+
+
+@dataclass(frozen=True, slots=True)
+class Process:
+    """A live process inside a desktop."""
+
+    pid: int
+    name: str
+    argv: tuple[str, ...]
+
+
+class Desktop(Protocol):
+    """A running desktop. It is safe to use from several threads.
+
+    Any method raises `DesktopLost` if the desktop is gone, and `GuestError` if its state forbids the request.
+    Paths are the desktop's own; `~` and relative paths start at the user's home.
+    """
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The screen's width and height."""
+
+    def screenshot(self, *, cursor: bool = True) -> bytes:
+        """The screen as PNG."""
+
+    def elements(self) -> tuple[Element, ...]:
+        """The showing part of the accessibility tree."""
+
+    def terminal_text(self) -> str:
+        """The focused terminal's text, or empty."""
+
+    def windows(self) -> list[Window]:
+        """The top-level windows, from the bottom of the stack to the top."""
+
+    def activate_window(self, window: Window) -> None:
+        """Ask the window manager to raise and focus a window."""
+
+    def close_window(self, window: Window) -> None:
+        """Ask a window to close, as its close button does."""
+
+    def send_input(self, action: Input) -> None:
+        """Send mouse or keyboard events. Targets must be points."""
+
+    def run_pyautogui(self, source: str, *, timeout: float = 60) -> None:
+        """Run Python in the desktop. Raises `ActionError` if it fails, or is stopped at `timeout`."""
+
+    def settle(self, *, limit: float = 5, strict: bool = False) -> bool:
+        """Wait until the screen is still and the programs are idle. False if `limit` seconds came first."""
+
+    def read_file(self, path: str) -> bytes:
+        """A regular file's content, read with the user's rights once no program is writing it."""
+
+    def write_file(self, path: str, data: bytes, *, mode: int = 0o644) -> None:
+        """Write a file as the user, making its folders."""
+
+    def list_files(self, path: str, *, recursive: bool = False) -> list[FileInfo]:
+        """A folder's entries, sorted. Links inside it are not followed."""
+
+    def run(
+        self, argv: Sequence[str], *, stdin: bytes = b"", root: bool = False, timeout: float = 120
+    ) -> Completed:
+        """Run a program in the user's session and wait for it. At `timeout` it is killed: `GuestError`."""
+
+    def launch(self, argv: Sequence[str]) -> int:
+        """Start a program in the user's session and return its process id."""
+
+    def processes(self) -> list[Process]:
+        """The processes that run now."""
+
+    def connect(self, port: int) -> socket.socket:
+        """A connection to a TCP port on the desktop's loopback."""
+
+    def listen(self, port: int, connect: Callable[[], socket.socket]) -> None:
+        """Open a TCP port on the desktop's loopback, and join each connection to a new `connect()`."""
+
+    def close(self) -> None:
+        """Destroy the desktop. Calling it again does nothing."""
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One line of `deskgym doctor`."""
+
+    subject: str
+    level: Literal["ok", "warning", "problem"]
+    message: str
+
+
+class Provider(Protocol):
+    """A way to get desktops. It is built with no arguments and is safe to use from several threads."""
+
+    capabilities: frozenset[str]
+    """What its desktops offer, to be matched with `Task.needs`: `linux`, `root`, `network`, ..."""
+
+    def diagnose(self) -> list[Finding]:
+        """Check the host, changing nothing."""
+
+    def prepare(self) -> str:
+        """Make the image ready and return its id. Raises `HostError` if the host has a problem."""
+
+    def start(self, spec: DesktopSpec) -> Desktop:
+        """A new desktop with its session up."""
+
+    def clean(self, *, images: bool = False) -> list[str]:
+        """Remove what dead runs and builds left, and with `images` all unused images. Says what went."""

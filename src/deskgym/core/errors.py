@@ -1,0 +1,50 @@
+"""Errors, sorted by whose fault they are, since that decides an episode's status and the exit code."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class DeskgymError(Exception):
+    """Base of every error that deskgym raises on purpose."""
+
+
+class UsageError(DeskgymError):
+    """The user's input is wrong: a name, a flag or a file."""
+
+
+class HarnessError(DeskgymError):
+    """The harness failed. The episode is an `error` and has no score."""
+
+
+class HostError(HarnessError):
+    """This machine cannot run desktops as it is. The message gives the fix; a retry will not help."""
+
+
+class DesktopLost(HarnessError):
+    """The desktop was killed from outside, or no longer answers."""
+
+
+class Unavailable(DeskgymError):
+    """The task needs something that is absent. The episode is `skipped`."""
+
+
+class ActionError(DeskgymError):
+    """The agent's action was malformed or could not be done. The agent is told, and the episode goes on."""
+
+
+class GuestError(DeskgymError):
+    """A healthy desktop refused a request because of its state, such as a missing file or program."""
+
+
+class SessionWrecked(GuestError):
+    """The display was brought down from inside. Files can still be read, so the episode is graded."""
+
+
+class BadResult(DeskgymError):
+    """What the agent left is missing or unreadable. The check scores 0 with this reason."""
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    """A sentence to append to "unknown name" messages. It is empty if nothing is known."""
+    matches = get_close_matches(name, sorted(known), n=1, cutoff=0)
+    return f" The nearest match is {matches[0]!r}." if matches else ""

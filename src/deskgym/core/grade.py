@@ -1,0 +1,104 @@
+"""Checks, the evidence that they read, and the grade that they give."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from deskgym.core.desktop import Desktop
+from deskgym.core.errors import BadResult, HarnessError
+
+Ending = Literal["done", "gave-up", "out-of-steps", "wrecked", "unfinished"]
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Takes one piece of evidence from a desktop. Probes with the same `key` run once.
+
+    `collect` raises `BadResult` if the thing is not there to be had.
+    """
+
+    key: str
+    collect: Callable[[Desktop], bytes]
+    intrusive: bool = False
+    """Whether it changes the desktop, and so must not run in mid-episode."""
+
+
+@dataclass(frozen=True)
+class Missing:
+    """Stands for evidence that the desktop did not have."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that a grade depends on besides the task. `evidence[probe]` is what that probe collected."""
+
+    items: Mapping[str, bytes | Missing]
+    ending: Ending
+    answer: str = ""
+
+    def __getitem__(self, probe: Probe) -> bytes:
+        if probe.key not in self.items:
+            raise HarnessError(f"The evidence {probe.key!r} was never collected.")
+        item = self.items[probe.key]
+        if isinstance(item, Missing):
+            raise BadResult(item.reason)
+        return item
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A judge's answer: a score from 0 to 1, which may be a bool, and why."""
+
+    score: float
+    reason: str
+    expected: str | None = None
+    actual: str | None = None
+
+
+@dataclass(frozen=True)
+class Check:
+    """One requirement of a task. Its probes run in order on the desktop; `judge` is pure."""
+
+    name: str
+    probes: Sequence[Probe]
+    judge: Callable[[Evidence], Verdict]
+
+
+class CheckResult(BaseModel):
+    """A check's verdict, as it is stored."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    name: str
+    score: float = Field(ge=0, le=1)
+    reason: str
+    expected: str | None = None
+    actual: str | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.score == 1
+
+
+class Grade(BaseModel):
+    """An episode's score with its reasons."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    score: float = Field(ge=0, le=1)
+    checks: tuple[CheckResult, ...]
+    extra_scores: dict[str, float] = {}
+    """Named scores that stand beside the main one and do not change it."""
+
+    @property
+    def success(self) -> bool:
+        return self.score == 1
+
+
+def all_or_nothing(results: Sequence[CheckResult]) -> float:
+    """1 if every check passed, otherwise 0."""
+    return float(all(result.passed for result in results))

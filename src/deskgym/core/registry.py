@@ -1,0 +1,38 @@
+"""Plug-ins, found by entry point or by dotted path."""
+
+import sys
+from importlib import import_module
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any, Literal
+
+from deskgym.core.errors import UsageError, nearest
+
+Kind = Literal["agent", "provider", "suite", "format"]
+
+
+def names(kind: Kind) -> list[str]:
+    """The installed plug-ins of a kind."""
+    return sorted(entry_points(group=f"deskgym.{kind}s").names)
+
+
+def load(kind: Kind, name: str) -> Any:
+    """The plug-in called `name`, or the object at `module:attribute`."""
+    if ":" in name:
+        return _load_path(kind, name)
+    if name not in names(kind):
+        raise UsageError(f"Unknown {kind} {name!r}.{nearest(name, names(kind))}")
+    return entry_points(group=f"deskgym.{kind}s")[name].load()
+
+
+def _load_path(kind: Kind, path: str) -> Any:
+    module_name, _, attribute = path.partition(":")
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.append(here)  # A console script, unlike `python -m`, does not look in the working folder.
+    try:
+        module = import_module(module_name)
+    except Exception as error:
+        raise UsageError(f"Cannot import the {kind} {path!r}: {type(error).__name__}: {error}") from error
+    if not hasattr(module, attribute):
+        raise UsageError(f"The module {module_name!r} has no {attribute!r}.{nearest(attribute, vars(module))}")
+    return getattr(module, attribute)

@@ -1,0 +1,51 @@
+"""The one task type. Every task format is loaded into it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from random import Random
+
+from deskgym.core.actions import ActionLike
+from deskgym.core.desktop import Desktop
+from deskgym.core.grade import Check, CheckResult, all_or_nothing
+
+SetupStep = Callable[[Desktop], None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scenario:
+    """A task as one seed makes it."""
+
+    instruction: str
+    setup: Sequence[SetupStep]
+    checks: Sequence[Check]
+    solution: Sequence[ActionLike] | None = None
+    """A scripted way to do it, one item for each turn, without the closing DONE."""
+    feasible: bool = True
+    """If not, giving up scores 1 and everything else 0. If so, giving up scores 0."""
+    combine: Callable[[Sequence[CheckResult]], float] = all_or_nothing
+
+    def __post_init__(self) -> None:
+        if self.feasible and not self.checks:
+            raise ValueError("a feasible task needs at least one check")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """A template from which each seed makes a scenario."""
+
+    id: str
+    domain: str
+    build: Callable[[Random], Scenario]
+    """Draws every choice from the generator that it is given. Raises `Unavailable` to skip the task."""
+    version: int = 1
+    """Goes up when the task's scoring changes."""
+    max_steps: int = 50
+    """The turns allowed, unless the user sets a limit."""
+    needs: frozenset[str] = frozenset({"linux"})
+    """Capabilities that the provider must have."""
+    digest: str = ""
+    """A hash of the task's source, set by its loader."""
+
+    def scenario(self, seed: int) -> Scenario:
+        """The same seed always gives the same scenario."""
+        return self.build(Random(f"{self.id}:{seed}"))
