@@ -1,6 +1,7 @@
 """Errors, sorted by whose fault they are, since that decides an episode's status and the exit code."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -14,6 +15,9 @@ class UsageError(DeskgymError):
 
 class HarnessError(DeskgymError):
     """The harness failed. The episode is an `error` and has no score."""
+
+    phase = ""
+    """Where in an episode: `task`, `start`, `setup`, `agent`, `step` or `grade`."""
 
 
 class HostError(HarnessError):
@@ -42,6 +46,22 @@ class SessionWrecked(GuestError):
 
 class BadResult(DeskgymError):
     """What the agent left is missing or unreadable. The check scores 0 with this reason."""
+
+
+@contextmanager
+def during(phase: str) -> Iterator[None]:
+    """Whatever fails in the block is a harness error of that phase, unless it skips the task or blames the user."""
+    try:
+        yield
+    except (Unavailable, UsageError):
+        raise
+    except HarnessError as error:
+        error.phase = error.phase or phase
+        raise
+    except Exception as error:
+        wrapped = HarnessError(str(error) if isinstance(error, DeskgymError) else f"{type(error).__name__}: {error}")
+        wrapped.phase = phase
+        raise wrapped from error
 
 
 def nearest(name: str, known: Iterable[str]) -> str:

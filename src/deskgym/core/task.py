@@ -43,6 +43,7 @@ class Task:
     """The turns allowed, unless the user sets a limit."""
     needs: frozenset[str] = frozenset({"linux"})
     """Capabilities that the provider must have."""
+    tags: frozenset[str] = frozenset()
     digest: str = ""
     """A hash of the task's source, set by its loader."""
 

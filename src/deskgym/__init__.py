@@ -1,0 +1,53 @@
+"""Real desktops on which computer-use agents are evaluated and trained.
+
+The names in `__all__` are the public API. All submodules are private, and may change in any release.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from deskgym.agents.base import BaseAgent
+    from deskgym.core.actions import (
+        Action,
+        Click,
+        Code,
+        Done,
+        Drag,
+        Fail,
+        KeyDown,
+        KeyUp,
+        MouseDown,
+        MouseUp,
+        Move,
+        Press,
+        Scroll,
+        Selector,
+        Type,
+        Wait,
+    )
+    from deskgym.core.desktop import Desktop
+    from deskgym.core.errors import BadResult, DeskgymError, DesktopLost, HarnessError, Unavailable, UsageError
+    from deskgym.core.grade import Check, Evidence, Grade, Probe, Verdict
+    from deskgym.core.observation import Element, Observation
+    from deskgym.core.task import Scenario, Task
+    from deskgym.env.environment import Environment, make
+
+__all__ = [
+    "Action", "BadResult", "BaseAgent", "Check", "Click", "Code", "DeskgymError", "Desktop", "DesktopLost", "Done", "Drag", "Element", "Environment", "Evidence", "Fail", "Grade", "HarnessError", "KeyDown", "KeyUp", "MouseDown", "MouseUp", "Move", "Observation", "Press", "Probe", "Scenario", "Scroll", "Selector", "Task", "Type", "Unavailable", "UsageError", "Verdict", "Wait", "make",
+]
+
+# Searched on first use, the cheapest first, so that importing the package costs nothing.
+_HOMES = "core.errors core.observation core.actions core.desktop core.grade core.task agents.base env.environment"
+
+
+def __getattr__(name: str) -> object:
+    if name in __all__:
+        for home in _HOMES.split():
+            if name in (names := vars(import_module(f"{__name__}.{home}"))):
+                return names[name]
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,34 @@
+"""Agents without a model. They show that a task can be passed, and is not passed for free."""
+
+from deskgym.agents.base import BaseAgent
+from deskgym.core.actions import ActionLike, Done, Fail
+from deskgym.core.errors import Unavailable
+from deskgym.core.observation import Observation
+from deskgym.core.task import Scenario
+
+
+class NoopAgent(BaseAgent):
+    """Claims at once that the task is done."""
+
+    def step(self, observation: Observation) -> ActionLike:
+        return Done()
+
+
+class GiveUpAgent(BaseAgent):
+    """Claims at once that the task cannot be done."""
+
+    def step(self, observation: Observation) -> ActionLike:
+        return Fail()
+
+
+class SolutionAgent(BaseAgent):
+    """Plays the task's scripted solution. It is the only agent that is shown the scenario."""
+
+    def study(self, scenario: Scenario) -> None:
+        """Called before the desktop starts."""
+        if scenario.feasible and scenario.solution is None:
+            raise Unavailable("The task has no scripted solution.")
+        self._turns = iter([*(scenario.solution or ()), Done() if scenario.feasible else Fail()])
+
+    def step(self, observation: Observation) -> ActionLike:
+        return next(self._turns)

@@ -1,0 +1,53 @@
+"""Where this user may make control groups, and the settings that limit one."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path("/sys/fs/cgroup")
+# `cpu` needs no setting: in a group of their own, a thousand busy threads get one share between them.
+_CONTROLLERS = ("memory", "pids", "cpu")
+
+
+@dataclass(frozen=True)
+class Parent:
+    """A group in which a new one can be made."""
+
+    path: Path
+    controllers: frozenset[str]
+    unified: bool
+
+    def settings(self, memory_mib: int, processes: int) -> dict[str, int]:
+        """Files of the new group, with their values. The keeper skips those for swap if the kernel has none."""
+        limit = memory_mib << 20
+        values = {"pids.max": processes} | (
+            {"memory.max": limit, "memory.swap.max": 0}
+            if self.unified
+            else {"memory.limit_in_bytes": limit, "memory.memsw.limit_in_bytes": limit}
+        )
+        return {file: value for file, value in values.items() if file.split(".")[0] in self.controllers}
+
+
+def parents(root: Path = ROOT, membership: Path = Path("/proc/self/cgroup")) -> list[Parent]:
+    """One parent for each hierarchy that this user can write to; none if the host allows no limits."""
+    found = []
+    for line in membership.read_text().splitlines():
+        _, names, own = line.split(":", 2)
+        if not names:
+            found += _unified_parent(root, Path(own.lstrip("/")))
+        elif wanted := frozenset(names.split(",")).intersection(_CONTROLLERS):
+            path = root / names / own.lstrip("/")
+            if os.access(path, os.W_OK):
+                found.append(Parent(path, wanted, unified=False))
+    return found
+
+
+def _unified_parent(root: Path, own: Path) -> list[Parent]:
+    # A version 2 group that holds processes cannot limit children, so ours goes under an ancestor.
+    for ancestor in (own, *own.parents):
+        control = root / ancestor / "cgroup.subtree_control"
+        if control.exists() and os.access(control.with_name("cgroup.procs"), os.W_OK):
+            enabled = frozenset(control.read_text().split()).intersection(_CONTROLLERS)
+            if "memory" in enabled:
+                return [Parent(control.parent, enabled, unified=True)]
+    return []

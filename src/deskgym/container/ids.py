@@ -1,0 +1,50 @@
+"""Which of the host's user and group ids stand for a container's."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from deskgym.core.errors import HostError
+
+COUNT = 65536
+# Above the ranges that useradd and systemd hand out, and below 2**31, which some programs mishandle.
+_ROOT_BASE = 1_900_000_000
+
+
+@dataclass(frozen=True)
+class Ids:
+    """The host's ids for root in a container. They never belong to an account of the host."""
+
+    uid: int
+    gid: int
+    rootless: bool
+
+    @property
+    def base(self) -> int:
+        """The same id as the keeper sees it. A rootless keeper is 0, and its subordinate ids start at 1."""
+        return 1 if self.rootless else self.uid
+
+
+def host_ids(etc: Path = Path("/etc")) -> Ids:
+    """The ids for this user's containers."""
+    if os.geteuid() == 0:
+        return Ids(_ROOT_BASE, _ROOT_BASE, rootless=False)
+    return Ids(_subordinate(etc / "subuid"), _subordinate(etc / "subgid"), rootless=True)
+
+
+def _subordinate(table: Path) -> int:
+    import pwd  # Absent on Windows, where the package must still import.
+
+    uid = os.geteuid()
+    name = next((entry.pw_name for entry in pwd.getpwall() if entry.pw_uid == uid), str(uid))
+    lines = table.read_text().split() if table.exists() else []
+    ranges = [line.split(":") for line in lines if line.count(":") == 2]
+    for owner, start, count in ranges:
+        if owner in (name, str(uid)) and int(count) >= COUNT:
+            return int(start)
+    first = max((int(start) + int(count) for _, start, count in ranges), default=100_000)
+    span = f"{first}-{first + COUNT - 1}"
+    raise HostError(
+        f"{name} has no range of {COUNT} subordinate ids in {table}: "
+        f"run `sudo usermod --add-subuids {span} --add-subgids {span} {name}`."
+    )

@@ -1,0 +1,90 @@
+"""Container specifications for runc."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from deskgym.container import seccomp
+from deskgym.container.ids import COUNT, Ids
+from deskgym.container.keeper import FIRST_PID, STAGE
+
+# Enough for sudo and apt. They hold inside the container's user namespace only.
+_ROOT_CAPABILITIES = (
+    "AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL NET_BIND_SERVICE SETFCAP SETGID SETPCAP SETUID SYS_CHROOT"
+)
+_MASKED = "/proc/acpi /proc/kcore /proc/keys /proc/scsi /proc/timer_list /sys/firmware /sys/devices/virtual/powercap"
+_READ_ONLY = "/proc/bus /proc/fs /proc/irq /proc/sys /proc/sysrq-trigger"
+_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+
+def _mount(kind: str, destination: str, *options: str) -> dict[str, Any]:
+    return {"type": kind, "source": kind, "destination": destination, "options": ["nosuid", *options]}
+
+
+def tmpfs(destination: str, mib: int, mode: str = "1777") -> dict[str, Any]:
+    """A memory-backed folder."""
+    return _mount("tmpfs", destination, "nodev", f"size={mib}m", f"mode={mode}")
+
+
+def bind(staged: str, destination: str, *, writable: bool = False) -> dict[str, Any]:
+    """A file or folder from the keeper's stage."""
+    options = ["bind", "nosuid", "nodev", "rw" if writable else "ro"]
+    return {"type": "bind", "source": f"{STAGE}/{staged}", "destination": destination, "options": options}
+
+
+def specification(
+    argv: Sequence[str],
+    ids: Ids,
+    *,
+    root: str,
+    uid: int = 0,
+    environment: Mapping[str, str] | None = None,
+    mounts: Sequence[dict[str, Any]] = (),
+    network: bool = False,
+    beside_first: bool = False,
+) -> dict[str, Any]:
+    """A container whose file system is `root`: the keeper's "disk", or the read-only "image".
+
+    With `network` it uses the host's. With `beside_first` it shares its user, network and IPC namespaces
+    with the keeper's first container, but not its processes or files.
+    """
+    shared = {"user": "user", "ipc": "ipc"} | ({} if network else {"network": "net"})
+    namespaces = [{"type": kind} for kind in ("pid", "mount", "uts")] + [
+        {"type": kind} | ({"path": f"/proc/{FIRST_PID}/ns/{file}"} if beside_first else {})
+        for kind, file in shared.items()
+    ]
+    capabilities = [f"CAP_{name}" for name in _ROOT_CAPABILITIES.split()] if uid == 0 else []
+    mapping = [{"containerID": 0, "hostID": ids.base, "size": COUNT}]
+    variables = {"PATH": _PATH, "LANG": "C.UTF-8", **(environment or {})}
+    return {
+        "ociVersion": "1.0.2",
+        "hostname": "deskgym",
+        "root": {"path": f"{STAGE}/{root}"},
+        "process": {
+            "args": list(argv),
+            "cwd": "/",
+            "env": [f"{name}={value}" for name, value in variables.items()],
+            "user": {"uid": uid, "gid": uid},
+            "capabilities": dict.fromkeys(("bounding", "effective", "permitted"), capabilities),
+            "noNewPrivileges": uid != 0,
+            # A core dump would go to the host's handler.
+            "rlimits": [{"type": "RLIMIT_CORE", "soft": 0, "hard": 0}],
+        },
+        "mounts": [
+            _mount("proc", "/proc", "noexec", "nodev"),
+            _mount("tmpfs", "/dev", "mode=755", "size=1m"),
+            _mount("devpts", "/dev/pts", "noexec", "newinstance", "ptmxmode=0666", "mode=0620", "gid=5"),
+            *([] if network else [_mount("sysfs", "/sys", "noexec", "nodev", "ro")]),
+            tmpfs("/dev/shm", 1024),
+            tmpfs("/run", 128, mode="755"),
+            *mounts,
+        ],
+        "linux": {
+            "namespaces": namespaces,
+            "uidMappings": mapping,
+            "gidMappings": mapping,
+            "sysctl": {} if network or beside_first else {"net.ipv4.ip_unprivileged_port_start": "0"},
+            "seccomp": seccomp.profile(),
+            "maskedPaths": _MASKED.split(),
+            "readonlyPaths": _READ_ONLY.split(),
+        },
+    }

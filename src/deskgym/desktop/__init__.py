@@ -1,0 +1,1 @@
+"""Driving a running desktop from the host."""

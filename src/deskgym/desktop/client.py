@@ -1,0 +1,149 @@
+"""A desktop that is driven through the guest daemon."""
+
+import itertools
+import socket
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+from deskgym.core.actions import Input
+from deskgym.core.channel import MAX_FILE_BYTES, Channel
+from deskgym.core.desktop import Completed, FileInfo, Process
+from deskgym.core.errors import DesktopLost, GuestError
+from deskgym.core.observation import Box, Element, Window
+from deskgym.core.streams import Streams
+
+# The daemon bounds each of its own waits. This much later than that, it counts as lost.
+_GRACE_SECONDS = 90
+
+
+class DaemonDesktop:
+    """Implements `Desktop` over a connected control channel.
+
+    `destroy` ends the desktop. `post_mortem` says what the provider knows about one that was lost.
+    """
+
+    def __init__(
+        self,
+        stream: socket.socket,
+        size: tuple[int, int],
+        *,
+        destroy: Callable[[], None],
+        post_mortem: Callable[[], str],
+    ) -> None:
+        self.size = size
+        self._destroy, self._post_mortem = destroy, post_mortem
+        self._closed = False
+        self._closing = threading.Lock()
+        self._channel = Channel(stream)
+        self._streams = Streams(self._channel)
+        self._numbers = itertools.count()
+        self._listeners: dict[int, Callable[[], socket.socket]] = {}
+        self._channel.handlers["accepted"] = self._accepted
+        threading.Thread(target=self._serve, name="deskgym-channel", daemon=True).start()
+
+    def _serve(self) -> None:
+        self._channel.serve()
+        self._streams.close()
+
+    def _call(self, request: str, wait: float = 0, /, **arguments: object) -> Any:
+        try:
+            return self._channel.call(request, wait + _GRACE_SECONDS, **arguments)
+        except DesktopLost as error:
+            with self._closing:
+                cause = "The desktop was closed." if self._closed else f"{error} {self._post_mortem()}".strip()
+            raise DesktopLost(cause) from None
+
+    def start_session(self) -> None:
+        """Start the graphical session and wait until it is painted."""
+        self._call("start_session", 120)
+
+    def screenshot(self, *, cursor: bool = True) -> bytes:
+        return bytes(self._call("screenshot", cursor=cursor))
+
+    def elements(self) -> tuple[Element, ...]:
+        return tuple(
+            Element(number, parent, role, name, text, value, frozenset(states), box and Box(*box), covered)
+            for number, (parent, role, name, text, value, states, box, covered) in enumerate(self._call("elements"))
+        )
+
+    def terminal_text(self) -> str:
+        return str(self._call("terminal_text"))
+
+    def windows(self) -> list[Window]:
+        return [
+            Window(number, title, wm_class, Box(*box), active)
+            for number, title, wm_class, box, active, *_ in self._call("windows")
+        ]
+
+    def activate_window(self, window: Window) -> None:
+        self._call("activate_window", window=window.id)
+
+    def close_window(self, window: Window) -> None:
+        self._call("close_window", window=window.id)
+
+    def send_input(self, action: Input) -> None:
+        self._call("input", 60, action=action.model_dump())
+
+    def run_pyautogui(self, source: str, *, timeout: float = 60) -> None:
+        self._call("pyautogui", timeout + 60, source=source, timeout=timeout)
+
+    def settle(self, *, limit: float = 5, strict: bool = False) -> bool:
+        return bool(self._call("settle", limit, limit=limit, strict=strict))
+
+    def read_file(self, path: str) -> bytes:
+        return bytes(self._call("read_file", path=path))
+
+    def write_file(self, path: str, data: bytes, *, mode: int = 0o644) -> None:
+        if len(data) > MAX_FILE_BYTES:
+            raise GuestError(f"Cannot write {path}: it is larger than {MAX_FILE_BYTES >> 20} MiB.")
+        self._call("write_file", path=path, data=data, mode=mode)
+
+    def list_files(self, path: str, *, recursive: bool = False) -> list[FileInfo]:
+        return [FileInfo(*entry) for entry in self._call("list_files", path=path, recursive=recursive)]
+
+    def run(
+        self, argv: Sequence[str], *, stdin: bytes = b"", root: bool = False, timeout: float = 120
+    ) -> Completed:
+        return Completed(*self._call("run", timeout, argv=_vector(argv), stdin=stdin, root=root, timeout=timeout))
+
+    def launch(self, argv: Sequence[str]) -> int:
+        return int(self._call("launch", argv=_vector(argv)))
+
+    def processes(self) -> list[Process]:
+        return [Process(pid, name, tuple(argv)) for pid, name, argv in self._call("processes")]
+
+    def connect(self, port: int) -> socket.socket:
+        ours, callers = socket.socketpair()
+        try:
+            self._streams.open(f"host-{next(self._numbers)}", ours, "connect", port)
+        except BaseException:
+            callers.close()
+            raise
+        return callers
+
+    def listen(self, port: int, connect: Callable[[], socket.socket]) -> None:
+        self._listeners[port] = connect
+        self._call("listen", port=port)
+
+    def _accepted(self, name: str, port: int) -> None:
+        self._streams.add(name, self._listeners[port]())
+
+    def close(self) -> None:
+        with self._closing:
+            if not self._closed:
+                self._closed = True
+                self._channel.close()
+                self._destroy()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _vector(argv: Sequence[str]) -> list[str]:
+    if isinstance(argv, str) or not argv:
+        raise TypeError(f"a command is a list of a program and its arguments, not {argv!r}")
+    return list(argv)

@@ -1,0 +1,251 @@
+"""One task as a Gymnasium environment."""
+
+import io
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, get_args
+
+import gymnasium
+import numpy as np
+from PIL import Image
+from pydantic import ValidationError
+
+from deskgym.core.actions import Done, Fail, Input
+from deskgym.core.desktop import Desktop, DesktopSpec, Provider
+from deskgym.core.errors import ActionError, SessionWrecked, Unavailable, UsageError, during, nearest
+from deskgym.core.grade import Ending, Evidence, Grade
+from deskgym.core.observation import Observation, ObservationType
+from deskgym.core.selection import select
+from deskgym.core.task import Scenario, Task
+from deskgym.core.validation import explain
+from deskgym.desktop.elements import table
+from deskgym.desktop.marks import draw_marks
+from deskgym.env import acting, spaces
+from deskgym.env.parsing import parse
+from deskgym.grading import engine
+from deskgym.providers import load_provider
+
+Info = dict[str, Any]
+_SETUP_SETTLE_SECONDS = 10
+
+
+class Environment(gymnasium.Env[Observation, Any]):
+    """Every reset starts a new desktop. A step is one turn, and the reward is the score at the last.
+
+    A fault of the harness raises `HarnessError`; it never becomes a reward.
+    """
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 1}  # noqa: RUF012 - as Gymnasium declares it
+
+    def __init__(
+        self,
+        task: Task,
+        *,
+        observation: ObservationType = "screenshot",
+        provider: str | Provider = "sandbox",
+        desktop: DesktopSpec | None = None,
+        max_steps: int | None = None,
+        strict_settle: bool = False,
+        render_mode: str | None = None,
+    ) -> None:
+        if observation not in (known := get_args(ObservationType)):
+            raise UsageError(f"Unknown observation type {observation!r}.{nearest(observation, known)}")
+        if max_steps is not None and max_steps < 1:
+            raise UsageError("max_steps must be at least 1.")
+        self.task = task
+        self.render_mode = render_mode
+        self._kind = observation
+        self._provider = load_provider(provider)
+        self._spec = desktop or DesktopSpec()
+        self._max_steps = max_steps or task.max_steps
+        self._strict = strict_settle
+        self._desktop: Desktop | None = None
+        self._graded: tuple[Evidence, Grade] | None = None
+        size = self._spec.width, self._spec.height
+        self.observation_space = spaces.observation_space(observation, size)  # type: ignore[assignment]
+        self.action_space = spaces.Actions(size)
+
+    @property
+    def desktop(self) -> Desktop:
+        """The running desktop, for looking around. What is done through it counts towards the grade."""
+        if self._desktop is None:
+            raise gymnasium.error.ResetNeeded("There is no desktop: call reset() first.")
+        return self._desktop
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Observation, Info]:
+        """Start an episode. Without a seed, the next is drawn from the environment's generator."""
+        super().reset(seed=seed)
+        seed = int(self.np_random.integers(2**31)) if seed is None else seed
+        self.close()
+        self._graded = None
+        self._timings: dict[str, float] = {}
+        if missing := self.task.needs - self._provider.capabilities:
+            raise Unavailable(f"The task needs what the provider lacks: {', '.join(sorted(missing))}.")
+        with during("task"):
+            self.scenario: Scenario = self.task.scenario(seed)
+        self._steps, self._answer = 0, ""
+        self._ending: Ending = "unfinished"
+        with during("start"), self._timed("start"):
+            self._desktop = self._provider.start(self._spec)
+        try:
+            with during("setup"), self._timed("setup"):
+                for step in self.scenario.setup:
+                    step(self._desktop)
+                self._desktop.settle(limit=_SETUP_SETTLE_SECONDS, strict=self._strict)
+                self._last = self._observe("")
+        except BaseException:
+            self.close()
+            raise
+        return self._last.copy(), {"task": self.task.id, "seed": seed, "timings": self._timings}
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
+        """Do one action, or a list of them in order up to the first that fails, and observe."""
+        if self._desktop is None or self._ending != "unfinished":
+            raise gymnasium.error.ResetNeeded("No episode is under way: call reset() first.")
+        self._steps += 1
+        self._timings = {}
+        info: Info = {"actions": [], "settled": True, "timings": self._timings}
+        with during("step"):
+            try:
+                error = self._act(action, info)
+                with self._timed("observe"):
+                    self._last = self._observe(error)
+            except SessionWrecked as wreck:
+                self._last = self._last | {"error": str(wreck)}
+                self._ending = "wrecked" if self._ending == "unfinished" else self._ending
+        terminated = self._ending != "unfinished"
+        if truncated := not terminated and self._steps >= self._max_steps:
+            self._ending = "out-of-steps"
+        reward = 0.0
+        if terminated or truncated:
+            with self._timed("grade"):
+                reward = self.grade().score
+            info["ending"] = self._ending
+        return self._last.copy(), reward, terminated, truncated, info
+
+    def _act(self, turn: object, info: Info) -> str:
+        try:
+            for action in parse(turn):
+                with self._timed("act"):
+                    if isinstance(action, Input):
+                        action = acting.locate(action, self.desktop, self._last.get("elements"))
+                    info["actions"].append(action.model_dump(mode="json"))
+                    if isinstance(action, Done | Fail):
+                        self._ending = "done" if isinstance(action, Done) else "gave-up"
+                        self._answer = action.answer if isinstance(action, Done) else action.reason
+                        break
+                try:
+                    with self._timed("act"):
+                        acting.perform(action, self.desktop)
+                finally:  # Code that failed may have done something first.
+                    with self._timed("settle"):
+                        info["settled"] = self.desktop.settle(strict=self._strict)
+        except ActionError as error:
+            return str(error)
+        return ""
+
+    def _observe(self, error: str) -> Observation:
+        observation = Observation(instruction=self.scenario.instruction, error=error)
+        if self._kind != "screenshot":
+            observation["elements"] = tree = self.desktop.elements()
+            observation["accessibility_tree"] = table(tree)
+            terminals = (each.text for each in tree if each.role == "terminal" and "focused" in each.states)
+            observation["terminal"] = next(terminals, "").rstrip()
+        if self._kind != "a11y_tree":
+            screenshot = self.desktop.screenshot()
+            observation["screenshot"] = draw_marks(screenshot, tree) if self._kind == "som" else screenshot
+        return observation
+
+    def _evaluate(self) -> tuple[Evidence, Grade]:
+        if self._graded:
+            return self._graded
+        desktop = self.desktop
+        with during("grade"):
+            evidence = engine.collect(self.scenario, desktop, self._ending, self._answer)
+            graded = evidence, engine.judge(self.scenario, evidence)
+        if self._ending != "unfinished":
+            self._graded = graded
+        return graded
+
+    def grade(self) -> Grade:
+        """The grade of the finished episode, or in mid-episode of the desktop as it is now.
+
+        A task's intrusive probes run either way, and may change the desktop.
+        """
+        return self._evaluate()[1]
+
+    def evidence(self) -> Evidence:
+        """What the grade is computed from."""
+        return self._evaluate()[0]
+
+    def render(self) -> Any:
+        """With `render_mode="rgb_array"`, the screen as an array of height x width x 3."""
+        if self.render_mode is None:
+            return None
+        return np.array(Image.open(io.BytesIO(self.desktop.screenshot()), formats=["PNG"]))
+
+    def close(self) -> None:
+        """Destroy the desktop."""
+        desktop, self._desktop = self._desktop, None
+        if desktop:
+            desktop.close()
+
+    @contextmanager
+    def _timed(self, name: str) -> Iterator[None]:
+        start = time.perf_counter()
+        try:
+            yield
+        finally:
+            self._timings[name] = self._timings.get(name, 0) + time.perf_counter() - start
+
+
+def desktop_spec(screen: tuple[int, int], **limits: int) -> DesktopSpec:
+    """A `DesktopSpec` from the user's values."""
+    try:
+        return DesktopSpec(width=screen[0], height=screen[1], **limits)
+    except ValidationError as error:
+        raise UsageError(f"Bad desktop settings: {explain(error)}.") from None
+
+
+def make(
+    task: str | Path | Task,
+    *,
+    observation: ObservationType = "screenshot",
+    provider: str | Provider = "sandbox",
+    screen: tuple[int, int] = (1920, 1080),
+    max_steps: int | None = None,
+    strict_settle: bool = False,
+    assets: str | Path | None = None,
+    render_mode: str | None = None,
+    **limits: int,
+) -> Environment:
+    """The environment for a task, a task's id or a task file. No desktop starts before `reset`.
+
+    `limits` are `memory_mib`, `disk_mib` and `processes`.
+    """
+    if not isinstance(task, Task):
+        tasks = select([str(task)], None if assets is None else Path(assets))
+        if len(tasks) != 1:
+            raise UsageError(f"{str(task)!r} names {len(tasks)} tasks, and an environment has one.")
+        task = tasks[0]
+    options: Info = {
+        "observation": observation,
+        "provider": provider,
+        "max_steps": max_steps,
+        "strict_settle": strict_settle,
+        "render_mode": render_mode,
+        "desktop": desktop_spec(screen, **limits),
+    }
+    environment = Environment(task, **options)
+    # A clock is on the screen, so Gymnasium's checker must not expect the same pixels twice.
+    environment.spec = gymnasium.envs.registration.EnvSpec(
+        "deskgym/Task-v0",
+        f"{__name__}:Environment",
+        nondeterministic=True,
+        order_enforce=False,
+        disable_env_checker=True,
+        kwargs={"task": task, **options},
+    )
+    return environment

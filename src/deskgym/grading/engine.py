@@ -1,0 +1,56 @@
+"""A grade is `judge(collect(desktop))`. Only the first half needs the desktop."""
+
+from contextlib import suppress
+
+from deskgym.core.desktop import Desktop
+from deskgym.core.errors import BadResult, GuestError, SessionWrecked
+from deskgym.core.grade import Check, CheckResult, Ending, Evidence, Grade, Missing, Verdict
+from deskgym.core.task import Scenario
+
+_MAX_SHOWN = 2000
+
+
+def _settle(desktop: Desktop, limit: float) -> None:
+    with suppress(SessionWrecked):  # The files are still there to be read.
+        desktop.settle(limit=limit)
+
+
+def collect(scenario: Scenario, desktop: Desktop, ending: Ending, answer: str = "") -> Evidence:
+    """Run the probes in order, once writes have ended. A lost desktop raises; it is never missing evidence."""
+    items: dict[str, bytes | Missing] = {}
+    _settle(desktop, 10)
+    for probe in (probe for check in scenario.checks for probe in check.probes):
+        if probe.key not in items:
+            try:
+                items[probe.key] = probe.collect(desktop)
+            except (BadResult, GuestError) as absent:
+                items[probe.key] = Missing(str(absent))
+    _settle(desktop, 0)  # Fails if the desktop was killed while the probes ran.
+    return Evidence(items, ending, answer)
+
+
+def _result(check: Check, evidence: Evidence) -> CheckResult:
+    try:
+        verdict = check.judge(evidence)
+    except BadResult as bad:
+        verdict = Verdict(0, str(bad))
+    return CheckResult(
+        name=check.name,
+        score=float(verdict.score),
+        reason=verdict.reason[:_MAX_SHOWN],
+        expected=verdict.expected and verdict.expected[:_MAX_SHOWN],
+        actual=verdict.actual and verdict.actual[:_MAX_SHOWN],
+    )
+
+
+def judge(scenario: Scenario, evidence: Evidence) -> Grade:
+    """Pure. Any exception but `BadResult` is a broken grader, and passes through."""
+    gave_up = evidence.ending == "gave-up"
+    if not scenario.feasible:
+        reason = f"The task cannot be done, and the agent {'said so' if gave_up else 'did not say so'}."
+        return Grade(score=gave_up, checks=(CheckResult(name="infeasible", score=gave_up, reason=reason),))
+    results = tuple(_result(check, evidence) for check in scenario.checks)
+    if gave_up:
+        refusal = CheckResult(name="attempted", score=0, reason="The agent gave up on a task that can be done.")
+        return Grade(score=0, checks=(refusal, *results))
+    return Grade(score=scenario.combine(results), checks=results)

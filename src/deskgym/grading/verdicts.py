@@ -1,0 +1,28 @@
+"""Comparisons that explain themselves."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from deskgym.core.grade import Verdict
+
+
+def equal(what: str, actual: object, expected: object) -> Verdict:
+    """`what` names the thing compared, as the subject of a sentence."""
+    if actual == expected:
+        return Verdict(1, f"{what} is as expected.", repr(expected), repr(actual))
+    return Verdict(0, f"{what} is {actual!r:.200}, not {expected!r:.200}.", repr(expected), repr(actual))
+
+
+def same_items(what: str, actual: Mapping[Any, object], expected: Mapping[Any, object]) -> Verdict:
+    """Fails on a missing, a surplus or a different item, and names the first few."""
+    faults = [f"{key} is missing" for key in expected if key not in actual]
+    faults += [f"{key} should not be there" for key in actual if key not in expected]
+    faults += [
+        f"{key} is {actual[key]!r:.80}, not {value!r:.80}"
+        for key, value in expected.items()
+        if key in actual and actual[key] != value
+    ]
+    if not faults:
+        return Verdict(1, f"{what}: all {len(expected)} are as expected.")
+    more = f"; and {len(faults) - 3} more" if len(faults) > 3 else ""
+    return Verdict(0, f"{what}: {'; '.join(faults[:3])}{more}.")

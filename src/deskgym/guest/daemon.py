@@ -1,0 +1,134 @@
+"""The guest daemon: answers the host's calls until the control channel closes, and takes the desktop with it.
+
+Arguments: the screen's width and height, and the number of control groups. Descriptors from 3 on: the control
+channel, the connection to `init`, the count of out-of-memory kills, and the groups.
+"""
+
+import ctypes
+import os
+import socket
+import sys
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from deskgym.core.channel import Channel
+from deskgym.core.errors import HarnessError
+from deskgym.guest.accessibility import Accessibility
+from deskgym.guest.files import Files
+from deskgym.guest.keyboard import Keyboard
+from deskgym.guest.mouse import Mouse
+from deskgym.guest.ports import Ports
+from deskgym.guest.programs import Programs
+from deskgym.guest.screen import Screen
+from deskgym.guest.scripts import Scripts
+from deskgym.guest.settle import Settler
+from deskgym.guest.windows import Windows
+from deskgym.guest.xserver import XServer
+
+_HOST, _INIT, _OOM_KILLS, _FIRST_GROUP = 3, 4, 5, 6
+_PR_SET_DUMPABLE = 4
+_SESSION_SECONDS = 120
+
+
+class Daemon:
+    """Puts the parts together."""
+
+    def __init__(self, width: int, height: int, groups: int) -> None:
+        server = XServer(width, height, range(_FIRST_GROUP, _FIRST_GROUP + groups), _OOM_KILLS)
+        self._screen = Screen(server, width, height)
+        self._programs = Programs(socket.socket(fileno=_INIT))
+        self._files = Files(self._programs.root)
+        self._settler = Settler(server, self._screen, self._programs)
+        self._keyboard = Keyboard(server, lambda: self._settler.idle(2))
+        self._mouse = Mouse(server, lambda: self._settler.idle(0.3))
+        self._windows = Windows(server)
+        self._scripts = Scripts(self._programs, self._keyboard.type, self._release)
+        self._accessibility = Accessibility(self._files, self._windows, (width, height))
+        self._acting = threading.Lock()
+
+    def handlers(self, channel: Channel) -> dict[str, Callable[..., object]]:
+        ports = Ports(channel)
+        return {
+            "start_session": self._start_session,
+            "input": self._input,
+            "pyautogui": self._pyautogui,
+            "screenshot": self._screen.png,
+            "settle": self._settler.settle,
+            "elements": self._accessibility.elements,
+            "terminal_text": self._accessibility.terminal_text,
+            "windows": self._windows.stack,
+            "activate_window": self._windows.activate,
+            "close_window": self._windows.close,
+            "read_file": self._files.read,
+            "write_file": self._files.write,
+            "list_files": self._files.entries,
+            "run": self._programs.run,
+            "launch": self._programs.launch,
+            "processes": self._programs.processes,
+            "connect": ports.connect,
+            "listen": ports.listen,
+        }
+
+    def _start_session(self) -> None:
+        """The script ends once GNOME Shell says that it is ready, which is before it has painted."""
+        deadline = time.monotonic() + _SESSION_SECONDS
+        status, _, errors = self._programs.run(["/usr/share/deskgym/session"], b"", True, _SESSION_SECONDS)
+        if status:
+            raise HarnessError(f"The desktop's session did not start: {errors.decode(errors='replace')[-1000:]}")
+        while not self._screen.painted():
+            if time.monotonic() > deadline:
+                raise HarnessError(f"GNOME Shell painted nothing within {_SESSION_SECONDS} s.")
+            time.sleep(0.01)
+
+    def _release(self) -> None:
+        self._keyboard.release_all()
+        self._mouse.release_all()
+
+    def _pyautogui(self, source: str, timeout: float) -> None:
+        with self._acting:
+            self._scripts.run(source, timeout)
+
+    def _input(self, action: dict[str, Any]) -> None:
+        mouse, keyboard = self._mouse, self._keyboard
+        with self._acting:
+            match action:
+                case {"type": "click", "target": point, "button": button, "count": count, "modifiers": []}:
+                    mouse.click(point, button, count)
+                case {"type": "click", "target": point, "button": button, "count": count, "modifiers": keys}:
+                    keyboard.down(keys)
+                    mouse.click(point, button, count)
+                    keyboard.up(keys)
+                case {"type": "move", "target": point}:
+                    mouse.move(point)
+                case {"type": "drag", "start": start, "target": point, "button": button}:
+                    mouse.drag(start, point, button)
+                case {"type": "mouse_down", "button": button}:
+                    mouse.down(button)
+                case {"type": "mouse_up", "button": button}:
+                    mouse.up(button)
+                case {"type": "scroll", "target": point, "dx": dx, "dy": dy}:
+                    mouse.scroll(point, dx, dy)
+                case {"type": "type", "text": text}:
+                    keyboard.type(text)
+                case {"type": "press", "keys": keys, "count": count}:
+                    keyboard.press(keys, count)
+                case {"type": "key_down", "key": key}:
+                    keyboard.down([key])
+                case {"type": "key_up", "key": key}:
+                    keyboard.up([key])
+                case _:
+                    raise HarnessError(f"The daemon knows no input of the type {action['type']!r}.")
+
+
+def main() -> None:
+    ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)  # The X server has the same user id.
+    channel = Channel(socket.socket(fileno=_HOST))
+    channel.handlers.update(Daemon(*map(int, sys.argv[1:])).handlers(channel))
+    channel.serve()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,134 @@
+"""Process 1 of the agent's container: starts programs for the daemon, and reaps them.
+
+Nothing in its namespace can kill or trace it, and only its children join the limited control groups. The
+agent may rewrite the file system that it runs from, so it reads all that it needs before its first child.
+"""
+
+import ctypes
+import json
+import os
+import pwd
+import resource
+import select
+import signal
+import socket
+import sys
+import time
+from contextlib import suppress
+from typing import Any, NoReturn
+
+MAX_REQUEST_BYTES = 200_000
+_PR_SET_DUMPABLE = 4
+_DAEMON, _OOM_KILLS, _FIRST_GROUP = 3, 4, 5
+
+
+class Init:
+    """Answers the daemon's requests, one at a time."""
+
+    def __init__(self, groups: int, max_processes: int) -> None:
+        self._groups = range(_FIRST_GROUP, _FIRST_GROUP + groups)
+        self._max_processes = max_processes
+        self._statuses: dict[int, int] = {}
+        self._accounts = {root: pwd.getpwnam("root" if root else "user") for root in (False, True)}
+        self._memberships = {root: os.getgrouplist(a.pw_name, a.pw_gid) for root, a in self._accounts.items()}
+        with open("/usr/share/deskgym/environment") as file:
+            self._environment = dict(line.split("=", 1) for line in file.read().split())
+        for descriptor in (_DAEMON, _OOM_KILLS, *self._groups):
+            os.set_inheritable(descriptor, False)
+
+    def spawn(self, descriptors: list[int], argv: list[str], root: bool) -> int:
+        """`descriptors`: the three standard ones, a pipe for a failure to start, a pipe for the exit status."""
+        *standard, failure, status = descriptors
+        if (pid := os.fork()) == 0:
+            self._become(argv, root, standard, failure)
+        self._statuses[pid] = os.dup(status)
+        return pid
+
+    def _become(self, argv: list[str], root: bool, standard: list[int], failure: int) -> NoReturn:
+        try:
+            account = self._accounts[root]
+            os.setsid()
+            for group in self._groups:
+                os.write(group, b"0")
+            os.write(os.open("/proc/self/oom_score_adj", os.O_WRONLY), b"1000")
+            resource.setrlimit(resource.RLIMIT_NPROC, (self._max_processes, self._max_processes))
+            for number in (signal.SIGPIPE, signal.SIGXFSZ):
+                signal.signal(number, signal.SIG_DFL)
+            for number_, descriptor in enumerate(standard):
+                os.dup2(descriptor, number_)
+            os.setgroups(self._memberships[root])
+            os.setgid(account.pw_gid)
+            os.setuid(account.pw_uid)
+            os.chdir(self._accounts[False].pw_dir)
+            names = {"HOME": account.pw_dir, "USER": account.pw_name, "LOGNAME": account.pw_name}
+            os.execvpe(argv[0], argv, self._environment | names)
+        except (OSError, ValueError) as error:
+            os.write(failure, str(getattr(error, "strerror", error)).encode())
+        finally:
+            os._exit(127)
+
+    def kill(self, descriptors: list[int], pid: int) -> None:
+        """End a spawned program and its process group."""
+        if pid in self._statuses:
+            os.kill(pid, signal.SIGKILL)
+            with suppress(ProcessLookupError):  # It may not have made its group yet.
+                os.killpg(pid, signal.SIGKILL)
+
+    def cpu(self, descriptors: list[int]) -> dict[str, int]:
+        """Each process's CPU time in nanoseconds. The kernel gives these clocks only within the namespace."""
+        times = {}
+        for name in os.listdir("/proc"):
+            if name.isdigit() and name != "1":
+                with suppress(OSError):  # It has just ended.
+                    times[name] = time.clock_gettime_ns(~int(name) << 3 | 2)
+        return times
+
+    def reap(self) -> None:
+        """Collect every child that has ended, orphans included."""
+        with suppress(ChildProcessError):
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                if (pipe := self._statuses.pop(ended[0], None)) is not None:
+                    with suppress(BrokenPipeError):  # Nobody waits for a launched program.
+                        os.write(pipe, b"%d" % os.waitstatus_to_exitcode(ended[1]))
+                    os.close(pipe)
+
+    def answer(self, message: bytes, descriptors: list[int]) -> dict[str, Any]:
+        request = json.loads(message)
+        try:
+            for descriptor in descriptors:
+                os.set_inheritable(descriptor, False)
+            return {"result": getattr(self, request.pop("name"))(descriptors, **request)}
+        except OSError as error:
+            return {"error": str(error)}
+        finally:
+            for descriptor in descriptors:
+                os.close(descriptor)
+
+
+def main() -> None:
+    import array  # noqa: F401 - passing descriptors loads it lazily
+    import warnings  # noqa: F401 - so does execvpe
+
+    ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Process 1 receives only the signals that it handles.
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    woken, waker = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+    signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
+    init = Init(*map(int, sys.argv[1:]))
+    daemon = socket.socket(fileno=_DAEMON)
+    sys.path.clear()
+    socket.send_fds(daemon, [b"root"], [os.open("/", os.O_PATH)])
+    while True:
+        ready = select.select([_DAEMON, woken], [], [])[0]
+        if woken in ready:
+            os.read(woken, 4096)
+            init.reap()
+        if _DAEMON in ready:
+            message, descriptors, _, _ = socket.recv_fds(daemon, MAX_REQUEST_BYTES, 5)
+            if not message:
+                return
+            daemon.send(json.dumps(init.answer(message, descriptors)).encode())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,146 @@
+"""Programs in the agent's container: started through its process 1, watched through its /proc."""
+
+import json
+import os
+import select
+import socket
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Any
+
+from deskgym.core.errors import DesktopLost, GuestError
+from deskgym.guest.init import MAX_REQUEST_BYTES
+
+MAX_OUTPUT_BYTES = 64 << 20
+_START_SECONDS = 20
+
+
+class Programs:
+    """The daemon's end of the connection to `init`."""
+
+    def __init__(self, init: socket.socket) -> None:
+        self._init = init
+        self._lock = threading.Lock()
+        _, descriptors, _, _ = socket.recv_fds(init, 16, 1)
+        if not descriptors:
+            raise DesktopLost("The desktop's container did not start.")
+        self.root = descriptors[0]
+        self._proc = os.open("proc", os.O_RDONLY, dir_fd=self.root)
+        self.null = os.open(os.devnull, os.O_RDWR)
+
+    def _ask(self, name: str, descriptors: Sequence[int] = (), **arguments: object) -> Any:
+        request = json.dumps({"name": name, **arguments}).encode()
+        if len(request) > MAX_REQUEST_BYTES:
+            raise GuestError(f"The command is longer than {MAX_REQUEST_BYTES} bytes.")
+        try:
+            with self._lock:
+                socket.send_fds(self._init, [request], descriptors)
+                reply = json.loads(self._init.recv(MAX_REQUEST_BYTES))
+        except (OSError, ValueError) as error:
+            raise DesktopLost("The desktop's container was killed from outside.") from error
+        if "error" in reply:
+            raise GuestError(f"The desktop could not {name}: {reply['error']}.")
+        return reply["result"]
+
+    def start(self, argv: Sequence[str], standard: Sequence[int], *, root: bool = False) -> tuple[int, int]:
+        """Returns the process id, and a pipe that will give its exit status and that the caller closes."""
+        (failure, failure_end), (status, status_end) = os.pipe(), os.pipe()
+        try:
+            try:
+                pid = self._ask("spawn", [*standard, failure_end, status_end], argv=argv, root=root)
+            finally:
+                os.close(failure_end)
+                os.close(status_end)
+            reason = os.read(failure, 1024).decode() if _readable(failure, _START_SECONDS) else "it is stuck"
+            if reason:
+                self.kill(pid)
+                raise GuestError(f"Cannot start {argv[0]}: {reason}.")
+            return pid, status
+        except BaseException:
+            os.close(status)
+            raise
+        finally:
+            os.close(failure)
+
+    def launch(self, argv: Sequence[str], stdin: int | None = None) -> int:
+        pid, status = self.start(argv, [self.null if stdin is None else stdin, self.null, self.null])
+        os.close(status)
+        return pid
+
+    def run(self, argv: Sequence[str], stdin: bytes, root: bool, timeout: float) -> tuple[int, bytes, bytes]:
+        """Exit status and output. Output goes to files, so that children left running hold nothing up."""
+        with ExitStack() as stack:
+            files = [stack.enter_context(open(os.memfd_create(name), "r+b")) for name in ("in", "out", "err")]
+            files[0].write(stdin)
+            files[0].seek(0)
+            pid, status = self.start(argv, [file.fileno() for file in files], root=root)
+            stack.callback(os.close, status)
+            if not _readable(status, timeout):
+                self.kill(pid)
+                raise GuestError(f"{argv[0]} did not end within {timeout:g} s, and was killed.")
+            if not (code := os.read(status, 16)):
+                raise DesktopLost("The desktop's container was killed from outside.")
+            sizes = {file.fileno(): os.fstat(file.fileno()).st_size for file in files[1:]}
+            if max(sizes.values()) > MAX_OUTPUT_BYTES:
+                raise GuestError(f"{argv[0]} wrote more than {MAX_OUTPUT_BYTES >> 20} MiB.")
+            stdout, stderr = (os.pread(descriptor, size, 0) for descriptor, size in sizes.items())
+            return int(code), stdout, stderr
+
+    def kill(self, pid: int) -> None:
+        self._ask("kill", pid=pid)
+
+    def cpu(self) -> dict[str, int]:
+        """Each process's CPU time in nanoseconds."""
+        times: dict[str, int] = self._ask("cpu")
+        return times
+
+    def _read(self, path: str) -> bytes:
+        try:
+            descriptor = os.open(path, os.O_RDONLY, dir_fd=self._proc)
+            try:
+                return os.read(descriptor, 65536)
+            finally:
+                os.close(descriptor)
+        except (FileNotFoundError, ProcessLookupError):
+            return b""  # It has just ended.
+
+    def _numbered(self, path: str) -> list[str]:
+        try:
+            descriptor = os.open(path, os.O_RDONLY, dir_fd=self._proc)
+            try:
+                return [name for name in os.listdir(descriptor) if name.isdigit()]
+            finally:
+                os.close(descriptor)
+        except (FileNotFoundError, ProcessLookupError):
+            return []
+
+    def any_runnable(self) -> bool:
+        """Whether some thread runs, or waits for a processor or the disk."""
+        return any(
+            runnable(self._read(f"{pid}/task/{thread}/stat"))
+            for pid in self._numbered(".")
+            if pid != "1"
+            for thread in self._numbered(f"{pid}/task")
+        )
+
+    def processes(self) -> list[tuple[int, str, list[str]]]:
+        """Id, name and arguments of each live process."""
+        found = []
+        for pid in self._numbered("."):
+            head, _, tail = self._read(f"{pid}/stat").rpartition(b") ")
+            if tail and not tail.startswith(b"Z"):
+                argv = self._read(f"{pid}/cmdline").decode(errors="replace").rstrip("\0").split("\0")
+                found.append((int(pid), head.partition(b"(")[2].decode(errors="replace"), argv))
+        return found
+
+
+def runnable(stat: bytes) -> bool:
+    """Reads the state in the text of a /proc/PID/stat file."""
+    return stat.rpartition(b") ")[2][:1] in (b"R", b"D")
+
+
+def _readable(descriptor: int, timeout: float) -> bool:
+    poll = select.poll()
+    poll.register(descriptor, select.POLLIN)
+    return bool(poll.poll(timeout * 1000))

@@ -1,0 +1,64 @@
+"""Knowing when the desktop has finished reacting.
+
+A still picture is not enough: a program may be working on the next one. So the programs must be idle too.
+"""
+
+import time
+from collections import deque
+
+from deskgym.guest.programs import Programs
+from deskgym.guest.screen import Screen
+from deskgym.guest.xserver import XServer
+
+_TICK = 0.01
+_STILL = 0.05
+_STRICT_STILL = 1.2  # LibreOffice refreshes its toolbars and status bar on timers of up to 1.1 s.
+_IDLE_WINDOW = 0.03
+_IDLE_CPU_NS = 3_000_000
+
+
+class Settler:
+    """Watches the picture and the processor."""
+
+    def __init__(self, server: XServer, screen: Screen, programs: Programs) -> None:
+        self._server, self._screen, self._programs = server, screen, programs
+
+    def settle(self, limit: float, strict: bool) -> bool:
+        """Wait for a still picture and idle programs. False if `limit` seconds came first."""
+        return self._wait(limit, _STRICT_STILL if strict else _STILL)
+
+    def idle(self, limit: float) -> bool:
+        """Wait until the programs have handled their input, whatever the picture does."""
+        return self._wait(limit, 0)
+
+    def _wait(self, limit: float, still: float) -> bool:
+        start = changed = time.monotonic()
+        picture = self._screen.checksum()
+        history = deque([(start, self._cpu())])
+        while True:
+            time.sleep(_TICK)
+            now, cpu = time.monotonic(), self._cpu()
+            if (current := self._screen.checksum()) != picture:
+                picture, changed = current, now
+            while len(history) > 1 and now - history[1][0] >= _IDLE_WINDOW:
+                history.popleft()
+            then, before = history[0]
+            history.append((now, cpu))
+            if (
+                now - changed >= still
+                and now - then >= _IDLE_WINDOW
+                and _used(before, cpu) < _IDLE_CPU_NS
+                # On a loaded host, a program may have work to do and have had no processor to do it on.
+                and not (self._programs.any_runnable() or self._server.is_runnable())
+                and _used(cpu, self._cpu()) < _IDLE_CPU_NS / 3
+            ):
+                return True
+            if now - start >= limit:
+                return False
+
+    def _cpu(self) -> dict[str, int]:
+        return self._programs.cpu() | {"X": self._server.cpu()}
+
+
+def _used(before: dict[str, int], after: dict[str, int]) -> int:
+    return sum(max(0, spent - before.get(process, 0)) for process, spent in after.items())

@@ -1,0 +1,83 @@
+"""Top-level windows, through the window manager's standard properties."""
+
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from Xlib import X, error
+from Xlib.protocol import event
+
+from deskgym.guest.xserver import XServer
+
+Box = tuple[int, int, int, int]
+
+_MAX_WINDOWS = 500
+_MAX_WORDS = 1024
+_FROM_PAGER = 2  # Requests that claim this source are not second-guessed by the window manager.
+
+
+class Window(NamedTuple):
+    id: int
+    title: str
+    wm_class: str
+    box: Box
+    """Without the shadow that a window may draw around itself."""
+    active: bool
+    hidden: bool
+    pid: int
+
+
+def _property(display: Any, window: Any, name: str, form: int) -> Any:
+    found = window.get_property(display.get_atom(name), X.AnyPropertyType, 0, _MAX_WORDS)
+    return found.value if found and found.format == form else b""
+
+
+def _margins(display: Any, window: Any, name: str) -> list[int]:
+    margins = list(_property(display, window, name, 32))
+    return margins if len(margins) == 4 else [0] * 4
+
+
+def _describe(display: Any, number: int, active: bool) -> Window:
+    window = display.create_resource_object("window", number)
+    size, origin = window.get_geometry(), display.screen().root.translate_coords(window, 0, 0)
+    shadow, frame = (_margins(display, window, f"_{owner}_FRAME_EXTENTS") for owner in ("GTK", "NET"))
+    left, right, top, bottom = (inward - outward for inward, outward in zip(shadow, frame, strict=True))
+    title = _property(display, window, "_NET_WM_NAME", 8) or _property(display, window, "WM_NAME", 8)
+    return Window(
+        number,
+        title.decode(errors="replace"),
+        _property(display, window, "WM_CLASS", 8).decode(errors="replace").strip("\0").replace("\0", "."),
+        (origin.x + left, origin.y + top, size.width - left - right, size.height - top - bottom),
+        active,
+        window.get_attributes().map_state != X.IsViewable
+        or display.get_atom("_NET_WM_STATE_HIDDEN") in list(_property(display, window, "_NET_WM_STATE", 32)),
+        next(iter(_property(display, window, "_NET_WM_PID", 32)), 0),
+    )
+
+
+class Windows:
+    """Lists, activates and closes windows."""
+
+    def __init__(self, server: XServer) -> None:
+        self._server = server
+
+    def stack(self) -> list[Window]:
+        """From the bottom to the top."""
+        found = []
+        with self._server.connection() as display:
+            root = display.screen().root
+            active = list(_property(display, root, "_NET_ACTIVE_WINDOW", 32))
+            for number in _property(display, root, "_NET_CLIENT_LIST_STACKING", 32)[-_MAX_WINDOWS:]:
+                with suppress(error.BadWindow, error.BadDrawable):  # It has just closed.
+                    found.append(_describe(display, number, number in active))
+        return found
+
+    def activate(self, window: int) -> None:
+        self._request(window, "_NET_ACTIVE_WINDOW", [_FROM_PAGER, X.CurrentTime, 0, 0, 0])
+
+    def close(self, window: int) -> None:
+        self._request(window, "_NET_CLOSE_WINDOW", [X.CurrentTime, _FROM_PAGER, 0, 0, 0])
+
+    def _request(self, window: int, name: str, data: list[int]) -> None:
+        with self._server.connection() as display:
+            message = event.ClientMessage(window=window, client_type=display.get_atom(name), data=(32, data))
+            display.screen().root.send_event(message, X.SubstructureRedirectMask | X.SubstructureNotifyMask)

@@ -1,0 +1,39 @@
+cp -r /run/layer/files/. /
+chmod +x /usr/local/bin/{chromium,code} /usr/share/deskgym/{session,user-session}
+for name in google-chrome google-chrome-stable; do ln -s chromium /usr/local/bin/$name; done
+echo /opt/deskgym > "$(python3 -c 'import site; print(site.getsitepackages()[0])')/deskgym.pth"
+
+echo deskgym > /etc/hostname
+printf '127.0.0.1 localhost deskgym\n::1 localhost\n' > /etc/hosts
+: > /etc/resolv.conf
+# One machine id for all desktops: PulseAudio and Chromium tie their saved state to it.
+echo 6465736b67796d000000000000000001 > /etc/machine-id
+ln -sf /etc/machine-id /var/lib/dbus/machine-id
+ln -sf /usr/share/zoneinfo/America/New_York /etc/localtime
+echo America/New_York > /etc/timezone
+echo 'en_US.UTF-8 UTF-8' > /etc/locale.gen
+locale-gen
+
+useradd --create-home --uid 1000 --groups sudo --shell /bin/bash --comment User user
+echo user:password | chpasswd
+touch /home/user/{.sudo_as_admin_successful,.Xauthority}
+mkdir -p /home/user/.local/share/gnome-shell
+touch /home/user/.local/share/gnome-shell/lock-warning-shown
+cp -r /run/layer/home/. /home/user/
+chown -R user:user /home/user
+runuser -u user -- xdg-user-dirs-update
+
+# Services that start with the session, take memory, and have nothing to do in a container.
+rm /usr/share/dbus-1/services/{org.gnome.Shell.CalendarServer,org.gnome.Shell.Screencast}.service
+rm /usr/share/dbus-1/services/*{Tracker,UDisks2}*.service /usr/share/gvfs/remote-volume-monitors/udisks2.monitor
+rm /usr/share/dbus-1/system-services/org.freedesktop.{ColorManager,UDisks2}.service
+
+rm /usr/share/applications/{chromium,python3.11}.desktop
+cp /opt/code-server/share/code-server/src/browser/media/pwa-icon-192.png /usr/share/pixmaps/code.png
+sed -i 's/"name\(Short\|Long\)": "code-server"/"name\1": "Visual Studio Code"/' \
+    /opt/code-server/share/code-server/lib/vscode/product.json
+sed -i 's/^Logo=1/Logo=0/' /etc/libreoffice/sofficerc
+
+glib-compile-schemas --strict /usr/share/glib-2.0/schemas
+update-desktop-database
+fc-cache --force --system-only

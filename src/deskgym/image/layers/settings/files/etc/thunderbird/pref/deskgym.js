@@ -1,0 +1,10 @@
+pref("app.donation.eoy.version.viewed", 999);
+pref("datareporting.policy.dataSubmissionEnabled", false);
+pref("extensions.update.enabled", false);
+pref("general.smoothScroll", false);
+pref("mail.inappnotifications.enabled", false);
+pref("mail.rights.version", 999);
+pref("mail.spotlight.firstRunDone", true);
+pref("mailnews.start_page.enabled", false);
+pref("mailnews.start_page_override.mstone", "ignore");
+pref("offline.autoDetect", false);

@@ -1,0 +1,27 @@
+const { GLib, Meta, Shell } = imports.gi;
+const Main = imports.ui.main;
+const Util = imports.misc.util;
+
+function ready() {
+    Main.overview.hide();
+    GLib.file_set_contents(`${GLib.get_user_runtime_dir()}/session-ready`, '');
+}
+
+function enable() {
+    const terminal = global.display.grab_accelerator('<Control><Alt>t', Meta.KeyBindingFlags.NONE);
+    Main.wm.allowKeybinding(Meta.external_binding_name_for_action(terminal), Shell.ActionMode.NORMAL);
+    global.display.connect('accelerator-activated', (_display, action) => {
+        if (action === terminal)
+            Util.spawn(['gnome-terminal']);
+    });
+
+    // A window that opens late would otherwise stay behind, with an "is ready" banner: a matter of timing.
+    global.display.connect('window-demands-attention', (_display, window) => Main.activateWindow(window));
+
+    if (Main.layoutManager._startingUp)
+        Main.layoutManager.connect('startup-complete', ready);
+    else
+        ready();
+}
+
+function disable() {}

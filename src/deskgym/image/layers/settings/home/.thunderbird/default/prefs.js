@@ -1,0 +1,20 @@
+// An account that never looks for mail. Without one, Thunderbird opens its account wizard.
+user_pref("mail.accountmanager.accounts", "account1,account2");
+user_pref("mail.accountmanager.defaultaccount", "account1");
+user_pref("mail.accountmanager.localfoldersserver", "server2");
+user_pref("mail.account.account1.identities", "id1");
+user_pref("mail.account.account1.server", "server1");
+user_pref("mail.account.account2.server", "server2");
+user_pref("mail.identity.id1.fullName", "User");
+user_pref("mail.identity.id1.useremail", "user@example.com");
+user_pref("mail.identity.id1.valid", true);
+user_pref("mail.server.server1.check_new_mail", false);
+user_pref("mail.server.server1.hostname", "localhost");
+user_pref("mail.server.server1.login_at_startup", false);
+user_pref("mail.server.server1.name", "user@example.com");
+user_pref("mail.server.server1.type", "pop3");
+user_pref("mail.server.server1.userName", "user");
+user_pref("mail.server.server2.hostname", "Local Folders");
+user_pref("mail.server.server2.name", "Local Folders");
+user_pref("mail.server.server2.type", "none");
+user_pref("mail.server.server2.userName", "nobody");
