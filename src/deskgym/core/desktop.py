@@ -143,6 +143,9 @@ class Provider(Protocol):
     def prepare(self) -> str:
         """Make the image ready and return its id. Raises `HostError` if the host has a problem."""
 
+    def packages(self) -> dict[str, str]:
+        """The version of each package in the image, as far as it is known."""
+
     def start(self, spec: DesktopSpec) -> Desktop:
         """A new desktop with its session up."""
 

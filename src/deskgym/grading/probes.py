@@ -1,4 +1,4 @@
-"""Passive probes. They read files through the daemon, and run no program that the agent could have replaced."""
+"""Probes. They read files through the daemon, and run no program that the agent could have replaced."""
 
 import hashlib
 import json
@@ -6,8 +6,10 @@ import json
 from deskgym.core.desktop import Desktop
 from deskgym.core.errors import BadResult
 from deskgym.core.grade import Probe
+from deskgym.desktop.waiting import wait_for
 
 MAX_FOLDER_BYTES = 1 << 30
+_CLOSE_SECONDS = 30
 
 
 def file(path: str) -> Probe:
@@ -34,3 +36,23 @@ def folder(path: str) -> Probe:
         return json.dumps(contents, indent=1).encode()
 
     return Probe(f"folder:{path}", collect)
+
+
+def after_closing(wm_class: str, process: str) -> Probe:
+    """Closes an application as its user would, so that it writes what it has kept in memory.
+
+    List it before the probes that read those files. If the application stays, they are read as they are.
+    """
+
+    def collect(desktop: Desktop) -> bytes:
+        for window in desktop.windows():
+            if wm_class in window.wm_class:
+                desktop.close_window(window)
+
+        def ended() -> bool:
+            return not any(process in " ".join(each.argv) for each in desktop.processes())
+
+        wait_for(ended, f"{wm_class} to end", _CLOSE_SECONDS)
+        return b""
+
+    return Probe(f"close:{wm_class}", collect, intrusive=True)

@@ -79,9 +79,9 @@ def picture(data: bytes) -> Image.Image:
 
 
 def text(data: bytes) -> str:
-    """UTF-8 text."""
+    """UTF-8 text, with every kind of line ending as a line feed."""
     with parsing("UTF-8 text"):
-        return data.decode("utf-8-sig")
+        return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
 
 
 def json_value(data: bytes) -> Any:

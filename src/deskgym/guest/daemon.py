@@ -45,7 +45,7 @@ class Daemon:
         self._mouse = Mouse(server, lambda: self._settler.idle(0.3))
         self._windows = Windows(server)
         self._scripts = Scripts(self._programs, self._keyboard.type, self._release)
-        self._accessibility = Accessibility(self._files, self._windows, (width, height))
+        self._accessibility = Accessibility(self._files, self._programs, self._windows, (width, height))
         self._acting = threading.Lock()
 
     def handlers(self, channel: Channel) -> dict[str, Callable[..., object]]:
@@ -81,6 +81,7 @@ class Daemon:
             if time.monotonic() > deadline:
                 raise HarnessError(f"GNOME Shell painted nothing within {_SESSION_SECONDS} s.")
             time.sleep(0.01)
+        self._settler.settle(deadline - time.monotonic(), strict=False)
 
     def _release(self) -> None:
         self._keyboard.release_all()

@@ -62,7 +62,7 @@ class Screen:
         for top in range(0, height, _BAND_ROWS):
             count = min(_BAND_ROWS, height - top)
             source = self._pixels[top * width * 4 : (top + count) * width * 4]
-            band = Image.frombytes("RGB", (width, count), source, "raw", "BGRX")
+            band = Image.frombytes("RGB", (width, count), bytes(source), "raw", "BGRX")
             if pointer:
                 band.paste(pointer[0], (pointer[1], pointer[2] - top), pointer[0])
             rows = np.frombuffer(band.tobytes(), np.uint8).reshape(count, width * 3)

@@ -16,12 +16,12 @@ from pathlib import Path
 
 import platformdirs
 from filelock import FileLock
-from rich.console import Console
 from rich.progress import Progress, TimeElapsedColumn
 
 from deskgym.container import jobs, locks
 from deskgym.container.ids import Ids
 from deskgym.core.errors import HostError
+from deskgym.core import terminal
 from deskgym.image import recipe, steps
 from deskgym.image.recipe import Layer
 
@@ -95,8 +95,8 @@ class Store:
         if image := self.find():
             return image
         self.check_space()
-        console = Console(stderr=True)
-        console.print(f"Building the desktop image in {cache_folder()}.", markup=False, soft_wrap=True)
+        console = terminal.console(stderr=True)
+        console.print(f"Building the desktop image in {cache_folder()}.", soft_wrap=True)
         with Progress(*Progress.get_default_columns()[:3], TimeElapsedColumn(), console=console) as progress:
             bar = progress.add_task("Waiting for another build", total=sum(each.seconds for each in self._recipe))
             with self._lock():

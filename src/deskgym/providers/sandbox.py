@@ -110,7 +110,6 @@ class SandboxProvider:
         return self._prepared().id
 
     def packages(self) -> dict[str, str]:
-        """The version of each package in the image."""
         return self._prepared().packages
 
     def start(self, spec: DesktopSpec) -> DaemonDesktop:

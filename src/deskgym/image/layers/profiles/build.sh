@@ -12,6 +12,6 @@ runuser -u user -- python3 /run/layer/start_once.py
 
 pkill -KILL -u user
 cd /home/user
-rm -rf .cache/{google-chrome,Code} .config/{google-chrome,Code/browser}/Singleton* .config/Code/logs
+rm -rf .cache/{google-chrome,mozilla} .config/{google-chrome,Code/browser}/Singleton* .config/Code/logs
 rm -rf .config/google-chrome/Default/Sessions .local/share/recently-used.xbel .config/pulse
 find . -name lock -type l -delete

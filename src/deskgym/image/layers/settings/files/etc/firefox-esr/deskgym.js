@@ -1,3 +1,4 @@
+pref("accessibility.enable_all_cache_domains", true);
 pref("browser.disableResetPrompt", true);
 pref("browser.startup.couldRestoreSession.count", -1);
 pref("general.smoothScroll", false);

@@ -1,3 +1,4 @@
+pref("accessibility.enable_all_cache_domains", true);
 pref("app.donation.eoy.version.viewed", 999);
 pref("datareporting.policy.dataSubmissionEnabled", false);
 pref("extensions.update.enabled", false);

@@ -1,20 +1,20 @@
 """Runs agents' PyAutoGUI source, inside the agent's container and with the agent's rights.
 
 It imports the real library once, and always has a child ready with an X connection of its own. Each child
-runs one script, so no variable outlives an action. Standard input is a packet socket to the daemon.
+runs one script, so no variable outlives an action.
 """
 
 import functools
-import json
 import os
 import socket
 import time
 import traceback
-from collections.abc import Callable
 from typing import Any
 
 import pyautogui
 from Xlib.display import Display
+
+from deskgym.guest.helpers import Conversation, requests
 
 
 
@@ -34,7 +34,7 @@ def _pause_between_calls() -> None:
     pyautogui._handlePause, pyautogui.failSafeCheck = after, before
 
 
-def _type_exactly(ask_daemon: Callable[[str], None]) -> None:
+def _type_exactly(daemon: Conversation) -> None:
     """On X11 the library types `>` for `<`, and drops the characters that have no key."""
     keys, original = pyautogui.platformModule.keyboardMapping, pyautogui.typewrite
     keys["<"] = keys[","]
@@ -45,35 +45,29 @@ def _type_exactly(ask_daemon: Callable[[str], None]) -> None:
             original(message, interval, logScreenshot, _pause)
             return
         pyautogui.failSafeCheck()
-        ask_daemon(message)
+        if error := daemon.exchange({"type": message}):
+            raise ValueError(error)
         pyautogui._handlePause(_pause)
 
     pyautogui.typewrite = pyautogui.write = typewrite
 
 
-def _run_one(daemon: socket.socket) -> None:
+def _run_one(daemon: socket.socket) -> int:
     pyautogui.platformModule._display = Display()
-    _, descriptors, _, _ = socket.recv_fds(daemon, 16, 1)
-    if not descriptors:
-        os._exit(1)
+    conversations = requests(daemon)
+    if (conversation := next(conversations, None)) is None:
+        return 1
     daemon.close()
-    with socket.socket(fileno=descriptors[0]) as action, action.makefile("rw") as lines:
-        action.set_inheritable(False)
-
-        def ask_daemon(text: str) -> None:
-            print(json.dumps({"type": text}), file=lines, flush=True)
-            if error := json.loads(lines.readline()):
-                raise ValueError(error)
-
-        _type_exactly(ask_daemon)
-        failure = ""
-        try:
-            code = compile(json.loads(lines.readline()), "<action>", "exec")
-            exec(code, {"__name__": "__main__", "pyautogui": pyautogui, "time": time})
-        except BaseException as error:  # noqa: BLE001 - reported to the agent
-            if not isinstance(error, SystemExit) or error.code:
-                failure = "".join(traceback.format_exception_only(error)).strip()[-2000:]
-        print(json.dumps({"end": failure}), file=lines, flush=True)
+    _type_exactly(conversation)
+    failure = ""
+    try:
+        code = compile(conversation.receive(), "<action>", "exec")
+        exec(code, {"__name__": "__main__", "pyautogui": pyautogui, "time": time})
+    except BaseException as error:  # noqa: BLE001 - reported to the agent
+        if not isinstance(error, SystemExit) or error.code:
+            failure = "".join(traceback.format_exception_only(error)).strip()
+    conversation.send({"end": failure})
+    return 0
 
 
 def main() -> None:
@@ -84,12 +78,11 @@ def main() -> None:
     while True:
         if (child := os.fork()) == 0:
             try:
-                _run_one(daemon)
-                os._exit(0)
+                os._exit(_run_one(daemon))
             finally:
                 os._exit(1)
         if os.waitpid(child, 0)[1]:
-            return  # The daemon starts a new host when it next needs one.
+            return  # The daemon starts a new helper when it next needs one.
 
 
 if __name__ == "__main__":

@@ -1,0 +1,39 @@
+"""The `deskgym` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from deskgym.cli import bench, clean, doctor, image, report, run, tasks
+from deskgym.core.errors import DeskgymError, UsageError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (run.run, report.report, tasks.tasks, doctor.doctor, clean.clean, bench.bench):
+    app.command()(command)
+app.add_typer(image.app, name="image")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"deskgym {version('deskgym')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Real desktops on which computer-use agents are evaluated and trained."""
+
+
+def main() -> None:
+    """Exit status: 0 if all went well, 1 for a harness error, 2 for bad usage or input."""
+    try:
+        app()
+    except DeskgymError as error:
+        print(f"deskgym: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,0 +1,133 @@
+"""AT-SPI's vocabulary, and a walk that asks about a whole level of the tree at once."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from deskgym.guest.dbus import Call, Method, get, method
+
+Ask = Callable[[Sequence[Call]], list[Any]]
+Box = tuple[int, int, int, int]
+
+ROOT = "/org/a11y/atspi/accessible/root"
+MAX_NODES = 10_000
+MAX_CHILDREN = 2_000
+MAX_TEXT = 20_000
+_MAX_DEPTH = 100
+
+# In the order of their numbers on the wire.
+_ROLES = """
+invalid accelerator-label alert animation arrow calendar canvas check-box check-menu-item color-chooser
+column-header combo-box date-editor desktop-icon desktop-frame dial dialog directory-pane drawing-area
+file-chooser filler focus-traversable font-chooser frame glass-pane html-container icon image internal-frame
+label layered-pane list list-item menu menu-bar menu-item option-pane page-tab page-tab-list panel password-text
+popup-menu progress-bar push-button radio-button radio-menu-item root-pane row-header scroll-bar scroll-pane
+separator slider spin-button split-pane status-bar table table-cell table-column-header table-row-header
+tearoff-menu-item terminal text toggle-button tool-bar tool-tip tree tree-table unknown viewport window extended
+header footer paragraph ruler application autocomplete editbar embedded entry chart caption document-frame
+heading page section redundant-object form link input-method-window table-row tree-item document-spreadsheet
+document-presentation document-text document-web document-email comment list-box grouping image-map notification
+info-bar level-bar title-bar block-quote audio video definition article landmark log marquee math rating timer
+static math-fraction math-root subscript superscript description-list description-term description-value
+footnote content-deletion content-insertion mark suggestion push-button-menu
+"""
+_STATES = """
+invalid active armed busy checked collapsed defunct editable enabled expandable expanded focusable focused
+has-tooltip horizontal iconified modal multi-line multiselectable opaque pressed resizable selectable selected
+sensitive showing single-line stale transient vertical visible manages-descendants indeterminate required
+truncated animated invalid-entry supports-autocompletion selectable-text is-default visited checkable has-popup
+read-only
+"""
+_ROLE_NAMES = dict(enumerate(_ROLES.split()))
+_LAYOUT_ROLES = frozenset({"filler", "panel", "scroll-pane", "separator", "tool-bar", "viewport", "menu-bar"})
+
+_ACCESSIBLE = "org.a11y.atspi.Accessible"
+NAME = get(_ACCESSIBLE, "Name")
+CHILDREN = method(_ACCESSIBLE, "GetChildren")
+TOOLKIT = get("org.a11y.atspi.Application", "ToolkitName")
+ADDRESS = method("org.a11y.atspi.Application", "GetApplicationBusAddress")
+ATTRIBUTES = method(_ACCESSIBLE, "GetAttributes")
+_STATE = method(_ACCESSIBLE, "GetState")
+_ROLE = method(_ACCESSIBLE, "GetRole")
+_COUNT = get(_ACCESSIBLE, "ChildCount")
+_INTERFACES = method(_ACCESSIBLE, "GetInterfaces")
+_EXTENTS = method("org.a11y.atspi.Component", "GetExtents", "u", 0)
+_TEXT = method("org.a11y.atspi.Text", "GetText", "ii", 0, -1)
+_VALUE = get("org.a11y.atspi.Value", "CurrentValue")
+
+
+@dataclass(slots=True)
+class Node:
+    """An accessible object. `box` is where its application says that it is."""
+
+    path: str
+    role: str = "unknown"
+    name: str = ""
+    text: str = ""
+    value: float | None = None
+    states: tuple[str, ...] = ()
+    box: Box | None = None
+    children: list["Node"] = field(default_factory=list)
+
+    def mark_incomplete(self) -> None:
+        """Says that some of what lies below could not be read."""
+        self.states = (*self.states, "incomplete")
+
+
+@lru_cache(maxsize=1024)
+def _state_names(low: int, high: int) -> tuple[str, ...]:
+    return tuple(name for bit, name in enumerate(_STATES.split()) if (high << 32 | low) >> bit & 1)
+
+
+def _each(ask: Ask, nodes: Sequence[Node], *methods: Method) -> list[tuple[Any, ...]]:
+    replies = ask([(node.path, one) for node in nodes for one in methods])
+    return list(zip(nodes, *(replies[start :: len(methods)] for start in range(len(methods))), strict=True))
+
+
+def _describe(ask: Ask, nodes: Sequence[Node]) -> list[Node]:
+    """Fills in the nodes, and returns those whose children can be listed."""
+    parents, speaking = [], []
+    for node, role, name, extents, count in _each(ask, nodes, _ROLE, NAME, _EXTENTS, _COUNT):
+        node.role, node.name = _ROLE_NAMES.get(role, "unknown"), str(name or "")[:MAX_TEXT]
+        match extents:
+            case [int(x), int(y), int(width), int(height)]:
+                node.box = x, y, width, height
+        if node.role not in _LAYOUT_ROLES:
+            speaking.append(node)
+        if count and (0 < count <= MAX_CHILDREN or "manages-descendants" not in node.states):
+            parents.append(node)
+        elif count:  # A sheet claims billions of children, and would try to list them.
+            node.mark_incomplete()
+    offered = [(node, interfaces or ()) for node, interfaces in _each(ask, speaking, _INTERFACES)]
+    for node, text in _each(ask, [node for node, has in offered if "org.a11y.atspi.Text" in has], _TEXT):
+        text = str(text or "").replace("\ufffc", "")  # That character stands for a child.
+        node.text = text.rstrip()[-MAX_TEXT:] if node.role == "terminal" else text[:MAX_TEXT]
+    for node, value in _each(ask, [node for node, has in offered if "org.a11y.atspi.Value" in has], _VALUE):
+        node.value = float(value) if isinstance(value, float) and abs(value) < float("inf") else None
+    return parents
+
+
+def walk(ask: Ask, application: Node, shown: str) -> None:
+    """Fills in the descendants that have the state `shown`, and none below one that lacks it."""
+    parents, seen, kept = [application], {application.path}, 0
+    for _ in range(_MAX_DEPTH):
+        candidates = []
+        for parent, children in _each(ask, parents, CHILDREN):
+            paths = [path for _, path in children or () if path not in seen]
+            seen.update(paths)
+            candidates += [(parent, Node(path)) for path in paths]
+        level = []
+        states = ask([(node.path, _STATE) for _, node in candidates])
+        for (parent, node), words in zip(candidates, states, strict=True):
+            node.states = _state_names(*words) if words else ()
+            if shown in node.states:
+                parent.children.append(node)
+                level.append(node)
+        if (kept := kept + len(level)) > MAX_NODES:
+            break
+        if not (parents := _describe(ask, level)):
+            return
+    for parent in parents:
+        parent.children.clear()
+    application.mark_incomplete()

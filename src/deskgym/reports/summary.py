@@ -1,0 +1,59 @@
+"""The figures of a run. Every selected episode is counted under exactly one heading."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Any, get_args
+
+from deskgym.runs.folder import RunFolder
+from deskgym.runs.records import Manifest, Result, Status
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run folder's content, without its steps."""
+
+    path: Path
+    manifest: Manifest
+    results: Sequence[Result]
+
+    @classmethod
+    def read(cls, path: Path) -> "Run":
+        folder = RunFolder(path)
+        return cls(path, folder.manifest(), list(folder.results().values()))
+
+    @property
+    def planned(self) -> int:
+        return sum(len(task.seeds) for task in self.manifest.tasks.values())
+
+
+def summarise(results: Sequence[Result], planned: int) -> dict[str, Any]:
+    """`mean_score` is over the scored episodes alone, and null if there are none."""
+    statuses = Counter(result.status for result in results)
+    scores = [result.score for result in results if result.score is not None]
+    return {
+        "episodes": planned,
+        **{status: statuses[status] for status in get_args(Status)},
+        "unfinished": planned - len(results),
+        "successes": scores.count(1),
+        "mean_score": fmean(scores) if scores else None,
+        "failed_attempts": sum(len(result.failures) for result in results),
+    }
+
+
+def as_json(runs: Sequence[Run]) -> dict[str, Any]:
+    """The summary is over all the runs together; `runs` has each one's own."""
+    return {
+        "summary": summarise([result for run in runs for result in run.results], sum(run.planned for run in runs)),
+        "episodes": [{**result.model_dump(mode="json"), "run": str(run.path)} for run in runs for result in run.results],
+        "runs": [
+            {
+                "run": str(run.path),
+                **run.manifest.model_dump(mode="json", exclude={"tasks"}),
+                "summary": summarise(run.results, run.planned),
+            }
+            for run in runs
+        ],
+    }

@@ -1,0 +1,1 @@
+"""Playing episodes, and the folders in which they are kept."""

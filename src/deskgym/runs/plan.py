@@ -1,0 +1,46 @@
+"""A run's manifest: made for a new run, or checked and extended for a resumed one."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from importlib.metadata import version
+
+from deskgym.core.errors import UsageError
+from deskgym.core.task import Task
+from deskgym.runs.records import Manifest, PlannedTask, Settings
+
+
+def plan(tasks: Sequence[Task], seeds: Sequence[int], settings: Settings, image: str) -> Manifest:
+    planned = {
+        task.id: PlannedTask(
+            domain=task.domain,
+            version=task.version,
+            digest=task.digest,
+            max_steps=settings.max_steps or task.max_steps,
+            seeds=tuple(seeds),
+        )
+        for task in tasks
+    }
+    return Manifest(deskgym=version("deskgym"), created=datetime.now(UTC), image=image, settings=settings, tasks=planned)
+
+
+def _facts(manifest: Manifest) -> dict[str, object]:
+    settings = manifest.settings.model_dump()
+    facts = {"deskgym version": manifest.deskgym, "image": manifest.image, **settings.pop("desktop"), **settings}
+    return facts | {f"hash of the task {name}": task.digest[:12] for name, task in manifest.tasks.items()}
+
+
+def differences(one: Manifest, other: Manifest) -> list[str]:
+    """Whatever shapes a score and is unlike in the two."""
+    first, second = _facts(one), _facts(other)
+    return [f"{key} ({value} and {second[key]})" for key, value in first.items() if second.get(key, value) != value]
+
+
+def resume(stored: Manifest, wanted: Manifest) -> Manifest:
+    """More tasks and seeds may be added. Anything else would mix unlike scores in one folder."""
+    if unlike := differences(stored, wanted):
+        raise UsageError(f"The run in this folder differs in {'; '.join(unlike[:5])}: choose another with --out.")
+    tasks = dict(stored.tasks)
+    for name, task in wanted.tasks.items():
+        seeds = {*task.seeds, *(tasks[name].seeds if name in tasks else ())}
+        tasks[name] = task.model_copy(update={"seeds": tuple(sorted(seeds))})
+    return stored.model_copy(update={"tasks": tasks})

@@ -1,0 +1,85 @@
+"""Writes one attempt at an episode, step by step."""
+
+import gzip
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel
+
+from deskgym.core.grade import Evidence, Missing
+from deskgym.core.observation import Element, Observation
+from deskgym.runs.folder import RunFolder, safe_name
+from deskgym.runs.records import EvidenceItem, Step, StoredEvidence
+
+_MAX_TURN_DEPTH = 8
+
+
+def _clean(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()  # A lone surrogate cannot be written as UTF-8.
+
+
+def _as_json(turn: object, depth: int = 0) -> Any:
+    """An agent may return anything at all. What JSON cannot hold is kept as text."""
+    if isinstance(turn, BaseModel):
+        turn = turn.model_dump()
+    if isinstance(turn, str):
+        return _clean(turn)
+    if depth >= _MAX_TURN_DEPTH:
+        return "..."
+    if isinstance(turn, Mapping):
+        return {_clean(str(key)): _as_json(value, depth + 1) for key, value in turn.items()}
+    if isinstance(turn, list | tuple):
+        return [_as_json(item, depth + 1) for item in turn]
+    return turn if isinstance(turn, int | float | None) else _clean(repr(turn))
+
+
+def _tree(elements: tuple[Element, ...]) -> bytes:
+    rows = [
+        {name: getattr(element, name) for name in Element.__slots__} | {"states": sorted(element.states)}
+        for element in elements
+    ]
+    return gzip.compress(json.dumps(rows).encode(), compresslevel=1, mtime=0)
+
+
+class Recorder:
+    """`steps` and `actions` count what has been written."""
+
+    def __init__(self, folder: RunFolder, path: str) -> None:
+        self._folder, self._path = folder, path
+        self.steps = -1
+        self.actions = 0
+
+    def step(self, turn: object, observation: Observation, info: Mapping[str, Any]) -> None:
+        stem, files = f"step-{self.steps + 1:04d}", {}
+        if "screenshot" in observation:
+            files["screenshot"] = f"{stem}.png", observation["screenshot"]
+        if "elements" in observation:
+            files["elements"] = f"{stem}.elements.json.gz", _tree(observation["elements"])
+            files["accessibility_tree"] = f"{stem}.tree.tsv", observation["accessibility_tree"].encode()
+        for name, data in files.values():
+            self._folder.write(f"{self._path}/{name}", data)
+        record = Step(
+            number=self.steps + 1,
+            turn=_as_json(turn),
+            actions=_as_json(info.get("actions", [])),
+            error=_clean(observation["error"]),
+            settled=info.get("settled", True),
+            timings={part: round(seconds, 4) for part, seconds in info["timings"].items()},
+            files={key: name for key, (name, _) in files.items()},
+            terminal=observation.get("terminal"),
+        )
+        self._folder.write(f"{self._path}/{stem}.json", record)
+        self.steps += 1
+        self.actions += len(record.actions)
+
+    def evidence(self, evidence: Evidence) -> None:
+        items = {}
+        for key, item in evidence.items.items():
+            if isinstance(item, Missing):
+                items[key] = EvidenceItem(missing=item.reason)
+            else:
+                items[key] = EvidenceItem(file=(name := f"evidence/{safe_name(key)}"))
+                self._folder.write(f"{self._path}/{name}", item)
+        stored = StoredEvidence(ending=evidence.ending, answer=_clean(evidence.answer), items=items)
+        self._folder.write(f"{self._path}/evidence.json", stored)

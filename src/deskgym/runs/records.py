@@ -1,0 +1,126 @@
+"""The stored form of a run. Fields may be added with defaults; any other change needs a new `FORMAT`."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from deskgym.core.desktop import DesktopSpec
+from deskgym.core.grade import Ending, Grade
+from deskgym.core.observation import ObservationType
+
+FORMAT = 1
+Status = Literal["scored", "error", "skipped", "pending"]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Settings(_Record):
+    """All that shapes a score besides the task and the image."""
+
+    agent: str
+    observation: ObservationType = "screenshot"
+    provider: str = "sandbox"
+    desktop: DesktopSpec
+    max_steps: int | None = None
+    """In place of each task's own limit."""
+    strict_settle: bool = False
+
+
+class PlannedTask(_Record):
+    """A selected task and the seeds to play."""
+
+    domain: str
+    version: int
+    digest: str
+    max_steps: int
+    seeds: tuple[int, ...]
+
+
+class Manifest(_Record):
+    """`manifest.json`"""
+
+    format: int = FORMAT
+    deskgym: str
+    created: datetime
+    image: str
+    settings: Settings
+    tasks: dict[str, PlannedTask]
+
+
+class Step(_Record):
+    """`step-NNNN.json`: a turn and the observation after it. Step 0 is the reset."""
+
+    number: int
+    turn: Any = None
+    """What the agent returned."""
+    actions: list[dict[str, Any]] = []
+    """The actions that were begun, with points in place of elements."""
+    error: str = ""
+    settled: bool = True
+    timings: dict[str, float] = {}
+    """Seconds, by part."""
+    files: dict[str, str] = {}
+    """The observation's other files, by its keys."""
+    terminal: str | None = None
+
+
+class EvidenceItem(_Record):
+    """Either the file that holds it, or why it is missing."""
+
+    file: str | None = None
+    missing: str | None = None
+
+
+class StoredEvidence(_Record):
+    """`evidence.json`"""
+
+    ending: Ending
+    answer: str
+    items: dict[str, EvidenceItem]
+
+
+class Failure(_Record):
+    """`failure.json`: why an attempt gave no grade."""
+
+    attempt: int
+    phase: str
+    cause: str
+    traceback: str = ""
+
+
+class Result(_Record):
+    """`result.json`, an episode's last file: the episode is complete when it exists."""
+
+    task: str
+    domain: str
+    seed: int
+    status: Status
+    score: float | None = None
+    steps: int = 0
+    """Turns."""
+    actions: int = 0
+    seconds: float = 0
+    instruction: str = ""
+    ending: Ending | None = None
+    grade: Grade | None = None
+    phase: str | None = None
+    reason: str | None = None
+    """Why it is an error, or was skipped."""
+    attempt: int = 0
+    """The attempt that this describes, counted from 1."""
+    failures: tuple[Failure, ...] = ()
+    """Every attempt that gave no grade, without its traceback."""
+
+    @property
+    def final(self) -> bool:
+        """Whether a resumed run leaves it alone."""
+        return self.status in ("scored", "pending")
+
+
+class Index(_Record):
+    """`index.json`: copies of final results, which spare a report from opening every episode. It may lag."""
+
+    results: list[Result] = []

@@ -1,0 +1,47 @@
+"""What tasks make their start files from."""
+
+import io
+from collections.abc import Callable, Sequence
+
+import openpyxl
+from openpyxl.styles import Font
+from openpyxl.utils import get_column_letter
+
+SMOKE = frozenset({"smoke"})
+
+FIRMS = (
+    "Alder Freight", "Bluefin Supply", "Cobalt Works", "Dunmore Paper", "Evergreen Tools", "Foxglove Print",
+    "Granite Foods", "Harbour Glass", "Ironwood Cycles", "Juniper Optics", "Kestrel Energy",
+    "Larkspur Textiles",
+)  # fmt: skip
+MONTHS = ("january", "february", "march", "april", "may", "june", "july", "august", "september", "october")
+
+
+def saved(save: Callable[[io.BytesIO], object]) -> bytes:
+    """The bytes that a library's `save` method writes."""
+    output = io.BytesIO()
+    save(output)
+    return output.getvalue()
+
+
+def cells(rows: Sequence[Sequence[object]]) -> dict[str, object]:
+    """The filled cells of a table that starts at A1, by address."""
+    return {
+        f"{get_column_letter(column)}{number}": value
+        for number, row in enumerate(rows, start=1)
+        for column, value in enumerate(row, start=1)
+        if value is not None
+    }
+
+
+def workbook(title: str, rows: Sequence[Sequence[object]]) -> bytes:
+    """An xlsx file with one sheet, whose first row is its header."""
+    book = openpyxl.Workbook()
+    sheet = book.worksheets[0]
+    sheet.title = title
+    for row in rows:
+        sheet.append(list(row))
+    for column in range(1, len(rows[0]) + 1):
+        sheet.cell(1, column).font = Font(bold=True)
+        sheet.column_dimensions[get_column_letter(column)].width = 22
+    return saved(book.save)
