@@ -31,4 +31,5 @@ class SolutionAgent(BaseAgent):
         self._turns = iter([*(scenario.solution or ()), Done() if scenario.feasible else Fail()])
 
     def step(self, observation: Observation) -> ActionLike:
-        return next(self._turns)
+        # After a slip the rest of a script is pointless. The desktop is graded as it stands.
+        return Done() if observation["error"] else next(self._turns)

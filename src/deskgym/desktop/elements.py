@@ -9,10 +9,11 @@ from deskgym.core.observation import Element
 
 _CONTROL_ROLES = """
 check-box check-menu-item combo-box entry icon link list-item menu menu-item page-tab password-text push-button
-push-button-menu radio-button radio-menu-item slider spin-button table-cell table-column-header terminal text
+push-button-menu radio-button radio-menu-item slider spin-button table-cell table-column-header terminal
 toggle-button tree-item
 """
-CONTROLS = frozenset(_CONTROL_ROLES.split())
+_CONTROLS = frozenset(_CONTROL_ROLES.split())
+_WINDOWS = ("frame", "dialog", "alert", "file-chooser")
 _SHOWN_STATES = ("focused", "selected", "checked", "pressed", "expanded", "editable", "modal")
 _MAX_CANDIDATES = 8
 
@@ -20,6 +21,11 @@ _MAX_CANDIDATES = 8
 def visible(element: Element) -> bool:
     """Whether a click on its centre would reach it."""
     return element.box is not None and not element.covered
+
+
+def is_control(element: Element) -> bool:
+    """Whether it takes input, as opposed to only saying something."""
+    return element.role in _CONTROLS or (element.role == "text" and "editable" in element.states)
 
 
 def _plain(text: str) -> str:
@@ -49,10 +55,11 @@ def matching(selector: Selector, tree: Sequence[Element]) -> list[Element]:
         or [element for element in pool if _plain(element.name) == plain]
         or [element for element in pool if _plain(element.text) == plain]
     )
-    # A control counts before its label, and an item of an open menu before what lies behind the menu.
+    # A control counts before its label, an open menu before what is behind it, the active window before others.
     preferences: list[Callable[[Element], bool]] = [
-        lambda element: element.role in CONTROLS,
+        is_control,
         lambda element: element.parent is not None and tree[element.parent].role == "menu",
+        lambda element: any("active" in each.states for each in ancestors(element, tree) if each.role in _WINDOWS),
     ]
     for preferred in preferences:
         found = list(filter(preferred, found)) or found
@@ -94,7 +101,7 @@ def table(tree: Sequence[Element]) -> str:
     """A row for each visible element that is a control or says something. Tabs and line breaks are escaped."""
     rows = ["id\trole\tname\ttext\tvalue\tstates\tx\ty\twidth\theight"]
     for element in tree:
-        if element.box and visible(element) and (element.name or element.text or element.role in CONTROLS):
+        if element.box and visible(element) and (element.name or element.text or is_control(element)):
             states = [state for state in _SHOWN_STATES if state in element.states]
             states += [] if element.states & {"enabled", "sensitive"} else ["disabled"]
             text = "" if element.text == element.name and element.role != "table-cell" else element.text

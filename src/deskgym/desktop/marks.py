@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from PIL import Image, ImageDraw, ImageFont
 
 from deskgym.core.observation import Element
-from deskgym.desktop.elements import CONTROLS, ancestors, visible
+from deskgym.desktop.elements import ancestors, is_control, visible
 
 _COLOURS = ("#d7191c", "#1a7f37", "#1f5fd0", "#9b30b0", "#b35900")
 
@@ -14,10 +14,10 @@ _COLOURS = ("#d7191c", "#1a7f37", "#1f5fd0", "#9b30b0", "#b35900")
 def _marked(element: Element, tree: Sequence[Element]) -> bool:
     # Numbers on a thousand empty cells would hide the sheet. Those can be clicked by name.
     empty_cell = element.role == "table-cell" and "transient" in element.states and not element.text
-    if not (box := element.box) or not visible(element) or element.role not in CONTROLS or empty_cell:
+    if not (box := element.box) or not visible(element) or not is_control(element) or empty_cell:
         return False
     # One mark is enough for a control and the parts that fill it.
-    outer = (each.box for each in ancestors(element, tree) if each.box and each.role in CONTROLS)
+    outer = (each.box for each in ancestors(element, tree) if each.box and is_control(each))
     return not any(each.holds(*box.centre) and each.width * each.height < 4 * box.width * box.height for each in outer)
 
 

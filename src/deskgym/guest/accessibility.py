@@ -28,7 +28,7 @@ _FAILURES = (dbus.BusError, OSError, TypeError, ValueError, LookupError, Overflo
 class _Application:
     name: str
     pid: int
-    gtk4: bool
+    toolkit: str
     direct: dbus.Connection | None
     """Its own socket, which is three times as fast as going through the bus."""
 
@@ -65,7 +65,7 @@ class Accessibility:
         process = dbus.method(_DRIVER, "GetConnectionUnixProcessID", "s", owner)
         (pid,) = self._on_bus([("/org/freedesktop/DBus", process)], _DRIVER, deadline)
         path = re.match(r"unix:path=([^,]+)", address or "")
-        return _Application(str(name), pid, toolkit == "GTK", path and self._connect(path[1]))
+        return _Application(str(name), pid, str(toolkit), path and self._connect(path[1]))
 
     def _forget(self, owner: str) -> None:
         if (application := self._known.pop(owner, None)) and application.direct:
@@ -82,8 +82,7 @@ class Accessibility:
             def ask(calls: Sequence[dbus.Call]) -> list[Any]:
                 return direct.call(calls, "", deadline) if direct else self._on_bus(calls, owner, deadline)
 
-            # GTK 4.8 reports nothing but windows as showing, and leaves out what is hidden.
-            atspi.walk(ask, root, "visible" if application.gtk4 else "showing")
+            atspi.walk(ask, root, application.toolkit)
             if root.name == "soffice":
                 libreoffice.mend(ask, root, self._cells, deadline)
         except _FAILURES:
@@ -91,7 +90,7 @@ class Accessibility:
             root.children.clear()
             root.mark_incomplete()
             return root, 0, False
-        return root, application.pid, application.gtk4
+        return root, application.pid, application.toolkit == atspi.GTK4
 
     def elements(self) -> list[Row]:
         """The showing nodes in document order."""

@@ -11,6 +11,7 @@ Ask = Callable[[Sequence[Call]], list[Any]]
 Box = tuple[int, int, int, int]
 
 ROOT = "/org/a11y/atspi/accessible/root"
+GTK4, _GTK2 = "GTK", "GAIL"  # As the toolkits name themselves. GTK 3 is "gtk".
 MAX_NODES = 10_000
 MAX_CHILDREN = 2_000
 MAX_TEXT = 20_000
@@ -52,6 +53,8 @@ _STATE = method(_ACCESSIBLE, "GetState")
 _ROLE = method(_ACCESSIBLE, "GetRole")
 _COUNT = get(_ACCESSIBLE, "ChildCount")
 _INTERFACES = method(_ACCESSIBLE, "GetInterfaces")
+_RELATIONS = method(_ACCESSIBLE, "GetRelationSet")
+_LABELLED_BY = 2
 _EXTENTS = method("org.a11y.atspi.Component", "GetExtents", "u", 0)
 _TEXT = method("org.a11y.atspi.Text", "GetText", "ii", 0, -1)
 _VALUE = get("org.a11y.atspi.Value", "CurrentValue")
@@ -95,6 +98,8 @@ def _describe(ask: Ask, nodes: Sequence[Node]) -> list[Node]:
                 node.box = x, y, width, height
         if node.role not in _LAYOUT_ROLES:
             speaking.append(node)
+        if node.role == "list" and node.box == (0, 0, 0, 0):
+            continue  # Qt calls the items of a closed combo box showing.
         if count and (0 < count <= MAX_CHILDREN or "manages-descendants" not in node.states):
             parents.append(node)
         elif count:  # A sheet claims billions of children, and would try to list them.
@@ -105,11 +110,37 @@ def _describe(ask: Ask, nodes: Sequence[Node]) -> list[Node]:
         node.text = text.rstrip()[-MAX_TEXT:] if node.role == "terminal" else text[:MAX_TEXT]
     for node, value in _each(ask, [node for node, has in offered if "org.a11y.atspi.Value" in has], _VALUE):
         node.value = float(value) if isinstance(value, float) and abs(value) < float("inf") else None
+    _name_by_label(ask, [node for node in speaking if not node.name and "focusable" in node.states])
     return parents
 
 
-def walk(ask: Ask, application: Node, shown: str) -> None:
-    """Fills in the descendants that have the state `shown`, and none below one that lacks it."""
+def _name_by_label(ask: Ask, nodes: Sequence[Node]) -> None:
+    """A field often has no name of its own, but knows the label that stands beside it."""
+    labelled = [
+        (node, targets[0][1])
+        for node, relations in _each(ask, nodes, _RELATIONS)
+        for kind, targets in relations or ()
+        if kind == _LABELLED_BY and targets
+    ]
+    for (node, _), name in zip(labelled, ask([(path, NAME) for _, path in labelled]), strict=True):
+        node.name = str(name or "")[:MAX_TEXT]
+
+
+def _shown(ask: Ask, candidates: Sequence[tuple[Node, Node]], toolkit: str) -> list[tuple[Node, Node]]:
+    """Of pairs of parent and child, those whose child is on the screen."""
+    for node, words in _each(ask, [node for _, node in candidates], _STATE):
+        node.states = _state_names(*words) if words else ()
+    if toolkit == GTK4:  # It calls nothing but windows showing, and leaves out what is hidden.
+        return [(parent, node) for parent, node in candidates if "visible" in node.states]
+    if toolkit == _GTK2:  # It does not call an open menu's items showing, but only those have a place.
+        items = [node for parent, node in candidates if parent.role == "menu" and "visible" in node.states]
+        for node, extents in _each(ask, items, _EXTENTS):
+            node.states += ("showing",) if extents and extents[0] >= 0 else ()
+    return [(parent, node) for parent, node in candidates if "showing" in node.states]
+
+
+def walk(ask: Ask, application: Node, toolkit: str) -> None:
+    """Fills in the descendants that are showing, and looks below no other."""
     parents, seen, kept = [application], {application.path}, 0
     for _ in range(_MAX_DEPTH):
         candidates = []
@@ -118,12 +149,9 @@ def walk(ask: Ask, application: Node, shown: str) -> None:
             seen.update(paths)
             candidates += [(parent, Node(path)) for path in paths]
         level = []
-        states = ask([(node.path, _STATE) for _, node in candidates])
-        for (parent, node), words in zip(candidates, states, strict=True):
-            node.states = _state_names(*words) if words else ()
-            if shown in node.states:
-                parent.children.append(node)
-                level.append(node)
+        for parent, node in _shown(ask, candidates, toolkit):
+            parent.children.append(node)
+            level.append(node)
         if (kept := kept + len(level)) > MAX_NODES:
             break
         if not (parents := _describe(ask, level)):

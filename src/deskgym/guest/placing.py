@@ -8,7 +8,7 @@ from deskgym.guest.windows import Window
 # Parent's index, role, name, text, value, states, box, covered.
 Row = tuple[int | None, str, str, str, float | None, tuple[str, ...], Box | None, bool]
 
-_CLIPPING = frozenset({"scroll-pane", "viewport", "document-web", "document-text", "document-presentation"})
+_CLIPPING = frozenset({"scroll-pane", "viewport", "document-web", "document-text", "document-presentation", "tree", "tree-table"})
 _POPUPS = frozenset({"menu", "popup-menu", "window", "dialog", "frame", "tool-tip"})
 
 

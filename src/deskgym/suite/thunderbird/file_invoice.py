@@ -52,6 +52,8 @@ def build(rng: Random) -> Scenario:
         ],
         checks=[Check("invoice filed", [CLOSED, INVOICES], filed), Check("rest of the inbox", [CLOSED, INBOX], rest)],
         solution=[
+            "click('user@example.com', role='tree-item')",
+            "press('right')",
             "click('Inbox')",
             f"wait({subject!r})",
             f"drag({subject!r}, 'Invoices')",

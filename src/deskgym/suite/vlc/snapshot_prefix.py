@@ -31,7 +31,7 @@ def build(rng: Random) -> Scenario:
         solution=[
             "hotkey('ctrl', 'p')",
             "wait(window='Preferences')",
-            "click('Video')",
+            "click('Video', role='check-box')",
             "click('Prefix')",
             "hotkey('ctrl', 'a')",
             f"type({prefix!r})",

@@ -1,0 +1,68 @@
+"""Runs the parts of the benchmark, and prints what they found."""
+
+import os
+import platform
+from collections.abc import Collection
+from dataclasses import asdict
+from statistics import median
+from typing import Any
+
+from rich import box
+from rich.table import Table
+
+from deskgym.bench import memory, speed, staleness
+from deskgym.core.desktop import Provider
+from deskgym.core.selection import select
+from deskgym.core.terminal import console
+
+PARTS = ("speed", "reset", "memory", "stale")
+
+
+def measure(provider: Provider, parts: Collection[str], *, repeats: int, seeds: int) -> dict[str, Any]:
+    """The figures, ready for JSON."""
+    found: dict[str, Any] = {"image": provider.prepare(), "cores": os.cpu_count(), "system": platform.platform()}
+    with console(stderr=True).status("Measuring") as status:
+        if "speed" in parts:
+            status.update("Timing operations beside the baseline")
+            found["speed"] = [asdict(each) | {"ratio": each.ratio} for each in speed.compare(provider, repeats)]
+        if "reset" in parts:
+            status.update("Timing resets")
+            found["reset_seconds"] = speed.reset_seconds(provider, max(1, repeats // 4))
+        if "memory" in parts:
+            status.update("Weighing one more desktop")
+            found["memory_mib"] = memory.one_more_desktop(provider, reads=5 * repeats)
+        if "stale" in parts:
+            frames: list[staleness.Frame] = []
+            for task in select(["smoke"]):
+                status.update(f"Looking for stale frames in {task.id}")
+                frames += [frame for seed in range(seeds) for frame in staleness.frames(provider, task, seed)]
+            found["frames"] = {
+                "count": len(frames),
+                "median_seconds": median(frame.seconds for frame in frames),
+                "stale": [asdict(frame) for frame in frames if frame.change],
+            }
+    return found
+
+
+def show(found: dict[str, Any]) -> None:
+    out = console()
+    out.print(f"Image {found['image']}, {found['cores']} cores, {found['system']}")
+    if "speed" in found:
+        table = Table("median of", "deskgym", "baseline", "ratio", "target", box=box.SIMPLE_HEAD)
+        for row in found["speed"]:
+            target = f"{row['target']}x" + ("" if row["ratio"] >= row["target"] else " MISSED")
+            times = (f"{row[key] * 1000:.1f} ms" for key in ("ours", "baseline"))
+            table.add_row(row["operation"], *times, f"{row['ratio']:.1f}x", target)
+        out.print(table)
+    if "reset_seconds" in found:
+        out.print("Reset: " + "; ".join(f"{key} {value:.1f} s" for key, value in found["reset_seconds"].items()))
+    if "memory_mib" in found:
+        out.print("One more desktop: " + "; ".join(f"{key} {mib:.0f} MiB" for key, mib in found["memory_mib"].items()))
+    if frames := found.get("frames"):
+        stale, count = frames["stale"], frames["count"]
+        out.print(
+            f"Smoke solutions: {len(stale)} of {count} frames stale ({len(stale) / count:.1%}); "
+            f"settling and screenshot take {frames['median_seconds'] * 1000:.0f} ms in the median"
+        )
+        for frame in stale:
+            out.print(f"  {frame['task']}, after {frame['turn']}: {frame['change']}", soft_wrap=True)

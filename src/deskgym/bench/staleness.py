@@ -1,0 +1,89 @@
+"""How often a step's screenshot is taken too early.
+
+A frame is stale if, within the next two seconds, the focus, the windows or a document's text change, or more
+than 0.1% of the pixels outside the clock, toolbars and status bars.
+"""
+
+import io
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from deskgym.core.desktop import Desktop, Provider
+from deskgym.core.errors import HarnessError
+from deskgym.core.observation import Element
+from deskgym.core.task import Task
+from deskgym.desktop.elements import ancestors
+from deskgym.env.environment import Environment
+
+_WATCH_SECONDS = 2
+_SAMPLE_SECONDS = 0.2
+_PIXEL_SHARE = 0.001
+_BARS = ("tool-bar", "status-bar")
+_CLOCK_HEIGHT, _CLOCK_HALF_WIDTH = 32, 100
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One step of a solution. `change` says why its screenshot was stale, or is empty."""
+
+    task: str
+    turn: str
+    seconds: float
+    """To settle and take the screenshot."""
+    change: str
+
+
+def _content(tree: Sequence[Element]) -> dict[str, object]:
+    def within(element: Element, *roles: str) -> bool:
+        return any(each.role.startswith(roles) for each in (element, *ancestors(element, tree)))
+
+    body = [element for element in tree if not within(element, *_BARS)]
+    return {
+        "focus": [(each.role, each.name) for each in body if "focused" in each.states],
+        "text": [each.text for each in body if each.text and ("editable" in each.states or within(each, "document"))],
+    }
+
+
+def _pixels(png: bytes, bars: Sequence[Element]) -> np.ndarray:
+    pixels = np.array(Image.open(io.BytesIO(png)).convert("RGBX")).view(np.uint32)
+    middle = pixels.shape[1] // 2
+    pixels[:_CLOCK_HEIGHT, middle - _CLOCK_HALF_WIDTH : middle + _CLOCK_HALF_WIDTH] = 0
+    for x, y, width, height in (bar.box for bar in bars if bar.box):
+        pixels[y : y + height, x : x + width] = 0
+    return pixels
+
+
+def watch(desktop: Desktop, frame: bytes) -> str:
+    """What changes in the two seconds after `frame` was taken, or an empty string."""
+    end = time.monotonic() + _WATCH_SECONDS
+    windows, later = [desktop.windows()], [desktop.screenshot()]
+    first = desktop.elements()
+    while (left := end - time.monotonic()) > 0:
+        time.sleep(min(left, _SAMPLE_SECONDS))
+        windows.append(desktop.windows())
+        later.append(desktop.screenshot())
+    last = desktop.elements()
+    bars = [element for element in (*first, *last) if element.role in _BARS and not element.covered]
+    start = _pixels(frame, bars)
+    share = max((float(np.mean(_pixels(png, bars) != start)) for png in set(later) - {frame}), default=0)
+    before, after = _content(first), _content(last)
+    changes = [f"{share:.2%} of the pixels"] if share > _PIXEL_SHARE else []
+    changes += ["windows"] if any(each != windows[0] for each in windows) else []
+    return ", ".join(changes + [key for key in before if before[key] != after[key]])
+
+
+def frames(provider: Provider, task: Task, seed: int) -> Iterator[Frame]:
+    """Plays a solution. Its `wait` steps do nothing to the desktop, and are not counted."""
+    with Environment(task, provider=provider) as environment:
+        environment.reset(seed=seed)
+        for turn in environment.scenario.solution or ():
+            observation, _, _, _, info = environment.step(turn)
+            if observation["error"]:
+                raise HarnessError(f"The solution of {task.id} failed at {turn}: {observation['error']}")
+            if any(action["type"] != "wait" for action in info["actions"]):
+                seconds = info["timings"]["settle"] + info["timings"]["observe"]
+                yield Frame(task.id, str(turn), seconds, watch(environment.desktop, observation["screenshot"]))
