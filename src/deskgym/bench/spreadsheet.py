@@ -15,7 +15,10 @@ def open_spreadsheet(rng: Random) -> list[SetupStep]:
     for row in range(1, 201):
         book.worksheets[0].append([f"Item {row}", *(rng.randrange(10**5) / 100 for _ in range(11))])
     book.save(file)
-    return [setup.write_files({"bench.xlsx": file.getvalue()}), setup.start("libreoffice", "bench.xlsx", window="bench.xlsx")]
+    return [
+        setup.write_files({"bench.xlsx": file.getvalue()}),
+        setup.start("libreoffice", "bench.xlsx", window="bench.xlsx"),
+    ]
 
 
 def _build(rng: Random) -> Scenario:

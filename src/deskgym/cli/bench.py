@@ -8,7 +8,9 @@ from deskgym.core.errors import UsageError, nearest
 
 
 def bench(
-    parts: Annotated[list[str] | None, typer.Argument(help="speed, reset, memory or stale.", show_default="all")] = None,
+    parts: Annotated[
+        list[str] | None, typer.Argument(help="speed, reset, memory or stale.", show_default="all")
+    ] = None,
     repeats: Annotated[int, typer.Option(min=1, max=200, help="Calls timed for each median.")] = 20,
     seeds: Annotated[int, typer.Option(min=1, help="Seeds of each smoke solution watched for stale frames.")] = 1,
     provider: options.Provider = "sandbox",

@@ -8,9 +8,9 @@ from deskgym.container.ids import COUNT, Ids
 from deskgym.container.keeper import FIRST_PID, STAGE
 
 # Enough for sudo and apt. They hold inside the container's user namespace only.
-_ROOT_CAPABILITIES = (
-    "AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL NET_BIND_SERVICE SETFCAP SETGID SETPCAP SETUID SYS_CHROOT"
-)
+_ROOT_CAPABILITIES = """
+AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL NET_BIND_SERVICE SETFCAP SETGID SETPCAP SETUID SYS_CHROOT
+"""
 _MASKED = "/proc/acpi /proc/kcore /proc/keys /proc/scsi /proc/timer_list /sys/firmware /sys/devices/virtual/powercap"
 _READ_ONLY = "/proc/bus /proc/fs /proc/irq /proc/sys /proc/sysrq-trigger"
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"

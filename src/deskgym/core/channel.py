@@ -39,12 +39,12 @@ class Channel:
     def call(self, name: str, deadline: float | None, /, **arguments: object) -> Any:
         """Call the other end's handler, and wait at most `deadline` seconds for it."""
         number = next(self._numbers)
-        self._waiting[number] = answer = SimpleQueue()
+        self._waiting[number] = SimpleQueue()
         try:
             if self._ended:
                 raise DesktopLost(self._ended)
             self._send(_CALL, number, name, arguments)
-            kind, error, body = answer.get(timeout=deadline)
+            kind, error, body = self._waiting[number].get(timeout=deadline)
         except Empty:
             raise DesktopLost(f"The desktop did not answer {name!r} within {deadline:.0f} s.") from None
         finally:

@@ -101,9 +101,7 @@ class Desktop(Protocol):
     def list_files(self, path: str, *, recursive: bool = False) -> list[FileInfo]:
         """A folder's entries, sorted. Links inside it are not followed."""
 
-    def run(
-        self, argv: Sequence[str], *, stdin: bytes = b"", root: bool = False, timeout: float = 120
-    ) -> Completed:
+    def run(self, argv: Sequence[str], *, stdin: bytes = b"", root: bool = False, timeout: float = 120) -> Completed:
         """Run a program in the user's session and wait for it. At `timeout` it is killed: `GuestError`."""
 
     def launch(self, argv: Sequence[str]) -> int:

@@ -102,9 +102,7 @@ class DaemonDesktop:
     def list_files(self, path: str, *, recursive: bool = False) -> list[FileInfo]:
         return [FileInfo(*entry) for entry in self._call("list_files", path=path, recursive=recursive)]
 
-    def run(
-        self, argv: Sequence[str], *, stdin: bytes = b"", root: bool = False, timeout: float = 120
-    ) -> Completed:
+    def run(self, argv: Sequence[str], *, stdin: bytes = b"", root: bool = False, timeout: float = 120) -> Completed:
         return Completed(*self._call("run", timeout, argv=_vector(argv), stdin=stdin, root=root, timeout=timeout))
 
     def launch(self, argv: Sequence[str]) -> int:

@@ -110,12 +110,14 @@ def _literal(node: ast.expr) -> Any:
     try:
         return ast.literal_eval(node)
     except (ValueError, TypeError):
-        raise ActionError(f"Arguments must be plain values, such as 'File' or 12, not {ast.unparse(node)[:80]}.") from None
+        raise ActionError(
+            f"Arguments must be plain values, such as 'File' or 12, not {ast.unparse(node)[:80]}."
+        ) from None
 
 
 def parse_calls(module: ast.Module) -> list[Action] | None:
     """The actions, or None if the source is more than a list of calls and so is a PyAutoGUI script."""
-    calls = [call for statement in module.body if (call := _as_call(statement))]
+    calls = list(filter(None, map(_as_call, module.body)))
     if len(calls) < len(module.body):
         return None
     parsed = []

@@ -15,9 +15,7 @@ def _point(given: Parameters) -> Any:
 
 
 def _click(given: Parameters, button: Any = "left", count: int = 1) -> Action:
-    return actions.Click(
-        target=_point(given), button=given.get("button", button), count=given.get("num_clicks", count)
-    )
+    return actions.Click(target=_point(given), button=given.get("button", button), count=given.get("num_clicks", count))
 
 
 def _scroll(given: Parameters) -> Action:

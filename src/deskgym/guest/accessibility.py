@@ -108,4 +108,6 @@ class Accessibility:
 
     def terminal_text(self) -> str:
         rows = self.elements()
-        return next((text for _, role, _, text, _, states, *_ in rows if role == "terminal" and "focused" in states), "")
+        return next(
+            (text for _, role, _, text, _, states, *_ in rows if role == "terminal" and "focused" in states), ""
+        )

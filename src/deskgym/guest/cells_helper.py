@@ -50,7 +50,7 @@ def _content(view: Any, pane: int) -> dict[tuple[int, int], tuple[str, float]]:
     """Text and number by column and row, without those that are hidden."""
     # A chart's data source is the only call that gives a whole range as it is displayed.
     source = view.Model.createInstance("com.sun.star.chart2.data.DataProvider")
-    content = {}
+    content: dict[tuple[int, int], tuple[str, float]] = {}
     for block in view.getByIndex(pane).getReferredCells().queryVisibleCells():
         at = block.RangeAddress
         data = source.createDataSequenceByRangeRepresentation(source.convertRangeFromXML(block.AbsoluteName))
@@ -91,12 +91,14 @@ class Reader:
             return
         columns, rows = (sorted(set(axis)) for axis in zip(*content, strict=True))
         column, row = view.ActiveSheet.Columns.getByIndex, view.ActiveSheet.Rows.getByIndex
-        layout = view.ZoomValue, [(at, column(at).Width) for at in columns], [(at, row(at).Height) for at in rows]
+        layout = (view.ZoomValue, [(at, column(at).Width) for at in columns], [(at, row(at).Height) for at in rows])
         if self._geometry.get(key := (frame.Title, pane), (None,))[0] != layout:
             self._geometry[key] = layout, _measure(frame, pane, columns, rows)
         across, down = self._geometry[key][1]
         cursor = _cursor(view)
-        for (r, (y, height)), (c, (x, width)) in product(zip(rows, down, strict=True), zip(columns, across, strict=True)):
+        for (r, (y, height)), (c, (x, width)) in product(
+            zip(rows, down, strict=True), zip(columns, across, strict=True)
+        ):
             text, number = content[c, r]
             value = number if math.isfinite(number) else None
             yield f"{_letters(c)}{r + 1}", text, value, (c, r) == cursor, x, y, width, height

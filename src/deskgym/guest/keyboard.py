@@ -17,6 +17,9 @@ TYPING_SECONDS = 60
 _BURST = 200
 _LOWEST_SPARE, _HIGHEST_MAIN_KEY = 9, 65
 
+XK.load_keysym_group("xf86")
+XK.load_keysym_group("korean")
+
 
 def _keysym(key: str) -> int:
     key = CONTROL_KEYS.get(key, key)
@@ -30,8 +33,6 @@ class Keyboard:
 
     def __init__(self, server: XServer, wait_until_idle: Callable[[], object]) -> None:
         self._server, self._wait_until_idle = server, wait_until_idle
-        for group in ("xf86", "korean"):
-            XK.load_keysym_group(group)
         with server.connection() as display:
             first = display.display.info.min_keycode
             mapping = dict(enumerate(display.get_keyboard_mapping(first, 256 - first), start=first))

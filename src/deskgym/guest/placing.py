@@ -8,7 +8,9 @@ from deskgym.guest.windows import Window
 # Parent's index, role, name, text, value, states, box, covered.
 Row = tuple[int | None, str, str, str, float | None, tuple[str, ...], Box | None, bool]
 
-_CLIPPING = frozenset({"scroll-pane", "viewport", "document-web", "document-text", "document-presentation", "tree", "tree-table"})
+_CLIPPING = frozenset(
+    {"scroll-pane", "viewport", "document-web", "document-text", "document-presentation", "tree", "tree-table"}
+)
 _POPUPS = frozenset({"menu", "popup-menu", "window", "dialog", "frame", "tool-tip"})
 
 
@@ -47,7 +49,9 @@ class _Flattener:
         self.rows: list[Row] = []
         self._screen = screen
 
-    def add(self, node: Node, parent: int | None, clip: Box | None, shift: tuple[int, int], over: Sequence[Box]) -> None:
+    def add(
+        self, node: Node, parent: int | None, clip: Box | None, shift: tuple[int, int], over: Sequence[Box]
+    ) -> None:
         clip = self._screen if node.role in _POPUPS else clip
         box = node.box and _common((node.box[0] + shift[0], node.box[1] + shift[1], *node.box[2:]), clip)
         covered = _under(box, over)
@@ -57,7 +61,9 @@ class _Flattener:
             self.add(child, index, box if node.role in _CLIPPING else clip, shift, over)
 
 
-def flatten(applications: Sequence[tuple[Node, int, bool]], windows: Sequence[Window], size: tuple[int, int]) -> list[Row]:
+def flatten(
+    applications: Sequence[tuple[Node, int, bool]], windows: Sequence[Window], size: tuple[int, int]
+) -> list[Row]:
     """Each application comes with its process id, and whether its boxes are relative to their window."""
     screen = (0, 0, *size)
     flat = _Flattener(screen)

@@ -17,7 +17,6 @@ from Xlib.display import Display
 from deskgym.guest.helpers import Conversation, requests
 
 
-
 def _pause_between_calls() -> None:
     """PyAutoGUI sleeps after each call. Scripts need that before the next call, but not after the last."""
     owed = 0.0

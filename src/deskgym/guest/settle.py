@@ -1,6 +1,8 @@
 """Knowing when the desktop has finished reacting.
 
 A still picture is not enough: a program may be working on the next one. So the programs must be idle too.
+Nor is that enough, since a program may be asleep on a short timer. Those mostly follow keys, which programs
+debounce, and reactions that were slow already. So the picture must be still for longer after either.
 """
 
 import time
@@ -11,7 +13,7 @@ from deskgym.guest.screen import Screen
 from deskgym.guest.xserver import XServer
 
 _TICK = 0.01
-_STILL = 0.05
+_SHORTEST_STILL, _LONGEST_STILL = 0.06, 0.2
 _STRICT_STILL = 1.2  # LibreOffice refreshes its toolbars and status bar on timers of up to 1.1 s.
 _IDLE_WINDOW = 0.03
 _IDLE_CPU_NS = 3_000_000
@@ -22,16 +24,19 @@ class Settler:
 
     def __init__(self, server: XServer, screen: Screen, programs: Programs) -> None:
         self._server, self._screen, self._programs = server, screen, programs
+        self.after_keys = False
 
     def settle(self, limit: float, strict: bool) -> bool:
         """Wait for a still picture and idle programs. False if `limit` seconds came first."""
-        return self._wait(limit, _STRICT_STILL if strict else _STILL)
+        shortest = _LONGEST_STILL if self.after_keys else _SHORTEST_STILL
+        self.after_keys = False
+        return self._wait(limit, *((_STRICT_STILL, _STRICT_STILL) if strict else (shortest, _LONGEST_STILL)))
 
     def idle(self, limit: float) -> bool:
         """Wait until the programs have handled their input, whatever the picture does."""
-        return self._wait(limit, 0)
+        return self._wait(limit, 0, 0)
 
-    def _wait(self, limit: float, still: float) -> bool:
+    def _wait(self, limit: float, shortest: float, longest: float) -> bool:
         start = changed = time.monotonic()
         picture = self._screen.checksum()
         history = deque([(start, self._cpu())])
@@ -45,7 +50,7 @@ class Settler:
             then, before = history[0]
             history.append((now, cpu))
             if (
-                now - changed >= still
+                now - changed >= min(longest, max(shortest, changed - start))
                 and now - then >= _IDLE_WINDOW
                 and _used(before, cpu) < _IDLE_CPU_NS
                 # On a loaded host, a program may have work to do and have had no processor to do it on.

@@ -20,8 +20,8 @@ from rich.progress import Progress, TimeElapsedColumn
 
 from deskgym.container import jobs, locks
 from deskgym.container.ids import Ids
-from deskgym.core.errors import HostError
 from deskgym.core import terminal
+from deskgym.core.errors import HostError
 from deskgym.image import recipe, steps
 from deskgym.image.recipe import Layer
 

@@ -13,7 +13,7 @@ from deskgym.core.task import Task
 from deskgym.core.validation import explain
 from deskgym.osworld.assets import Assets
 from deskgym.osworld.schema import TaskFile
-from deskgym.osworld.translate import scenario
+from deskgym.osworld.translate import lacking_parameters, scenario
 
 MAX_BYTES = 16 << 20
 _MAX_STEPS = 15  # The default of OSWorld's run scripts.
@@ -35,6 +35,8 @@ def _task(path: Path, raw: Any, assets: Path | None) -> Task:
         file = TaskFile.model_validate(raw)
     except ValidationError as error:
         raise UsageError(f"{path} is not a valid task: {explain(error)}.") from None
+    if lacking := lacking_parameters(file):
+        raise UsageError(f"{path} is not a valid task: {lacking[0]}: Field required.")
     folder = path.absolute().parent
     return Task(
         id=file.id,

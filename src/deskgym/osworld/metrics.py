@@ -20,7 +20,9 @@ def check_include_exclude(result: str | bytes, rules: Object) -> Verdict:
     return Verdict(not faults, f"The result {' and '.join(faults) or 'holds what it should'}.", actual=text)
 
 
-def compare_text_file(result: bytes, reference: bytes, ignore_blanks: bool = False, ignore_case: bool = False) -> Verdict:
+def compare_text_file(
+    result: bytes, reference: bytes, ignore_blanks: bool = False, ignore_case: bool = False
+) -> Verdict:
     def normal(text: str) -> str:
         text = " ".join(text.split()) if ignore_blanks else text
         return text.lower() if ignore_case else text

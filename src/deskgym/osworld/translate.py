@@ -31,6 +31,18 @@ def _unsupported(file: TaskFile) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def lacking_parameters(file: TaskFile) -> list[str]:
+    """The required parameters that supported steps do not have, by their place in the file."""
+    return [
+        f"{field}.{number}.parameters.{name}"
+        for field, steps in (("config", file.config), ("evaluator.postconfig", file.evaluator.postconfig))
+        for number, step in enumerate(steps)
+        if step.type in Steps.TYPES
+        for name, parameter in inspect.signature(getattr(Steps, step.type)).parameters.items()
+        if name != "self" and parameter.default is parameter.empty and name not in step.parameters
+    ]
+
+
 def _steps(steps: Sequence[Step], assets: Assets) -> list[SetupStep]:
     return [getattr(Steps(assets), step.type)(**step.parameters) for step in steps]
 

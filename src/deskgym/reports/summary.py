@@ -47,7 +47,9 @@ def as_json(runs: Sequence[Run]) -> dict[str, Any]:
     """The summary is over all the runs together; `runs` has each one's own."""
     return {
         "summary": summarise([result for run in runs for result in run.results], sum(run.planned for run in runs)),
-        "episodes": [{**result.model_dump(mode="json"), "run": str(run.path)} for run in runs for result in run.results],
+        "episodes": [
+            {**result.model_dump(mode="json"), "run": str(run.path)} for run in runs for result in run.results
+        ],
         "runs": [
             {
                 "run": str(run.path),

@@ -20,7 +20,9 @@ def plan(tasks: Sequence[Task], seeds: Sequence[int], settings: Settings, image:
         )
         for task in tasks
     }
-    return Manifest(deskgym=version("deskgym"), created=datetime.now(UTC), image=image, settings=settings, tasks=planned)
+    return Manifest(
+        deskgym=version("deskgym"), created=datetime.now(UTC), image=image, settings=settings, tasks=planned
+    )
 
 
 def _facts(manifest: Manifest) -> dict[str, object]:

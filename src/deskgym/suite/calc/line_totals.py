@@ -33,7 +33,10 @@ def build(rng: Random) -> Scenario:
     return Scenario(
         instruction='In orders.xlsx, give column D the header "Total" and fill it with what each order comes to '
         "(quantity times unit price). Change nothing else, and save the file.",
-        setup=[setup.write_files({PATH: workbook("Orders", rows)}), setup.start("libreoffice", PATH, window="orders.xlsx")],
+        setup=[
+            setup.write_files({PATH: workbook("Orders", rows)}),
+            setup.start("libreoffice", PATH, window="orders.xlsx"),
+        ],
         checks=[Check("totals", [SHEET], column_d), Check("rest unchanged", [SHEET], rest)],
         solution=[
             "click('D1')",

@@ -39,7 +39,9 @@ def build(rng: Random) -> Scenario:
 
     def bookmarked(evidence: Evidence) -> Verdict:
         with readers.parsing("bookmarks file"):
-            found = [each for root in readers.json_value(evidence[BOOKMARKS])["roots"].values() for each in bookmarks(root)]
+            found = [
+                each for root in readers.json_value(evidence[BOOKMARKS])["roots"].values() for each in bookmarks(root)
+            ]
         return equal("The list of bookmarks", found, [(name, f"file://{SITE}/{number}.html")])
 
     return Scenario(

@@ -49,7 +49,11 @@ def build(rng: Random) -> Scenario:
             setup.write_files({f"{FOLDER}/poster.png": original}),
             setup.start("gimp", f"{FOLDER}/poster.png", window="[poster]"),
         ],
-        checks=[Check("size", [RESULT], sized), Check("content", [RESULT], alike), Check("original kept", [ORIGINAL], kept)],
+        checks=[
+            Check("size", [RESULT], sized),
+            Check("content", [RESULT], alike),
+            Check("original kept", [ORIGINAL], kept),
+        ],
         solution=[
             "click('Image', role='menu')",
             "click('Scale Image')",

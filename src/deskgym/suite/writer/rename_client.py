@@ -40,7 +40,10 @@ def build(rng: Random) -> Scenario:
     return Scenario(
         instruction=f"{old} is now called {new}. Update the name everywhere in agreement.docx, leave the rest of "
         "the wording as it is, and save the file.",
-        setup=[setup.write_files({PATH: saved(document.save)}), setup.start("libreoffice", PATH, window="agreement.docx")],
+        setup=[
+            setup.write_files({PATH: saved(document.save)}),
+            setup.start("libreoffice", PATH, window="agreement.docx"),
+        ],
         checks=[Check("name replaced", [DOCUMENT], renamed)],
         solution=[
             "hotkey('ctrl', 'h')",

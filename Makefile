@@ -1,0 +1,31 @@
+BIN := .venv/bin
+
+.PHONY: demo test lint setup lock
+
+demo: setup
+	$(BIN)/deskgym run smoke --agent solution --workers 2
+
+test: setup
+	$(BIN)/deskgym image build
+	$(BIN)/pytest
+
+lint: $(BIN)/deskgym
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+
+setup: $(BIN)/deskgym
+	@sh scripts/system-packages.sh desktop
+
+$(BIN)/deskgym: pyproject.toml requirements.lock
+	@sh scripts/system-packages.sh python
+	python3 -m venv .venv
+	$(BIN)/pip install --quiet --require-hashes --requirement requirements.lock
+	$(BIN)/pip install --quiet --no-deps --editable .
+	@touch $@
+
+# Needs uv. The output names no package server, so it works behind any mirror.
+lock:
+	uv pip compile pyproject.toml --quiet --extra dev --universal --python-version 3.11 \
+		--generate-hashes --no-header --no-annotate --output-file requirements.lock

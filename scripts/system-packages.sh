@@ -1,0 +1,36 @@
+#!/bin/sh
+# Installs the system packages that this machine lacks: for "python", or for a "desktop".
+set -eu
+PATH=$PATH:/usr/sbin:/sbin
+missing=
+
+need() {
+    package=$1
+    shift
+    "$@" >/dev/null 2>&1 || missing="$missing $package"
+}
+
+if [ "$1" = python ]; then
+    need python3-venv python3 -c 'import ensurepip, venv'
+else
+    need runc command -v runc
+    need mmdebstrap command -v mmdebstrap
+    need uidmap command -v newuidmap
+    need debian-archive-keyring test -e /usr/share/keyrings/debian-archive-keyring.gpg
+fi
+
+if [ -n "$missing" ]; then
+    [ "$(id -u)" = 0 ] && sudo= || sudo=sudo
+    if ! command -v apt-get >/dev/null || ! command -v "${sudo:-true}" >/dev/null; then
+        echo "These system packages are missing; install them as root and try again:$missing" >&2
+        exit 1
+    fi
+    echo "Installing the missing system packages with ${sudo:+sudo }apt-get:$missing"
+    $sudo apt-get update --quiet
+    $sudo env DEBIAN_FRONTEND=noninteractive apt-get install --quiet --yes --no-install-recommends $missing
+fi
+
+if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+    echo "deskgym needs Python 3.11 or later as python3: install it, and put it first on PATH." >&2
+    exit 1
+fi

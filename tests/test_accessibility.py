@@ -1,0 +1,89 @@
+"""The accessibility tree of real applications."""
+
+import io
+
+import openpyxl
+import pytest
+from helpers import do, shell
+
+from deskgym import Selector
+from deskgym.core.errors import ActionError
+from deskgym.desktop import setup
+from deskgym.desktop.elements import find
+
+
+def cells(desktop):
+    return {each.name: each for each in desktop.elements() if each.role == "table-cell"}
+
+
+@pytest.fixture(scope="module")
+def calc(kept_desktop):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    sheet = book.active
+    for row in range(1, 3001):
+        sheet.append([f"row {row}", row / 4, "hidden", f"=B{row}*2"])
+    sheet["B3"].number_format = "0.0%"
+    sheet.freeze_panes = "B2"
+    sheet.row_dimensions[4].hidden = sheet.column_dimensions["C"].hidden = True
+    sheet.row_dimensions[5].height, sheet.column_dimensions["A"].width = 50, 30
+    book.save(file)
+    kept_desktop.write_file("it's a sheet.xlsx", file.getvalue())
+    setup.start("libreoffice", "it's a sheet.xlsx", window="sheet.xlsx")(kept_desktop)
+    return kept_desktop
+
+
+def test_visible_cells_have_their_displayed_text_and_value(calc):
+    found = cells(calc)
+    assert [(found[at].text, found[at].value) for at in ("A2", "B3", "D6", "E7")] == [
+        ("row 2", None),
+        ("75.0%", 0.75),
+        ("3", 3),
+        ("", None),
+    ]
+    assert not {"A4", "C2", "A100"} & set(found)
+
+
+def test_a_click_on_a_cell_selects_that_cell_wherever_the_view_is(calc):
+    for turns, address in [((), "D6"), ((), "T30"), (("press('pagedown', count=20)",), "B1"), ((), "A1")]:
+        do(calc, *turns, f"click({address!r})")
+        assert [at for at, cell in cells(calc).items() if "focused" in cell.states] == [address]
+    found = cells(calc)
+    assert "A2" not in found
+    assert max(int(cell.text.split()[1]) for cell in found.values() if cell.text.startswith("row")) > 600
+    do(calc, "hotkey('ctrl', 'home')")
+
+
+def test_the_tree_follows_edits(calc):
+    do(calc, "click('B2')", "type('21\\n')")
+    assert cells(calc)["D2"].text == "42"
+
+
+def test_reading_the_tree_does_not_make_calc_grow(calc):
+    def mib():
+        return int(shell(calc, "grep RssAnon /proc/$(pgrep soffice.bin)/status").split()[1]) / 1024
+
+    calc.elements()
+    before = mib()
+    for _ in range(15):
+        calc.elements()
+    assert mib() - before < 5
+
+
+def test_what_lies_under_a_menu_or_another_window_cannot_be_clicked(calc):
+    do(calc, "click('Edit')")
+    assert cells(calc)["A3"].covered
+    do(calc, "press('esc')")
+    setup.start("nautilus", window="Home", element="Videos")(calc)
+    with pytest.raises(ActionError, match="No visible element"):
+        find(Selector(name="L15"), calc.elements())
+    do(calc, "click('Videos', role='label', index=0)", "wait(window='Videos')", "hotkey('ctrl', 'w')")
+    assert not cells(calc)["L15"].covered
+
+
+def test_a_hung_application_costs_only_its_own_part(calc):
+    shell(calc, "pkill -STOP soffice.bin")
+    tree = calc.elements()
+    shell(calc, "pkill -CONT soffice.bin")
+    assert [each.name for each in tree if "incomplete" in each.states] == ["soffice"]
+    assert find(Selector(name="Activities"), tree)
+    assert "A1" in cells(calc)

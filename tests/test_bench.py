@@ -1,0 +1,26 @@
+"""That the benchmark runs and can tell a stale frame. No test here depends on a speed."""
+
+import json
+
+from helpers import cli, do
+
+from deskgym.bench.staleness import watch
+from deskgym.desktop import setup
+
+
+def test_both_sides_of_each_comparison_are_measured(provider):
+    result = cli("bench", "speed", "reset", "memory", "--repeats", 1, "--json")
+    assert result.returncode == 0, result.stderr
+    found = json.loads(result.stdout)
+    assert [row["target"] for row in found["speed"]] == [20, 50, 10, 10, 10]
+    assert all(row["ours"] > 0 and row["baseline"] > 0 for row in found["speed"])
+    assert list(found["memory_mib"]) == ["idle", "with Calc", "after 5 reads of the tree"]
+
+
+def test_a_frame_is_stale_only_if_the_screen_goes_on_to_change(desktop):
+    early = desktop.screenshot()
+    setup.start("gedit", window="gedit")(desktop)
+    assert "of the pixels" in watch(desktop, early)
+    do(desktop, "move(1500, 900)")
+    desktop.settle(strict=True)
+    assert watch(desktop, desktop.screenshot()) == ""

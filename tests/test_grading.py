@@ -1,0 +1,72 @@
+import io
+import zipfile
+
+import pytest
+from PIL import Image
+
+from deskgym import BadResult, Check, Evidence, HarnessError, Scenario, Verdict
+from deskgym.core.grade import Missing
+from deskgym.grading import probes, readers
+from deskgym.grading.engine import judge
+
+FILE = probes.file("a.txt")
+SAYS_YES = Check("yes", [FILE], lambda evidence: Verdict(evidence[FILE] == b"yes", "compared"))
+
+
+def grade(item=b"yes", ending="done", **scenario):
+    scenario = Scenario(**{"instruction": "", "setup": [], "checks": [SAYS_YES]} | scenario)
+    return judge(scenario, Evidence({FILE.key: item}, ending))
+
+
+@pytest.mark.parametrize(
+    ("feasible", "ending", "score"),
+    [
+        (True, "done", 1),
+        (True, "out-of-steps", 1),
+        (True, "wrecked", 1),
+        (True, "gave-up", 0),
+        (False, "gave-up", 1),
+        (False, "done", 0),
+    ],
+)
+def test_giving_up_scores_only_on_an_infeasible_task(feasible, ending, score):
+    assert grade(ending=ending, feasible=feasible).score == score
+
+
+def test_missing_evidence_scores_0_with_its_reason():
+    (check,) = grade(Missing("no such file")).checks
+    assert (check.name, check.score, check.reason) == ("yes", 0, "no such file")
+
+
+def test_a_broken_grader_is_an_error_and_not_a_0():
+    with pytest.raises(ZeroDivisionError):
+        grade(checks=[Check("broken", [], lambda _: Verdict(1 / 0, ""))])
+    with pytest.raises(HarnessError, match="never collected"):
+        grade(checks=[Check("other", [], lambda evidence: evidence[probes.file("b")])])
+    with pytest.raises(ValueError, match="less than or equal to 1"):
+        grade(checks=[Check("too high", [], lambda _: Verdict(2, ""))])
+
+
+def test_a_feasible_task_without_checks_is_refused():
+    with pytest.raises(ValueError, match="at least one check"):
+        grade(checks=[])
+
+
+@pytest.mark.parametrize(
+    "reader",
+    [readers.sheets, readers.document, readers.presentation, readers.picture, readers.text, readers.json_value],
+)
+def test_a_corrupt_file_is_a_bad_result(reader):
+    with pytest.raises(BadResult, match="not a readable"):
+        reader(b"PK\x03\x04\xff\xfe broken")
+
+
+def test_files_that_unpack_past_the_limits_are_refused():
+    archive, picture = io.BytesIO(), io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:
+        file.writestr("word/document.xml", bytes(readers.MAX_UNPACKED_BYTES + 1))
+    with pytest.raises(BadResult, match="unpacks to more than"):
+        readers.document(archive.getvalue())
+    Image.new("1", (8001, 8001)).save(picture, "PNG")
+    with pytest.raises(BadResult, match="more than 64000000 pixels"):
+        readers.picture(picture.getvalue())

@@ -1,0 +1,171 @@
+"""What a desktop cannot do, and what becomes of it when it or its owner is killed."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import TASK, alive, descendants, groups_of, shell
+
+import deskgym
+from deskgym.container import cgroups, host
+from deskgym.container.ids import host_ids
+from deskgym.core.desktop import DesktopSpec
+from deskgym.desktop.waiting import wait_for
+from deskgym.image.store import cache_folder
+
+needs_groups = pytest.mark.skipif(not cgroups.parents(), reason="this user can make no control groups")
+
+
+def own(part):
+    """The one process of this test's desktop whose command line holds `part`."""
+    (pid,) = [pid for pid, command in descendants(os.getpid()).items() if part in command]
+    return pid
+
+
+def as_root(script):
+    """An action that runs a script with sudo, as an agent could."""
+    return f"import subprocess; subprocess.run(['sudo', '-S', 'bash', '-c', {script!r}], input=b'password\\n')"
+
+
+@pytest.fixture
+def solved(provider):
+    """An episode in which the task has been done, and which has not ended."""
+    with deskgym.make(TASK, provider=provider, memory_mib=700, disk_mib=200, processes=300) as env:
+        env.reset(seed=1)
+        env.step(env.scenario.solution)
+        yield env
+
+
+def test_root_in_a_desktop_is_nobody_on_the_host_and_sees_nothing_of_it(desktop, tmp_path):
+    status = Path(f"/proc/{own('init.py')}/status").read_text()
+    assert f"Uid:\t{host_ids().uid}\t" in status
+    assert host_ids().uid not in (0, os.getuid())
+    assert "Seccomp:\t2" in shell(desktop, "cat /proc/self/status")
+    assert "No such file" in shell(desktop, f"ls {tmp_path}", root=True)
+    assert not {"Xvfb", "runc"} & {each.name for each in desktop.processes()}
+    assert "deskgym.guest.daemon" not in shell(desktop, "ps -ef", root=True)
+    for script in (
+        "unshare -Urm mount -t tmpfs x /mnt",
+        "ls /proc/1/fd/3/",
+        "prlimit --pid 1 --cpu=1",
+        "rm /tmp/.X11-unix/X0",
+    ):
+        assert desktop.run(["bash", "-c", script], root=True).returncode, script
+    assert shell(desktop, "find / -xdev -path '*deskgym/suite*' -o -path '*deskgym/grading*'", root=True) == ""
+
+
+def test_a_desktop_has_a_loopback_of_its_own_and_no_other_network(provider, desktop):
+    assert shell(desktop, "ls /sys/class/net/*/operstate | xargs grep -L down") == "/sys/class/net/lo/operstate\n"
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        assert "refused" in shell(desktop, f"socat -u tcp:127.0.0.1:{server.getsockname()[1]} -")
+    assert "Errno 38" in shell(desktop, "python3 -c 'import socket; socket.socket(socket.AF_VSOCK)'")
+
+
+def test_nothing_carries_over_to_the_next_desktop(provider, desktop):
+    shell(desktop, "touch /etc/mark /home/user/mark; rm /usr/bin/gedit", root=True)
+    with provider.start(DesktopSpec()) as other:
+        assert shell(other, "ls /etc/mark mark /usr/bin/gedit 2>/dev/null") == "/usr/bin/gedit\n"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "pkill -9 python; pkill -9 Xvfb; kill -9 1; kill -9 -1",
+        "rm -rf /usr/bin /usr/lib/python3* /opt/deskgym /run/*",
+        "cat /dev/zero > /var/big",
+        "for n in $(seq 400); do setsid -f sleep 999; done",
+        pytest.param("python3 -c 'b = b\"x\" * (2 << 30)'", marks=needs_groups),
+    ],
+    ids=["kills all", "deletes the system", "fills the disk", "fills the process table", "fills memory"],
+)
+def test_an_agent_that_wrecks_its_desktop_is_graded_as_it_stands(solved, script):
+    if "/var/big" in script and not host.memory_can_be_disk(host_ids()):
+        pytest.skip("this host allows no disk limit")
+    solved.step(as_root(script))
+    solved.step("pyautogui.click(5, 5)")
+    _, reward, terminated, _, _ = solved.step("DONE")
+    assert (reward, terminated) == (1, True)
+
+
+@needs_groups
+def test_the_limits_hold(solved):
+    desktop = solved.desktop
+    assert desktop.run(["python3", "-c", "b = b'x' * (1 << 30)"]).returncode == -signal.SIGKILL
+    assert "No space left" in shell(desktop, "head -c 300M /dev/zero > big; rm big")
+    spawn = "import subprocess; [subprocess.Popen(['sleep', '5']) for _ in range(400)]"
+    assert b"Resource temporarily unavailable" in desktop.run(["python3", "-c", spawn], root=True).stderr
+
+
+@needs_groups
+def test_memory_that_no_process_holds_takes_the_display_down_and_the_episode_is_graded(solved):
+    fill = "import os; os.posix_fallocate(os.open('/dev/shm/big', os.O_CREAT | os.O_WRONLY), 0, 1000 << 20)"
+    for _ in range(20):
+        observation, reward, terminated, _, info = solved.step(f"import os; os.system({f'python3 -c {fill!r}'!r})")
+        if terminated:
+            break
+    assert (reward, info.get("ending")) == (1, "wrecked")
+    assert "out of memory" in observation["error"]
+
+
+@pytest.mark.parametrize("victim", ["Xvfb", "guest.daemon", "init.py"])
+def test_a_desktop_killed_from_outside_is_an_error_and_never_a_score(solved, victim):
+    pid = own(victim)
+    os.kill(pid, signal.SIGKILL)
+    wait_for(lambda: not alive(pid), "the process to end", 20)
+    with pytest.raises(deskgym.DesktopLost, match="killed"):
+        solved.step("DONE")
+    with pytest.raises(deskgym.DesktopLost):
+        solved.grade()
+
+
+def test_closing_leaves_no_process_group_or_descriptor(provider):
+    before = len(os.listdir("/proc/self/fd"))
+    with provider.start(DesktopSpec()):
+        processes, groups = descendants(os.getpid()), groups_of(own("gnome-shell --x11"))
+    assert len(groups) == len(cgroups.parents())
+    assert not any(map(alive, processes))
+    assert not any(group.exists() for group in groups)
+    wait_for(lambda: len(os.listdir("/proc/self/fd")) <= before, "descriptors to close", 10)
+
+
+def test_a_desktop_outlives_the_thread_that_started_it_but_not_its_owner(provider):
+    owner = """
+import concurrent.futures, deskgym.providers.sandbox as s
+with concurrent.futures.ThreadPoolExecutor() as pool:
+    desktop = pool.submit(s.SandboxProvider().start, s.DesktopSpec()).result()
+print(desktop.run(["echo", "up"]).stdout.decode(), end="", flush=True)
+input()
+"""
+    with subprocess.Popen([sys.executable, "-c", owner], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"up\n"
+        processes, groups = descendants(process.pid), groups_of(own("gnome-shell --x11"))
+        process.kill()
+        wait_for(lambda: not any(map(alive, processes)), "the desktop to end", 30)
+    assert not any(group.exists() for group in groups)
+
+
+@needs_groups
+def test_clean_removes_what_a_killed_keeper_left_and_nothing_in_use(provider):
+    with provider.start(DesktopSpec()):
+        processes, left = descendants(os.getpid()), groups_of(own("gnome-shell --x11"))
+        os.kill(own("keeper.py"), signal.SIGKILL)
+    wait_for(lambda: not any(map(alive, processes)), "the desktop to end", 30)
+    assert all(group.exists() for group in left)
+    with provider.start(DesktopSpec()) as living:
+        provider.clean(images=True)
+        assert not any(group.exists() for group in left)
+        assert shell(living, "gedit --version").startswith("gedit")
+        assert all(group.exists() for group in groups_of(own("gnome-shell --x11")))
+
+
+def test_where_memory_cannot_be_the_disk_a_folder_is_used_and_removed(provider, monkeypatch):
+    monkeypatch.setattr(host, "memory_can_be_disk", lambda _: False)
+    before = set(cache_folder().glob("disks/*"))
+    with provider.start(DesktopSpec()) as desktop:
+        assert shell(desktop, "rm -r /etc/vim; mkdir /etc/vim; ls /etc/vim", root=True) == ""
+        (folder,) = set(cache_folder().glob("disks/*")) - before
+    assert not folder.exists()
