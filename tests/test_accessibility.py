@@ -50,7 +50,7 @@ def test_a_click_on_a_cell_selects_that_cell_wherever_the_view_is(calc):
     found = cells(calc)
     assert "A2" not in found
     assert max(int(cell.text.split()[1]) for cell in found.values() if cell.text.startswith("row")) > 600
-    do(calc, "hotkey('ctrl', 'home')")
+    do(calc, "press('down')")
 
 
 def test_the_tree_follows_edits(calc):
@@ -76,7 +76,7 @@ def test_what_lies_under_a_menu_or_another_window_cannot_be_clicked(calc):
     setup.start("nautilus", window="Home", element="Videos")(calc)
     with pytest.raises(ActionError, match="No visible element"):
         find(Selector(name="L15"), calc.elements())
-    do(calc, "click('Videos', role='label', index=0)", "wait(window='Videos')", "hotkey('ctrl', 'w')")
+    do(calc, "click('Videos', role='label', index=1)", "wait(window='Videos')", "hotkey('ctrl', 'w')")
     assert not cells(calc)["L15"].covered
 
 

@@ -19,7 +19,8 @@ from deskgym.image.store import Store, cache_folder
 
 
 def extended(script):
-    layer = recipe.Layer("test", "Testing", {"build.sh": f"# {uuid.uuid4()}\n{script}".encode()}, 1)
+    script = f"# {uuid.uuid4()}\ntouch /{recipe.PACKAGE_LIST}\n{script}"  # The top layer holds the list.
+    layer = recipe.Layer("test", "Testing", {"build.sh": script.encode()}, 1)
     return Store(host_ids(), [*recipe.layers(), layer])
 
 
@@ -71,7 +72,8 @@ def test_the_image_records_its_packages_and_keeps_nothing_of_the_host(provider, 
     assert packages["libreoffice-calc"].startswith("4:7.4")
     assert packages["pip:PyAutoGUI"] == "0.9.54"
     assert "conda:code-server" in packages
-    assert shell(kept_desktop, "cat /etc/resolv.conf; find /etc/apt/sources.list.d /usr/local/share/ca* -type f") == ""
+    borrowed = "cat /etc/resolv.conf; find /etc/apt /usr/local/share -path '*.list.d/*' -o -name '*.crt'"
+    assert shell(kept_desktop, borrowed) == ""
     assert os.uname().nodename not in shell(kept_desktop, "cat /etc/hostname /etc/hosts").split()
 
 
@@ -89,7 +91,7 @@ def test_office_and_cjk_fonts_have_a_match(kept_desktop, family, font):
     [
         ("firefox-esr", "Firefox", "Reload"),
         ("gnome-control-center", "Settings", "Notifications"),
-        ("xdg-open a.pdf", "a.pdf", "Side pane"),
+        ("xdg-open a.pdf", "a.pdf", "Document View"),
         ("xdg-open a.png", "a.png", "Close"),
     ],
 )

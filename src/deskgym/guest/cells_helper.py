@@ -16,6 +16,8 @@ from deskgym.guest.helpers import requests
 _TABLE_ROLE, _DOCUMENT_ROLE = 58, 84
 
 Places = list[tuple[int, int]]
+# Name, text, value, whether the cursor is on it, x, y, width, height.
+Cell = tuple[str, str, float | None, bool, int, int, int, int]
 
 
 def _tables(accessible: Any) -> Iterator[Any]:
@@ -35,12 +37,21 @@ def _spans(starts: list[int], last_length: int) -> Places:
     return [(start, end - start) for start, end in pairwise([*starts, starts[-1] + last_length])]
 
 
-def _measure(frame: Any, pane: int, columns: list[int], rows: list[int]) -> tuple[Places, Places]:
-    def corner(table: Any) -> tuple[int, int]:
-        point = table.getLocationOnScreen()
-        return point.X, point.Y
+def _corner(table: Any) -> tuple[int, int]:
+    point = table.getLocationOnScreen()
+    return point.X, point.Y
 
-    table = sorted(_tables(frame.ComponentWindow), key=corner)[pane]
+
+def _offsets(frame: Any) -> list[tuple[int, int]]:
+    """Where each pane lies, seen from the last. A frozen or split sheet has two or four."""
+    if frame.Controller.Count == 1:
+        return [(0, 0)]
+    corners = sorted(map(_corner, _tables(frame.ComponentWindow)))
+    return [(x - corners[-1][0], y - corners[-1][1]) for x, y in corners]
+
+
+def _measure(frame: Any, pane: int, columns: list[int], rows: list[int]) -> tuple[Places, Places]:
+    table = sorted(_tables(frame.ComponentWindow), key=_corner)[pane]
     across = [table.getAccessibleCellAt(rows[0], column).getBounds() for column in columns]
     down = [table.getAccessibleCellAt(row, columns[0]).getBounds() for row in rows]
     return _spans([box.X for box in across], across[-1].Width), _spans([box.Y for box in down], down[-1].Height)
@@ -77,15 +88,16 @@ class Reader:
     def __init__(self) -> None:
         self._geometry: dict[tuple[str, int], tuple[object, tuple[Places, Places]]] = {}
 
-    def panes(self, title: str) -> list[list[object]]:
-        """The cells of each pane: from the left, and then from the top."""
+    def cells(self, title: str) -> list[Cell]:
+        """In reading order, placed from the corner of the bottom right pane."""
         resolver = uno.getComponentContext().ServiceManager.createInstance("com.sun.star.bridge.UnoUrlResolver")
         services = resolver.resolve("uno:pipe,name=deskgym;urp;StarOffice.ServiceManager")
         frames = services.createInstance("com.sun.star.frame.Desktop").Frames
         frame = next(frame for frame in frames if frame.Title == title)
-        return [list(self._cells(frame, pane)) for pane in range(frame.Controller.Count)]
+        cells = (cell for pane, offset in enumerate(_offsets(frame)) for cell in self._pane(frame, pane, *offset))
+        return sorted(cells, key=lambda cell: (cell[5], cell[4]))
 
-    def _cells(self, frame: Any, pane: int) -> Iterator[object]:
+    def _pane(self, frame: Any, pane: int, left: int, top: int) -> Iterator[Cell]:
         view = frame.Controller
         if not (content := _content(view, pane)):
             return
@@ -101,13 +113,13 @@ class Reader:
         ):
             text, number = content[c, r]
             value = number if math.isfinite(number) else None
-            yield f"{_letters(c)}{r + 1}", text, value, (c, r) == cursor, x, y, width, height
+            yield f"{_letters(c)}{r + 1}", text, value, (c, r) == cursor, left + x, top + y, width, height
 
 
 def main() -> None:
     reader = Reader()
     for daemon in requests(socket.socket(fileno=0)):
-        daemon.send(reader.panes(daemon.receive()))
+        daemon.send(reader.cells(daemon.receive()))
 
 
 if __name__ == "__main__":

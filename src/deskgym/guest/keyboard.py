@@ -19,13 +19,14 @@ _LOWEST_SPARE, _HIGHEST_MAIN_KEY = 9, 65
 
 XK.load_keysym_group("xf86")
 XK.load_keysym_group("korean")
+_VOID_SYMBOL = 0xFFFFFF  # Xlib has no name for it.
 
 
 def _keysym(key: str) -> int:
     key = CONTROL_KEYS.get(key, key)
     if len(key) == 1:
         return ord(key) if ord(key) < 0x100 else 0x0100_0000 | ord(key)
-    return int(XK.string_to_keysym(KEYSYMS[key].replace("XF86", "XF86_")))
+    return int(XK.string_to_keysym(KEYSYMS[key].replace("XF86", "XF86_"))) or _VOID_SYMBOL
 
 
 class Keyboard:

@@ -45,17 +45,21 @@ def _move_down(ask: Ask, pane: Node, distance: int) -> None:
 
 
 def _add_cells(tables: list[Node], title: str, cells: Helper, deadline: float) -> None:
-    """A frozen or split sheet has a table for each pane. If the helper fails, they stay marked as incomplete."""
+    """If the helper fails, the tables stay marked as incomplete.
+
+    A frozen or split sheet has a table for each pane, but Calc denies that the upper ones are showing. So all
+    cells go to the bottom right one.
+    """
     try:
         with cells.conversation(deadline) as helper:
-            panes = helper.exchange(title)
+            found = helper.exchange(title)
     except GuestError:
         return
-    for table, pane in zip(tables, panes, strict=False):
-        left, top, *_ = table.box or (0, 0)
-        for name, text, value, focused, x, y, width, height in pane[:_MAX_CELLS]:
-            box = left + int(x), top + int(y), int(width), int(height)
-            states = (*_CELL_STATES, "focused") if focused else _CELL_STATES
-            number = None if value is None else float(value)
-            table.children.append(Node("", "table-cell", str(name), str(text)[: atspi.MAX_TEXT], number, states, box))
+    left, top, *_ = tables[-1].box or (0, 0)
+    for name, text, value, focused, x, y, width, height in found[:_MAX_CELLS]:
+        box = left + int(x), top + int(y), int(width), int(height)
+        states = (*_CELL_STATES, "focused") if focused else _CELL_STATES
+        number = None if value is None else float(value)
+        tables[-1].children.append(Node("", "table-cell", str(name), str(text)[: atspi.MAX_TEXT], number, states, box))
+    for table in tables:
         table.states = tuple(state for state in table.states if state != "incomplete")

@@ -80,6 +80,10 @@ class SandboxProvider:
         self._image: Image | None = None
         self._preparing = threading.Lock()
 
+    def __reduce__(self) -> tuple[type["SandboxProvider"], tuple[()]]:
+        """A copy finds the image again and holds it by its own locks."""
+        return type(self), ()
+
     def diagnose(self) -> list[Finding]:
         findings = list(host.findings(building=False))
         if any(finding.level == "problem" for finding in findings):

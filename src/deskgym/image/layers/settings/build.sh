@@ -28,6 +28,9 @@ rm /usr/share/dbus-1/services/{org.gnome.Shell.CalendarServer,org.gnome.Shell.Sc
 rm /usr/share/dbus-1/services/*{Tracker,UDisks2}*.service /usr/share/gvfs/remote-volume-monitors/udisks2.monitor
 rm /usr/share/dbus-1/system-services/org.freedesktop.{ColorManager,UDisks2}.service
 
+# Settings scales every wallpaper down when it opens, which takes 20 s for all of them.
+find /usr/share/gnome-background-properties -name '*.xml' ! -name 'debian-[ehm]*' -delete
+
 rm /usr/share/applications/{chromium,python3.11}.desktop
 cp /opt/code-server/share/code-server/src/browser/media/pwa-icon-192.png /usr/share/pixmaps/code.png
 sed -i 's/"name\(Short\|Long\)": "code-server"/"name\1": "Visual Studio Code"/' \
