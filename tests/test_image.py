@@ -92,7 +92,7 @@ def test_office_and_cjk_fonts_have_a_match(kept_desktop, family, font):
         ("firefox-esr", "Firefox", "Reload"),
         ("gnome-control-center", "Settings", "Notifications"),
         ("xdg-open a.pdf", "a.pdf", "Document View"),
-        ("xdg-open a.png", "a.png", "Close"),
+        ("xdg-open a.png", "a.png", "PNG image"),
     ],
 )
 def test_an_application_starts_without_a_dialog(kept_desktop, command, window, element):
