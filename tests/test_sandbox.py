@@ -102,11 +102,11 @@ def test_the_limits_hold(solved):
 
 @needs_groups
 def test_memory_that_no_process_holds_takes_the_display_down_and_the_episode_is_graded(solved):
-    fill = "import os; os.posix_fallocate(os.open('/dev/shm/big', os.O_CREAT | os.O_WRONLY), 0, 1000 << 20)"
-    for _ in range(20):
-        observation, reward, terminated, _, info = solved.step(f"import os; os.system({f'python3 -c {fill!r}'!r})")
-        if terminated:
-            break
+    # Without its handicap, the small writer outlives the X server.
+    observation, reward, _, _, info = solved.step(as_root("choom -n 0 cat /dev/zero > /dev/shm/big"))
+    if "ending" not in info:
+        wait_for(lambda: "Xvfb" not in str(descendants(os.getpid())), "the X server to end", 30)
+        observation, reward, _, _, info = solved.step("WAIT")
     assert (reward, info.get("ending")) == (1, "wrecked")
     assert "out of memory" in observation["error"]
 

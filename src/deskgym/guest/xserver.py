@@ -36,6 +36,7 @@ class XServer:
         # -shmem: unlike a mapped file, that frame buffer cannot be truncated under us. -nocursor: we draw it.
         # -noreset: without it GNOME Shell can meet a server that is resetting. -r: a held key does not repeat.
         options = f"-screen 0 {width}x{height}x24 -dpi 96 -shmem -nocursor -noreset -nolisten tcp -s 0 -r -ac"
+        options += " -extension SECURITY"  # With it, nobody may read a pointer shape whose program has ended.
         self._process = subprocess.Popen(
             ["Xvfb", ":0", "-displayfd", "1", *options.split()],
             stdout=subprocess.PIPE,
