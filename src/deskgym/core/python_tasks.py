@@ -3,6 +3,7 @@
 import hashlib
 import sys
 from dataclasses import replace
+from importlib.machinery import SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
@@ -21,10 +22,10 @@ def task_of(module: ModuleType) -> Task:
 
 def load(path: Path, assets: Path | None) -> list[Task] | None:
     """The task in a `.py` file, which is the user's own code and runs on the host."""
-    if path.suffix != ".py":
+    if path.suffix.lower() != ".py":
         return None
     name = "deskgym_task_" + hashlib.sha256(bytes(path.resolve())).hexdigest()[:12]
-    spec = spec_from_file_location(name, path)
+    spec = spec_from_file_location(name, path, loader=SourceFileLoader(name, str(path)))
     assert spec and spec.loader
     sys.modules[name] = module = module_from_spec(spec)
     try:

@@ -1,4 +1,4 @@
-const { GLib, Meta, Shell } = imports.gi;
+const { Gdk, GLib, Meta, Shell } = imports.gi;
 const Main = imports.ui.main;
 const Util = imports.misc.util;
 
@@ -17,6 +17,10 @@ function enable() {
 
     // A window that opens late would otherwise stay behind, with an "is ready" banner: a matter of timing.
     global.display.connect('window-demands-attention', (_display, window) => Main.activateWindow(window));
+
+    // Mutter 43 clears a window's damage without waiting for the X server, and reads its pixels on another
+    // connection. What is drawn between the reading and the clearing would never reach the screen.
+    global.stage.connect_after('before-paint', () => Gdk.Display.get_default().sync());
 
     if (Main.layoutManager._startingUp)
         Main.layoutManager.connect('startup-complete', ready);
