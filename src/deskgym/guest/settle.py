@@ -2,7 +2,8 @@
 
 A still picture is not enough: a program may be working on the next one. So the programs must be idle too.
 Nor is that enough, since a program may be asleep on a short timer. Those mostly follow keys, which programs
-debounce, and reactions that were slow already. So the picture must be still for longer after either.
+debounce, and reactions that have kept the picture changing for a while. So the picture must be still for
+longer after either.
 """
 
 import time
@@ -38,19 +39,20 @@ class Settler:
 
     def _wait(self, limit: float, shortest: float, longest: float) -> bool:
         start = changed = time.monotonic()
+        first_change: float | None = None
         picture = self._screen.checksum()
         history = deque([(start, self._cpu())])
         while True:
             time.sleep(_TICK)
             now, cpu = time.monotonic(), self._cpu()
             if (current := self._screen.checksum()) != picture:
-                picture, changed = current, now
+                picture, changed, first_change = current, now, first_change or now
             while len(history) > 1 and now - history[1][0] >= _IDLE_WINDOW:
                 history.popleft()
             then, before = history[0]
             history.append((now, cpu))
             if (
-                now - changed >= min(longest, max(shortest, changed - start))
+                now - changed >= min(longest, max(shortest, changed - (first_change or start)))
                 and now - then >= _IDLE_WINDOW
                 and _used(before, cpu) < _IDLE_CPU_NS
                 # On a loaded host, a program may have work to do and have had no processor to do it on.
