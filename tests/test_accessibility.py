@@ -1,7 +1,5 @@
 """The accessibility tree of real applications."""
 
-import io
-
 import openpyxl
 import pytest
 from helpers import do, shell
@@ -10,6 +8,7 @@ from deskgym import Selector
 from deskgym.core.errors import ActionError
 from deskgym.desktop import setup
 from deskgym.desktop.elements import find
+from deskgym.suite._material import saved
 
 
 def cells(desktop):
@@ -18,7 +17,7 @@ def cells(desktop):
 
 @pytest.fixture(scope="module")
 def calc(kept_desktop):
-    book, file = openpyxl.Workbook(), io.BytesIO()
+    book = openpyxl.Workbook()
     sheet = book.active
     for row in range(1, 3001):
         sheet.append([f"row {row}", row / 4, "hidden", f"=B{row}*2"])
@@ -26,8 +25,7 @@ def calc(kept_desktop):
     sheet.freeze_panes = "B2"
     sheet.row_dimensions[4].hidden = sheet.column_dimensions["C"].hidden = True
     sheet.row_dimensions[5].height, sheet.column_dimensions["A"].width = 50, 30
-    book.save(file)
-    kept_desktop.write_file("it's a sheet.xlsx", file.getvalue())
+    kept_desktop.write_file("it's a sheet.xlsx", saved(book.save))
     setup.start("libreoffice", "it's a sheet.xlsx", window="sheet.xlsx")(kept_desktop)
     return kept_desktop
 

@@ -23,9 +23,8 @@ class Case:
 
     def __init__(self, task, seed):
         self.scenario, self.paths = select([task])[0].scenario(seed), {}
-        desktop = SimpleNamespace(write_file=self.paths.__setitem__)
-        for step in self.scenario.setup[:1] if len(self.scenario.setup) > 1 else ():
-            step(desktop)
+        if len(self.scenario.setup) > 1:  # The last step starts the application.
+            self.scenario.setup[0](SimpleNamespace(write_file=self.paths.__setitem__))
 
     def file(self, name):
         return next(io.BytesIO(data) for path, data in self.paths.items() if path.endswith(f"/{name}"))

@@ -31,7 +31,9 @@ class Settler:
         """Wait for a still picture and idle programs. False if `limit` seconds came first."""
         shortest = _LONGEST_STILL if self.after_keys else _SHORTEST_STILL
         self.after_keys = False
-        return self._wait(limit, *((_STRICT_STILL, _STRICT_STILL) if strict else (shortest, _LONGEST_STILL)))
+        if strict:
+            return self._wait(limit, _STRICT_STILL, _STRICT_STILL)
+        return self._wait(limit, shortest, _LONGEST_STILL)
 
     def idle(self, limit: float) -> bool:
         """Wait until the programs have handled their input, whatever the picture does."""
@@ -51,8 +53,9 @@ class Settler:
                 history.popleft()
             then, before = history[0]
             history.append((now, cpu))
+            changing_for = changed - (first_change or start)
             if (
-                now - changed >= min(longest, max(shortest, changed - (first_change or start)))
+                now - changed >= min(longest, max(shortest, changing_for))
                 and now - then >= _IDLE_WINDOW
                 and _used(before, cpu) < _IDLE_CPU_NS
                 # On a loaded host, a program may have work to do and have had no processor to do it on.
