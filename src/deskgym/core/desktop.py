@@ -25,6 +25,8 @@ class DesktopSpec(BaseModel):
     disk_mib: int = Field(default=2048, ge=128)
     processes: int = Field(default=2048, ge=256)
     """Threads count as processes."""
+    network: bool = False
+    """Whether it may reach the internet."""
 
 
 @dataclass(frozen=True, slots=True)

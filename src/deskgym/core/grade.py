@@ -1,7 +1,7 @@
 """Checks, the evidence that they read, and the grade that they give."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -57,6 +57,8 @@ class Verdict:
     reason: str
     expected: str | None = None
     actual: str | None = None
+    extra_scores: Mapping[str, float] = field(default_factory=dict)
+    """Other ways to score this check, by name. One that is not listed equals `score`."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,7 @@ class CheckResult(BaseModel):
     reason: str
     expected: str | None = None
     actual: str | None = None
+    extra_scores: dict[str, float] = {}
 
     @property
     def passed(self) -> bool:

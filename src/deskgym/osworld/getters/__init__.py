@@ -1,0 +1,1 @@
+"""Getters: where a metric's inputs come from."""

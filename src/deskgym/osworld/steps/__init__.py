@@ -1,0 +1,1 @@
+"""The steps of `config` and `postconfig`. They wait for conditions where OSWorld races them."""
