@@ -1,0 +1,75 @@
+"""From the getters' values to OSWorld's score, and to the corrected one."""
+
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from deskgym.core.errors import BadResult, DeskgymError, HarnessError
+from deskgym.core.grade import Verdict
+from deskgym.osworld.files import BadTask, Reference
+from deskgym.osworld.parts import Object
+
+Metric = Callable[..., Any]
+
+
+class _MissingKey(BadTask, KeyError):
+    __str__ = BadTask.__str__
+
+
+class _Rules(dict[str, Any]):
+    """A dictionary from the task file. A key that it lacks is the task's fault, not the agent's."""
+
+    def __missing__(self, key: str) -> Any:
+        raise _MissingKey(f"The task's rules lack the key {key!r}.")
+
+
+def as_rules(value: Any) -> Any:
+    """A deep copy of a part of the task file, to be handed to a metric."""
+    if isinstance(value, dict):
+        return _Rules({key: as_rules(item) for key, item in value.items()})
+    return [as_rules(item) for item in value] if isinstance(value, list) else value
+
+
+def _call(metric: Metric, values: Sequence[Any], options: Object) -> Verdict:
+    answer = metric(*values, **as_rules(options))
+    if isinstance(answer, Verdict):
+        return answer
+    if answer is None or isinstance(answer, str) or math.isnan(answer):
+        raise BadTask(f"The metric returned {answer!r:.100}, which is not a score.")
+    return Verdict(float(answer), f"The metric returned {answer}.")
+
+
+def _blame_reference(metric: Metric, values: Sequence[Any], options: Object) -> None:
+    """A metric that fails with the reference on both sides did not fail because of the agent."""
+    references = [value for value in values if isinstance(value, Reference)]
+    if len(references) == 1 and all(isinstance(value, str | None) for value in values):
+        name = Path(references[0]).name
+        if all(value is None or Path(value).suffix == Path(name).suffix for value in values):
+            try:
+                _call(metric, references * len(values), options)
+            except Exception as error:
+                raise BadTask(f"The reference {name} cannot be used: {type(error).__name__}: {error}") from error
+
+
+def verdict(metric: Metric, values: Sequence[Any], options: Object) -> Verdict:
+    """A metric that raises on the agent's wrong result gives 0. A fault of the task or the harness is raised."""
+    try:
+        return _call(metric, values, options)
+    except BadResult as bad:
+        return Verdict(0, str(bad))
+    except DeskgymError:
+        raise
+    except (ImportError, NameError, MemoryError) as error:
+        raise HarnessError(f"The metric cannot run: {type(error).__name__}: {error}") from error
+    except Exception as error:  # noqa: BLE001 - it becomes the reason, or else an error
+        _blame_reference(metric, values, options)
+        return Verdict(0, f"The metric could not handle the result: {type(error).__name__}: {error}")
+
+
+def combine(scores: Sequence[float], conj: str) -> float:
+    """Under `and`, 0 if any score is 0 and otherwise the mean. Under anything else, the best."""
+    if conj == "and":
+        return fmean(scores) if all(scores) else 0
+    return max(scores)
