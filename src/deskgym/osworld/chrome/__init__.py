@@ -1,0 +1,1 @@
+"""Chrome in a desktop, as steps and getters reach it."""
