@@ -1,0 +1,1 @@
+"""Metrics for applications other than the office suite, and for the system."""
