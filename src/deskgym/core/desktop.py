@@ -1,14 +1,14 @@
 """What every desktop can do, whichever provider started it, and what a provider must offer."""
 
 import socket
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from deskgym.core.actions import Input
-from deskgym.core.observation import Element, Window
+from deskgym.core.observation import Box, Element, Window
 
 HOME = "/home/user"
 PASSWORD = "password"
@@ -56,6 +56,27 @@ class Process:
     argv: tuple[str, ...]
 
 
+@dataclass(frozen=True, slots=True)
+class Accessible:
+    """A node of the accessibility tree with all that its application says of it, in AT-SPI's words."""
+
+    parent: int | None
+    """Its parent's place in the sequence. An application has none."""
+    role: str
+    name: str
+    text: str
+    states: tuple[str, ...]
+    box: Box | None
+    """On the screen, and not clipped. Only a showing node has one."""
+    attributes: Mapping[str, str] = field(default_factory=dict)
+    interfaces: Sequence[str] = ()
+    """Such as `Image` and `Selection`."""
+    values: Mapping[str, float] = field(default_factory=dict)
+    """Those of `current`, `minimum`, `maximum` and `increment` that it has."""
+    actions: Sequence[Sequence[str]] = ()
+    """Each one's name, description and key binding."""
+
+
 class Desktop(Protocol):
     """A running desktop. It is safe to use from several threads.
 
@@ -72,6 +93,12 @@ class Desktop(Protocol):
 
     def elements(self) -> tuple[Element, ...]:
         """The showing part of the accessibility tree."""
+
+    def accessibles(self, *, hidden: bool = True) -> list[Accessible]:
+        """The tree in full detail and in document order, which takes longer than `elements`."""
+
+    def pointer(self) -> tuple[int, int]:
+        """Where the pointer is."""
 
     def terminal_text(self) -> str:
         """The focused terminal's text, or empty."""

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from deskgym.core.actions import Input
 from deskgym.core.channel import MAX_FILE_BYTES, Channel
-from deskgym.core.desktop import Completed, FileInfo, Process
+from deskgym.core.desktop import Accessible, Completed, FileInfo, Process
 from deskgym.core.errors import DesktopLost, GuestError
 from deskgym.core.observation import Box, Element, Window
 from deskgym.core.streams import Streams
@@ -66,6 +66,16 @@ class DaemonDesktop:
             Element(number, parent, role, name, text, value, frozenset(states), box and Box(*box), covered)
             for number, (parent, role, name, text, value, states, box, covered) in enumerate(self._call("elements"))
         )
+
+    def accessibles(self, *, hidden: bool = True) -> list[Accessible]:
+        return [
+            Accessible(parent, role, name, text, tuple(states), box and Box(*box), **details)
+            for parent, role, name, text, states, box, details in self._call("accessibles", hidden=hidden)
+        ]
+
+    def pointer(self) -> tuple[int, int]:
+        x, y = self._call("pointer")
+        return x, y
 
     def terminal_text(self) -> str:
         return str(self._call("terminal_text"))

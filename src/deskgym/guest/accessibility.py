@@ -3,11 +3,11 @@
 import re
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from deskgym.guest import atspi, dbus, libreoffice
+from deskgym.guest import atspi, dbus, details, libreoffice
 from deskgym.guest.atspi import Node
 from deskgym.guest.files import Files
 from deskgym.guest.helpers import Helper
@@ -22,6 +22,8 @@ _TOTAL_SECONDS = 40
 _MAX_APPLICATIONS = 100
 # Replies come from the agent's programs, and may have any shape.
 _FAILURES = (dbus.BusError, OSError, TypeError, ValueError, LookupError, OverflowError)
+
+Walk = Callable[[atspi.Ask, Node, str], None]
 
 
 @dataclass
@@ -71,7 +73,7 @@ class Accessibility:
         if (application := self._known.pop(owner, None)) and application.direct:
             application.direct.close()
 
-    def _read(self, owner: str, deadline: float) -> tuple[Node, int, bool]:
+    def _read(self, owner: str, walk: Walk, deadline: float) -> tuple[Node, int, bool]:
         root = Node(atspi.ROOT, "application")
         try:
             if (application := self._known.get(owner) or self._meet(owner, deadline)) is None:
@@ -82,7 +84,7 @@ class Accessibility:
             def ask(calls: Sequence[dbus.Call]) -> list[Any]:
                 return direct.call(calls, "", deadline) if direct else self._on_bus(calls, owner, deadline)
 
-            atspi.walk(ask, root, application.toolkit)
+            walk(ask, root, application.toolkit)
             if root.name == "soffice":
                 libreoffice.mend(ask, root, self._cells, deadline)
         except _FAILURES:
@@ -92,19 +94,30 @@ class Accessibility:
             return root, 0, False
         return root, application.pid, application.toolkit == atspi.GTK4
 
-    def elements(self) -> list[Row]:
-        """The showing nodes in document order."""
+    def _applications(self, walk: Walk) -> list[tuple[Node, int, bool]] | None:
+        """None if the registry does not answer."""
         with self._lock:
             end = time.monotonic() + _TOTAL_SECONDS
             try:
                 (children,) = self._on_bus([(atspi.ROOT, atspi.CHILDREN)], "org.a11y.atspi.Registry", end)
                 owners = [str(owner) for owner, _ in children][:_MAX_APPLICATIONS]
             except _FAILURES:
-                return [(None, "desktop-frame", "", "", None, ("incomplete",), None, False)]
+                return None
             for owner in set(self._known).difference(owners):
                 self._forget(owner)
-            read = [self._read(owner, min(end, time.monotonic() + _APPLICATION_SECONDS)) for owner in owners]
+            return [self._read(owner, walk, min(end, time.monotonic() + _APPLICATION_SECONDS)) for owner in owners]
+
+    def elements(self) -> list[Row]:
+        """The showing nodes in document order."""
+        if (read := self._applications(atspi.walk)) is None:
+            return [(None, "desktop-frame", "", "", None, ("incomplete",), None, False)]
         return flatten([each for each in read if each[0].children or each[0].states], self._windows.stack(), self._size)
+
+    def detailed(self, hidden: bool) -> list[details.Row]:
+        """All that the applications say of their nodes, in document order."""
+        read = self._applications(details.Walk(hidden))
+        unread = Node(atspi.ROOT, "application", states=("incomplete",)), 0, False
+        return details.flatten([unread] if read is None else read, self._windows.stack())
 
     def terminal_text(self) -> str:
         rows = self.elements()

@@ -11,7 +11,7 @@ Ask = Callable[[Sequence[Call]], list[Any]]
 Box = tuple[int, int, int, int]
 
 ROOT = "/org/a11y/atspi/accessible/root"
-GTK4, _GTK2 = "GTK", "GAIL"  # As the toolkits name themselves. GTK 3 is "gtk".
+GTK4, GTK2 = "GTK", "GAIL"  # As the toolkits name themselves. GTK 3 is "gtk".
 MAX_NODES = 10_000
 MAX_CHILDREN = 2_000
 MAX_TEXT = 20_000
@@ -40,7 +40,7 @@ sensitive showing single-line stale transient vertical visible manages-descendan
 truncated animated invalid-entry supports-autocompletion selectable-text is-default visited checkable has-popup
 read-only
 """
-_ROLE_NAMES = dict(enumerate(_ROLES.split()))
+ROLE_NAMES = dict(enumerate(_ROLES.split()))
 _LAYOUT_ROLES = frozenset({"filler", "panel", "scroll-pane", "separator", "tool-bar", "viewport", "menu-bar"})
 
 _ACCESSIBLE = "org.a11y.atspi.Accessible"
@@ -49,14 +49,14 @@ CHILDREN = method(_ACCESSIBLE, "GetChildren")
 TOOLKIT = get("org.a11y.atspi.Application", "ToolkitName")
 ADDRESS = method("org.a11y.atspi.Application", "GetApplicationBusAddress")
 ATTRIBUTES = method(_ACCESSIBLE, "GetAttributes")
-_STATE = method(_ACCESSIBLE, "GetState")
-_ROLE = method(_ACCESSIBLE, "GetRole")
-_COUNT = get(_ACCESSIBLE, "ChildCount")
-_INTERFACES = method(_ACCESSIBLE, "GetInterfaces")
+STATE = method(_ACCESSIBLE, "GetState")
+ROLE = method(_ACCESSIBLE, "GetRole")
+COUNT = get(_ACCESSIBLE, "ChildCount")
+INTERFACES = method(_ACCESSIBLE, "GetInterfaces")
 _RELATIONS = method(_ACCESSIBLE, "GetRelationSet")
 _LABELLED_BY = 2
-_EXTENTS = method("org.a11y.atspi.Component", "GetExtents", "u", 0)
-_TEXT = method("org.a11y.atspi.Text", "GetText", "ii", 0, -1)
+EXTENTS = method("org.a11y.atspi.Component", "GetExtents", "u", 0)
+TEXT = method("org.a11y.atspi.Text", "GetText", "ii", 0, -1)
 _VALUE = get("org.a11y.atspi.Value", "CurrentValue")
 
 
@@ -72,6 +72,8 @@ class Node:
     states: tuple[str, ...] = ()
     box: Box | None = None
     children: list["Node"] = field(default_factory=list)
+    details: dict[str, Any] = field(default_factory=dict)
+    """What only the detailed walk reads, under the field names of `Accessible`."""
 
     def mark_incomplete(self) -> None:
         """Says that some of what lies below could not be read."""
@@ -79,11 +81,11 @@ class Node:
 
 
 @lru_cache(maxsize=1024)
-def _state_names(low: int, high: int) -> tuple[str, ...]:
+def state_names(low: int, high: int) -> tuple[str, ...]:
     return tuple(name for bit, name in enumerate(_STATES.split()) if (high << 32 | low) >> bit & 1)
 
 
-def _each(ask: Ask, nodes: Sequence[Node], *methods: Method) -> list[tuple[Any, ...]]:
+def each(ask: Ask, nodes: Sequence[Node], *methods: Method) -> list[tuple[Any, ...]]:
     replies = ask([(node.path, one) for node in nodes for one in methods])
     return list(zip(nodes, *(replies[start :: len(methods)] for start in range(len(methods))), strict=True))
 
@@ -91,8 +93,8 @@ def _each(ask: Ask, nodes: Sequence[Node], *methods: Method) -> list[tuple[Any, 
 def _describe(ask: Ask, nodes: Sequence[Node]) -> list[Node]:
     """Fills in the nodes, and returns those whose children can be listed."""
     parents, speaking = [], []
-    for node, role, name, extents, count in _each(ask, nodes, _ROLE, NAME, _EXTENTS, _COUNT):
-        node.role, node.name = _ROLE_NAMES.get(role, "unknown"), str(name or "")[:MAX_TEXT]
+    for node, role, name, extents, count in each(ask, nodes, ROLE, NAME, EXTENTS, COUNT):
+        node.role, node.name = ROLE_NAMES.get(role, "unknown"), str(name or "")[:MAX_TEXT]
         match extents:
             case [int(x), int(y), int(width), int(height)]:
                 node.box = x, y, width, height
@@ -104,11 +106,11 @@ def _describe(ask: Ask, nodes: Sequence[Node]) -> list[Node]:
             parents.append(node)
         elif count:  # A sheet claims billions of children, and would try to list them.
             node.mark_incomplete()
-    offered = [(node, interfaces or ()) for node, interfaces in _each(ask, speaking, _INTERFACES)]
-    for node, text in _each(ask, [node for node, has in offered if "org.a11y.atspi.Text" in has], _TEXT):
+    offered = [(node, interfaces or ()) for node, interfaces in each(ask, speaking, INTERFACES)]
+    for node, text in each(ask, [node for node, has in offered if "org.a11y.atspi.Text" in has], TEXT):
         text = str(text or "").replace("\ufffc", "")  # That character stands for a child.
         node.text = text.rstrip()[-MAX_TEXT:] if node.role == "terminal" else text[:MAX_TEXT]
-    for node, value in _each(ask, [node for node, has in offered if "org.a11y.atspi.Value" in has], _VALUE):
+    for node, value in each(ask, [node for node, has in offered if "org.a11y.atspi.Value" in has], _VALUE):
         node.value = float(value) if isinstance(value, float) and abs(value) < float("inf") else None
     _name_by_label(ask, [node for node in speaking if not node.name and "focusable" in node.states])
     return parents
@@ -118,7 +120,7 @@ def _name_by_label(ask: Ask, nodes: Sequence[Node]) -> None:
     """A field often has no name of its own, but knows the label that stands beside it."""
     labelled = [
         (node, targets[0][1])
-        for node, relations in _each(ask, nodes, _RELATIONS)
+        for node, relations in each(ask, nodes, _RELATIONS)
         for kind, targets in relations or ()
         if kind == _LABELLED_BY and targets
     ]
@@ -126,15 +128,15 @@ def _name_by_label(ask: Ask, nodes: Sequence[Node]) -> None:
         node.name = str(name or "")[:MAX_TEXT]
 
 
-def _shown(ask: Ask, candidates: Sequence[tuple[Node, Node]], toolkit: str) -> list[tuple[Node, Node]]:
+def shown(ask: Ask, candidates: Sequence[tuple[Node, Node]], toolkit: str) -> list[tuple[Node, Node]]:
     """Of pairs of parent and child, those whose child is on the screen."""
-    for node, words in _each(ask, [node for _, node in candidates], _STATE):
-        node.states = _state_names(*words) if words else ()
+    for node, words in each(ask, [node for _, node in candidates], STATE):
+        node.states = state_names(*words) if words else ()
     if toolkit == GTK4:  # It calls nothing but windows showing, and leaves out what is hidden.
         return [(parent, node) for parent, node in candidates if "visible" in node.states]
-    if toolkit == _GTK2:  # It does not call an open menu's items showing, but only those have a place.
+    if toolkit == GTK2:  # It does not call an open menu's items showing, but only those have a place.
         items = [node for parent, node in candidates if parent.role == "menu" and "visible" in node.states]
-        for node, extents in _each(ask, items, _EXTENTS):
+        for node, extents in each(ask, items, EXTENTS):
             node.states += ("showing",) if extents and extents[0] >= 0 else ()
     return [(parent, node) for parent, node in candidates if "showing" in node.states]
 
@@ -144,12 +146,12 @@ def walk(ask: Ask, application: Node, toolkit: str) -> None:
     parents, seen, kept = [application], {application.path}, 0
     for _ in range(_MAX_DEPTH):
         candidates = []
-        for parent, children in _each(ask, parents, CHILDREN):
+        for parent, children in each(ask, parents, CHILDREN):
             paths = [path for _, path in children or () if path not in seen]
             seen.update(paths)
             candidates += [(parent, Node(path)) for path in paths]
         level = []
-        for parent, node in _shown(ask, candidates, toolkit):
+        for parent, node in shown(ask, candidates, toolkit):
             parent.children.append(node)
             level.append(node)
         if (kept := kept + len(level)) > MAX_NODES:

@@ -58,6 +58,8 @@ class Daemon:
             "screenshot": self._screen.png,
             "settle": self._settler.settle,
             "elements": self._accessibility.elements,
+            "accessibles": self._accessibility.detailed,
+            "pointer": self._mouse.position,
             "terminal_text": self._accessibility.terminal_text,
             "windows": self._windows.stack,
             "activate_window": self._windows.activate,

@@ -17,15 +17,19 @@ def _below(node: Node) -> Iterator[tuple[Node, Node]]:
         yield from _below(child)
 
 
+def wraps_window(node: Node, parent: Node) -> bool:
+    """A menu bar in such a node is a twin of the real one, which is GTK's, at places where nothing is."""
+    return bool(node.role == "root-pane" and node.box and parent.box and node.box[2:] == parent.box[2:])
+
+
 def mend(ask: Ask, application: Node, cells: Helper, deadline: float) -> None:
     for frame in application.children:
         tables = []
         for parent, node in list(_below(frame)):
-            if node.role == "root-pane" and node.box and parent.box and node.box[2:] == parent.box[2:]:
-                # The real menus are GTK's. These are their twins, at places where nothing is.
+            if node.box and parent.box and wraps_window(node, parent):
                 node.children = [child for child in node.children if child.role != "menu-bar"]
                 _move_down(ask, node, parent.box[1] - node.box[1])
-            elif node.role == "table" and parent.role == "document-spreadsheet":
+            elif node.role == "table" and parent.role == "document-spreadsheet" and "showing" in node.states:
                 tables.append(node)
         if tables:
             _add_cells(sorted(tables, key=lambda table: table.box or ()), frame.name, cells, deadline)

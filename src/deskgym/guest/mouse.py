@@ -24,6 +24,11 @@ class Mouse:
             for kind, button in events:
                 display.xtest_fake_input(kind, button)
 
+    def position(self) -> tuple[int, int]:
+        with self._server.connection() as display:
+            pointer = display.screen().root.query_pointer()
+        return pointer.root_x, pointer.root_y
+
     def move(self, point: Sequence[int]) -> None:
         self._send(point)
 
@@ -46,9 +51,7 @@ class Mouse:
     def drag(self, start: Sequence[int] | None, end: Sequence[int], button: str) -> None:
         """Moves in steps that the programs see one by one: drag and drop is a conversation between them."""
         self._send(start, [(X.ButtonPress, _BUTTONS[button])])
-        with self._server.connection() as display:
-            pointer = display.screen().root.query_pointer()
-        x, y = pointer.root_x, pointer.root_y
+        x, y = self.position()
         for step in range(1, _DRAG_STEPS + 1):
             self._wait_until_idle()
             self.move((x + (end[0] - x) * step // _DRAG_STEPS, y + (end[1] - y) * step // _DRAG_STEPS))

@@ -1,9 +1,9 @@
 """Where each accessible node really shows: inside its scrolled area and the screen, and under which windows."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from deskgym.guest.atspi import Box, Node
-from deskgym.guest.windows import Window
 
 # Parent's index, role, name, text, value, states, box, covered.
 Row = tuple[int | None, str, str, str, float | None, tuple[str, ...], Box | None, bool]
@@ -12,6 +12,17 @@ _CLIPPING = frozenset(
     {"scroll-pane", "viewport", "document-web", "document-text", "document-presentation", "tree", "tree-table"}
 )
 _POPUPS = frozenset({"menu", "popup-menu", "window", "dialog", "frame", "tool-tip"})
+
+
+class Window(NamedTuple):
+    id: int
+    title: str
+    wm_class: str
+    box: Box
+    """Without the shadow that a window may draw around itself."""
+    active: bool
+    hidden: bool
+    pid: int
 
 
 def _common(one: Box | None, other: Box | None) -> Box | None:
@@ -32,7 +43,7 @@ def _under(box: Box | None, over: Sequence[Box]) -> bool:
     return bool(box and any(_common((box[0] + box[2] // 2, box[1] + box[3] // 2, 1, 1), each) for each in over))
 
 
-def _window_of(top: Node, pid: int, windows: Sequence[Window]) -> Window | None:
+def window_of(top: Node, pid: int, windows: Sequence[Window]) -> Window | None:
     """No toolkit says which X window a node is. Of its process's windows, this takes the most alike."""
     if top.box is None:
         return None
@@ -72,7 +83,7 @@ def flatten(
         flat.rows.append((None, application.role, application.name, "", None, application.states, None, False))
         for top in application.children:
             # A bare `window` is a pop-up, which the window manager does not know and which nothing covers.
-            window = None if top.role == "window" else _window_of(top, pid, windows)
+            window = None if top.role == "window" else window_of(top, pid, windows)
             if window and window.hidden:
                 continue
             above = windows[windows.index(window) + 1 :] if window else ()

@@ -1,29 +1,17 @@
 """Top-level windows, through the window manager's standard properties."""
 
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from Xlib import X, error
 from Xlib.protocol import event
 
+from deskgym.guest.placing import Window
 from deskgym.guest.xserver import XServer
-
-Box = tuple[int, int, int, int]
 
 _MAX_WINDOWS = 500
 _MAX_WORDS = 1024
 _FROM_PAGER = 2  # Requests that claim this source are not second-guessed by the window manager.
-
-
-class Window(NamedTuple):
-    id: int
-    title: str
-    wm_class: str
-    box: Box
-    """Without the shadow that a window may draw around itself."""
-    active: bool
-    hidden: bool
-    pid: int
 
 
 def _property(display: Any, window: Any, name: str, form: int) -> Any:

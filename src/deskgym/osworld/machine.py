@@ -3,18 +3,24 @@
 import posixpath
 import re
 import shlex
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from deskgym.core.desktop import HOME, Desktop
+from deskgym.core.desktop import HOME, Completed, Desktop
 from deskgym.core.errors import GuestError
 from deskgym.core.observation import Window
 from deskgym.desktop.waiting import focus, wait_for
+from deskgym.osworld.protocol import inside, tree
+from deskgym.osworld.protocol.recording import Recorder
 
 Command = str | list[str]
+
+# Runs its standard input as a file with the program $0.
+_AS_FILE = 'file=$(mktemp) && cat >"$file" && "$0" "$file" </dev/null; status=$?; rm -f "$file"; exit $status'
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,10 @@ class Output:
     returncode: int
     stdout: str
     stderr: str
+
+    @classmethod
+    def of(cls, done: Completed) -> "Output":
+        return cls(done.returncode, _text(done.stdout), _text(done.stderr))
 
 
 def argv(command: Command, shell: object = False) -> list[str]:
@@ -43,6 +53,8 @@ class Machine:
 
     def __init__(self, desktop: Desktop) -> None:
         self.desktop = desktop
+        self._recorder: Recorder | None = None
+        self._recording = threading.Lock()
 
     @staticmethod
     def of(desktop: Desktop) -> "Machine":
@@ -68,8 +80,45 @@ class Machine:
 
     def execute(self, command: Command, shell: object = False, timeout: float = 120) -> Output:
         """The exit status is no failure. A missing program and the timeout are."""
-        done = self.desktop.run(argv(command, shell), timeout=timeout)
-        return Output(done.returncode, _text(done.stdout), _text(done.stderr))
+        return Output.of(self.desktop.run(argv(command, shell), timeout=timeout))
+
+    def execute_python(self, source: str, timeout: float = 120) -> Output:
+        """In a new process, with `pyautogui` and `time` imported and the fail-safe off."""
+        command = ["python3", "-c", f"{inside.source('keyboard')}\nrun(open(0, encoding='utf-8').read())"]
+        return Output.of(self.desktop.run(command, stdin=source.encode(errors="replace"), timeout=timeout))
+
+    def run_python(self, code: str, timeout: float = 30) -> Output:
+        """As a file, with nothing imported."""
+        command = ["/bin/sh", "-c", _AS_FILE, "/usr/bin/python3"]
+        return Output.of(self.desktop.run(command, stdin=code.encode(errors="replace"), timeout=timeout))
+
+    def run_bash(self, script: str, timeout: float = 100, working_dir: str | None = None) -> Output:
+        """As a file. Its standard error is merged into `stdout`."""
+        folder = posixpath.join(HOME, self.expand(working_dir or ""))
+        if working_dir and not self.is_folder(folder):
+            raise GuestError(f"There is no folder {working_dir}.")
+        command = ["/bin/sh", "-c", f'exec 2>&1; cd "$1" && {_AS_FILE}', "bash", folder]
+        return Output.of(self.desktop.run(command, stdin=script.encode(errors="replace"), timeout=timeout))
+
+    def exists(self, path: str) -> bool:
+        return not self.execute(["test", "-e", self.expand(path)]).returncode
+
+    def is_folder(self, path: str) -> bool:
+        return not self.execute(["test", "-d", self.expand(path)]).returncode
+
+    def is_program(self, name: str) -> bool:
+        return not self.execute(["/bin/sh", "-c", 'command -v -- "$0"', name]).returncode
+
+    def download(self, url: str, path: str) -> int:
+        """The desktop fetches it, with whatever network it has. Returns the size."""
+        path = posixpath.join(HOME, self.expand(path))
+        flags = "--silent --show-error --fail --location --globoff --proto =http,https --retry 2 --max-time 300"
+        command = ["curl", *flags.split(), "--create-dirs", "--write-out", "%{size_download}", "--output", path]
+        done = self.execute([*command, "--url", url], timeout=920)
+        if done.returncode or not done.stdout.isdecimal():
+            self.execute(["rm", "-f", path])
+            raise GuestError(f"The desktop could not download {url}: {done.stderr.strip()}")
+        return int(done.stdout)
 
     def launch(self, command: Command, shell: object = False) -> None:
         self.desktop.launch(argv(command, shell))
@@ -106,7 +155,7 @@ class Machine:
 
     def change_wallpaper(self, path: str) -> None:
         path = posixpath.join(HOME, self.expand(path))
-        if self.execute(["test", "-e", path]).returncode:
+        if not self.exists(path):
             raise GuestError(f"There is no file {path}.")
         for key, value in (("picture-uri", f"file://{path}"), ("picture-options", "zoom")):
             self.execute(["gsettings", "set", "org.gnome.desktop.background", key, value])
@@ -114,9 +163,30 @@ class Machine:
     def terminal_output(self) -> str | None:
         return self.desktop.terminal_text().rstrip() or None
 
-    def accessibility_tree(self) -> str:
-        """OSWorld's XML."""
-        raise NotImplementedError
+    def accessibility_tree(self, *, hidden: bool = True) -> str:
+        """OSWorld's XML. Without `hidden` it has only the showing nodes, which is all that agents' filters keep."""
+        return tree.write(self.desktop.accessibles(hidden=hidden))
+
+    def cursor_position(self) -> tuple[int, int]:
+        return self.desktop.pointer()
+
+    def start_recording(self) -> None:
+        with self._recording:
+            if self._recorder:
+                raise GuestError("A recording is already under way.")
+            self._recorder = Recorder(self.desktop.screenshot)
+
+    def end_recording(self) -> bytes:
+        """An H.264 MP4 that shows the pointer and plays in real time."""
+        with self._recording:
+            recorder, self._recorder = self._recorder, None
+        if recorder is None:
+            raise GuestError("No recording is under way.")
+        return recorder.end()
+
+    @property
+    def recording(self) -> bool:
+        return self._recorder is not None
 
     def window_size(self, wm_class: str) -> tuple[int, int] | None:
         """Of the first window that has this instance or class."""
@@ -151,7 +221,7 @@ class Machine:
         path = self.expand(path)
         stem = posixpath.splitext(posixpath.basename(path.rstrip("/")))[0]
         before = {window.id for window in self.desktop.windows()}
-        self.launch([path] if self.execute(["test", "-e", path]).returncode else ["xdg-open", path])
+        self.launch(["xdg-open", path] if self.exists(path) else [path])
         window = wait_for(self._opened(stem, before), f"a window for {path}")
         focus(self.desktop, window)
 
