@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from deskgym.core.observation import Element, Observation
     from deskgym.core.task import Scenario, Task
     from deskgym.env.environment import Environment, make
+    from deskgym.osworld.plugins import register_getter, register_metric, register_step
 
 __all__ = [
     "Action",
@@ -69,10 +70,15 @@ __all__ = [
     "Verdict",
     "Wait",
     "make",
+    "register_getter",
+    "register_metric",
+    "register_step",
 ]
 
 # Searched on first use, the cheapest first, so that importing the package costs nothing.
-_HOMES = "core.errors core.observation core.actions core.desktop core.grade core.task agents.base env.environment"
+_HOMES = """
+core.errors core.observation core.actions core.desktop core.grade core.task agents.base env.environment osworld.plugins
+"""
 
 
 def __getattr__(name: str) -> object:

@@ -1,9 +1,12 @@
 """Arguments that several commands take."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
+
+if TYPE_CHECKING:
+    from deskgym.core.task import Task
 
 Selection = Annotated[
     list[str], typer.Argument(help="Suites, task ids, globs, task files, folders or OSWorld index files.")
@@ -11,3 +14,29 @@ Selection = Annotated[
 Provider = Annotated[str, typer.Option(help="Where desktops come from: a name, or module:Class.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Assets = Annotated[Path | None, typer.Option(help="A read-only folder laid out as OSWorld's cache.")]
+Network = Annotated[bool, typer.Option("--network", help="Let desktops reach the internet.")]
+Plugins = Annotated[list[str] | None, typer.Option(help="A module that registers OSWorld steps, getters or metrics.")]
+
+
+def chosen(selection: list[str], assets: Path | None, plugins: list[str] | None) -> tuple[list["Task"], list[str]]:
+    """The tasks, and why others were refused. That is told at once, and ends the command if none is left."""
+    from deskgym.core import registry
+    from deskgym.core.selection import select
+    from deskgym.core.terminal import printable
+
+    for name in plugins or ():
+        registry.import_users(f"plug-in {name!r}", name.removesuffix(".py"))
+    refused: list[str] = []
+    tasks = select(selection, assets, refused)
+    refused = list(dict.fromkeys(refused))
+    for reason in refused:
+        typer.echo(f"deskgym: {printable(reason)}", err=True)
+    if refused and not tasks:
+        raise typer.Exit(2)
+    return tasks, refused
+
+
+def leave(refused: list[str], failed: bool = False) -> NoReturn:
+    if refused:
+        typer.echo(f"deskgym: task files that were refused, as told above: {len(refused)}.", err=True)
+    raise typer.Exit(2 if refused else int(failed))

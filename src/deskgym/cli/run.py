@@ -7,7 +7,7 @@ import typer
 
 from deskgym.cli import options
 from deskgym.core.errors import UsageError
-from deskgym.core.observation import ObservationType
+from deskgym.core.observation import ObservationType, Protocol
 
 
 def _size(screen: str) -> tuple[int, int]:
@@ -27,6 +27,9 @@ def run(
     observation: Annotated[ObservationType, typer.Option(help="What the agent sees.")] = "screenshot",
     provider: options.Provider = "sandbox",
     assets: options.Assets = None,
+    network: options.Network = False,
+    plugin: options.Plugins = None,
+    protocol: Annotated[Protocol, typer.Option(help="osworld has its pauses, and no error feedback.")] = "deskgym",
     screen: Annotated[str, typer.Option(help="The screen's size.")] = "1920x1080",
     memory_mib: Annotated[int, typer.Option(help="Each desktop's memory limit.")] = 4096,
     disk_mib: Annotated[int, typer.Option(help="Each desktop's limit on what it writes.")] = 2048,
@@ -34,7 +37,6 @@ def run(
     retries: Annotated[int, typer.Option(min=0, help="Further attempts after a harness error.")] = 2,
 ) -> None:
     """Play tasks and grade them. The same command again resumes the run in --out."""
-    from deskgym.core.selection import select
     from deskgym.env.environment import desktop_spec
     from deskgym.reports.summary import Run
     from deskgym.reports.terminal import show
@@ -45,16 +47,18 @@ def run(
         agent=agent,
         observation=observation,
         provider=provider,
-        desktop=desktop_spec(_size(screen), memory_mib=memory_mib, disk_mib=disk_mib),
+        desktop=desktop_spec(_size(screen), memory_mib=memory_mib, disk_mib=disk_mib, network=network),
         max_steps=max_steps,
         strict_settle=strict_settle,
+        protocol=protocol,
     )
+    tasks, refused = options.chosen(selection, assets, plugin)
     out = out or Path("runs", f"{datetime.now():%Y-%m-%d-%H%M%S}")
     seeds = range(seed, seed + repeats)
     try:
-        results = local.run(select(selection, assets), seeds, settings, out, workers=workers, retries=retries)
+        results = local.run(tasks, seeds, settings, out, workers=workers, retries=retries)
     except KeyboardInterrupt:
         typer.echo(f"Interrupted. To resume, run the same command with --out {out}", err=True)
         raise
     show([Run.read(out)])
-    raise typer.Exit(int(any(result.status == "error" for result in results)))
+    options.leave(refused, any(result.status == "error" for result in results))

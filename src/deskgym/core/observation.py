@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 ObservationType = Literal["screenshot", "a11y_tree", "screenshot_a11y_tree", "som"]
+Protocol = Literal["deskgym", "osworld"]
+"""How an episode is paced, and whether the agent is told of its errors."""
 
 
 class Box(NamedTuple):

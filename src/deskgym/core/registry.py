@@ -4,6 +4,7 @@ import sys
 from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Literal
 
 from deskgym.core.errors import UsageError, nearest
@@ -25,14 +26,19 @@ def load(kind: Kind, name: str) -> Any:
     return entry_points(group=f"deskgym.{kind}s")[name].load()
 
 
-def _load_path(kind: Kind, path: str) -> Any:
-    module_name, _, attribute = path.partition(":")
+def import_users(what: str, module_name: str) -> ModuleType:
+    """A module that the user names. `what` says what it is for."""
     if (here := str(Path.cwd())) not in sys.path:
         sys.path.append(here)  # A console script, unlike `python -m`, does not look in the working folder.
     try:
-        module = import_module(module_name)
+        return import_module(module_name)
     except Exception as error:
-        raise UsageError(f"Cannot import the {kind} {path!r}: {type(error).__name__}: {error}") from error
+        raise UsageError(f"Cannot import the {what}: {type(error).__name__}: {error}") from error
+
+
+def _load_path(kind: Kind, path: str) -> Any:
+    module_name, _, attribute = path.partition(":")
+    module = import_users(f"{kind} {path!r}", module_name)
     if not hasattr(module, attribute):
         raise UsageError(f"The module {module_name!r} has no {attribute!r}.{nearest(attribute, vars(module))}")
     return getattr(module, attribute)

@@ -1,7 +1,7 @@
 """The one task type. Every task format is loaded into it."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from random import Random
 
 from deskgym.core.actions import ActionLike
@@ -9,6 +9,24 @@ from deskgym.core.desktop import Desktop
 from deskgym.core.grade import Check, CheckResult, all_or_nothing
 
 SetupStep = Callable[[Desktop], None]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A right result that can be put in place without an agent, and the checks that it must pass."""
+
+    put: SetupStep
+    checks: Sequence[Check]
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """A published set of tasks. Its published scores come from `protocol`, on an image whose id starts with `image`."""
+
+    name: str
+    size: int
+    protocol: str
+    image: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +41,9 @@ class Scenario:
     feasible: bool = True
     """If not, giving up scores 1 and everything else 0. If so, giving up scores 0."""
     combine: Callable[[Sequence[CheckResult]], float] = all_or_nothing
+    extra_scores: Sequence[str] = ()
+    """The names of further scores, each combined from the checks as the main one is."""
+    answer: Answer | None = None
 
     def __post_init__(self) -> None:
         if self.feasible and not self.checks:
@@ -43,9 +64,12 @@ class Task:
     """The turns allowed, unless the user sets a limit."""
     needs: frozenset[str] = frozenset({"linux"})
     """Capabilities that the provider must have."""
+    why: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """The reason for a need, where it is not plain."""
     tags: frozenset[str] = frozenset()
     digest: str = ""
     """A hash of the task's source, set by its loader."""
+    benchmark: Benchmark | None = None
 
     def scenario(self, seed: int) -> Scenario:
         """The same seed always gives the same scenario."""

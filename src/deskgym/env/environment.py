@@ -16,7 +16,7 @@ from deskgym.core.actions import Done, Fail, Input
 from deskgym.core.desktop import Desktop, DesktopSpec, Provider
 from deskgym.core.errors import ActionError, SessionWrecked, Unavailable, UsageError, during, nearest
 from deskgym.core.grade import Ending, Evidence, Grade
-from deskgym.core.observation import Observation, ObservationType
+from deskgym.core.observation import Observation, ObservationType, Protocol
 from deskgym.core.selection import select
 from deskgym.core.task import Scenario, Task
 from deskgym.core.validation import explain
@@ -29,6 +29,8 @@ from deskgym.providers import load_provider
 
 Info = dict[str, Any]
 _SETUP_SETTLE_SECONDS = 10
+_PAUSES = {"deskgym": (0, 0), "osworld": (60, 20)}
+"""Seconds after set-up, and before grading."""
 
 
 class Environment(gymnasium.Env[Observation, Any]):
@@ -48,8 +50,11 @@ class Environment(gymnasium.Env[Observation, Any]):
         desktop: DesktopSpec | None = None,
         max_steps: int | None = None,
         strict_settle: bool = False,
+        protocol: Protocol = "deskgym",
         render_mode: str | None = None,
     ) -> None:
+        if protocol not in _PAUSES:
+            raise UsageError(f"Unknown protocol {protocol!r}.{nearest(protocol, _PAUSES)}")
         if observation not in (known := get_args(ObservationType)):
             raise UsageError(f"Unknown observation type {observation!r}.{nearest(observation, known)}")
         if max_steps is not None and max_steps < 1:
@@ -61,6 +66,7 @@ class Environment(gymnasium.Env[Observation, Any]):
         self._spec = desktop or DesktopSpec()
         self._max_steps = max_steps or task.max_steps
         self._strict = strict_settle
+        self._protocol = protocol
         self._desktop: Desktop | None = None
         self._graded: tuple[Evidence, Grade] | None = None
         size = self._spec.width, self._spec.height
@@ -74,6 +80,16 @@ class Environment(gymnasium.Env[Observation, Any]):
             raise gymnasium.error.ResetNeeded("There is no desktop: call reset() first.")
         return self._desktop
 
+    def _scenario(self, seed: int) -> Scenario:
+        """Raises `Unavailable` if the task cannot be played here."""
+        if missing := self.task.needs - self._provider.capabilities:
+            raise Unavailable(f"The task needs what the provider lacks: {', '.join(sorted(missing))}.")
+        if "network" in self.task.needs and not self._spec.network:
+            why = f" ({self.task.why['network']})" if "network" in self.task.why else ""
+            raise Unavailable(f"The task needs the network{why}: allow it with --network.")
+        with during("task"):
+            return self.task.scenario(seed)
+
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Observation, Info]:
         """Start an episode. Without a seed, the next is drawn from the environment's generator."""
         super().reset(seed=seed)
@@ -81,10 +97,7 @@ class Environment(gymnasium.Env[Observation, Any]):
         self.close()
         self._graded = None
         self._timings: dict[str, float] = {}
-        if missing := self.task.needs - self._provider.capabilities:
-            raise Unavailable(f"The task needs what the provider lacks: {', '.join(sorted(missing))}.")
-        with during("task"):
-            self.scenario: Scenario = self.task.scenario(seed)
+        self.scenario: Scenario = self._scenario(seed)
         self._steps, self._answer = 0, ""
         self._ending: Ending = "unfinished"
         with during("start"), self._timed("start"):
@@ -93,6 +106,7 @@ class Environment(gymnasium.Env[Observation, Any]):
             with during("setup"), self._timed("setup"):
                 for step in self.scenario.setup:
                     step(self._desktop)
+                time.sleep(_PAUSES[self._protocol][0])
                 self._desktop.settle(limit=_SETUP_SETTLE_SECONDS, strict=self._strict)
                 self._last = self._observe("")
         except BaseException:
@@ -109,10 +123,11 @@ class Environment(gymnasium.Env[Observation, Any]):
         info: Info = {"actions": [], "settled": True, "timings": self._timings}
         with during("step"):
             try:
-                error = self._act(action, info)
+                info["error"] = self._act(action, info)
                 with self._timed("observe"):
-                    self._last = self._observe(error)
+                    self._last = self._observe(info["error"] if self._protocol == "deskgym" else "")
             except SessionWrecked as wreck:
+                info["error"] = str(wreck)
                 self._last = self._last | {"error": str(wreck)}
                 self._ending = "wrecked" if self._ending == "unfinished" else self._ending
         terminated = self._ending != "unfinished"
@@ -121,6 +136,7 @@ class Environment(gymnasium.Env[Observation, Any]):
         reward = 0.0
         if terminated or truncated:
             with self._timed("grade"):
+                time.sleep(_PAUSES[self._protocol][1])
                 reward = self.grade().score
             info["ending"] = self._ending
         return self._last.copy(), reward, terminated, truncated, info
@@ -201,7 +217,7 @@ class Environment(gymnasium.Env[Observation, Any]):
             self._timings[name] = self._timings.get(name, 0) + time.perf_counter() - start
 
 
-def desktop_spec(screen: tuple[int, int], **limits: int) -> DesktopSpec:
+def desktop_spec(screen: tuple[int, int], **limits: Any) -> DesktopSpec:
     """A `DesktopSpec` from the user's values."""
     try:
         return DesktopSpec(width=screen[0], height=screen[1], **limits)
@@ -217,6 +233,8 @@ def make(
     screen: tuple[int, int] = (1920, 1080),
     max_steps: int | None = None,
     strict_settle: bool = False,
+    protocol: Protocol = "deskgym",
+    network: bool = False,
     assets: str | Path | None = None,
     render_mode: str | None = None,
     **limits: int,
@@ -235,8 +253,9 @@ def make(
         "provider": provider,
         "max_steps": max_steps,
         "strict_settle": strict_settle,
+        "protocol": protocol,
         "render_mode": render_mode,
-        "desktop": desktop_spec(screen, **limits),
+        "desktop": desktop_spec(screen, network=network, **limits),
     }
     environment = Environment(task, **options)
     # A clock is on the screen, so Gymnasium's checker must not expect the same pixels twice.

@@ -40,17 +40,26 @@ def _result(check: Check, evidence: Evidence) -> CheckResult:
         reason=verdict.reason[:_MAX_SHOWN],
         expected=verdict.expected and verdict.expected[:_MAX_SHOWN],
         actual=verdict.actual and verdict.actual[:_MAX_SHOWN],
+        extra_scores=dict(verdict.extra_scores),
     )
 
 
 def judge(scenario: Scenario, evidence: Evidence) -> Grade:
     """Pure. Any exception but `BadResult` is a broken grader, and passes through."""
     gave_up = evidence.ending == "gave-up"
+
+    def flat(score: float, *results: CheckResult) -> Grade:
+        return Grade(score=score, checks=results, extra_scores=dict.fromkeys(scenario.extra_scores, score))
+
     if not scenario.feasible:
         reason = f"The task cannot be done, and the agent {'said so' if gave_up else 'did not say so'}."
-        return Grade(score=gave_up, checks=(CheckResult(name="infeasible", score=gave_up, reason=reason),))
+        return flat(gave_up, CheckResult(name="infeasible", score=gave_up, reason=reason))
     results = tuple(_result(check, evidence) for check in scenario.checks)
     if gave_up:
         refusal = CheckResult(name="attempted", score=0, reason="The agent gave up on a task that can be done.")
-        return Grade(score=0, checks=(refusal, *results))
-    return Grade(score=scenario.combine(results), checks=results)
+        return flat(0, refusal, *results)
+    extra = {
+        name: scenario.combine([it.model_copy(update={"score": it.extra_scores.get(name, it.score)}) for it in results])
+        for name in scenario.extra_scores
+    }
+    return Grade(score=scenario.combine(results), checks=results, extra_scores=extra)

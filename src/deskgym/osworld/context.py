@@ -1,7 +1,6 @@
 """What steps and getters work with during one episode."""
 
 import time
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -11,31 +10,18 @@ from deskgym.osworld.files import Reference, plain_name
 from deskgym.osworld.machine import Machine
 
 
-@dataclass
-class Context:
-    """`folder` is flat, as OSWorld's cache is, since metrics look for files beside one another.
+class Folder:
+    """The files that metrics read. It is flat, as OSWorld's cache is, since they look for files beside one another.
 
-    Unlike that cache it starts empty, and belongs to this episode alone.
+    Unlike that cache it starts empty, and belongs to one episode.
     """
 
-    machine: Machine
-    folder: Path
-    assets: Assets
-    password: str = PASSWORD
-    screen: tuple[int, int] = (1920, 1080)
-    proxy: bool = False
-    """Whether the desktop's local proxy is running."""
-    started: datetime = field(default_factory=lambda: datetime.now(UTC))
-    acted: float = field(default_factory=time.monotonic)
-    """When the last step acted, before it waited for its effect."""
-    fetched: set[str] = field(default_factory=set)
-    """The names of the files that came from the desktop."""
-    references: dict[str, Path] = field(default_factory=dict)
-    """Where the assets that getters asked for are kept, by name."""
-
-    @property
-    def desktop(self) -> Desktop:
-        return self.machine.desktop
+    def __init__(self, folder: Path, assets: Assets) -> None:
+        self.folder, self.assets = folder, assets
+        self.fetched: set[str] = set()
+        """The names of the files that came from the desktop."""
+        self.references: dict[str, Path] = {}
+        """Where the assets that getters asked for are kept, by name."""
 
     def _path(self, name: str) -> Path:
         path = self.folder / plain_name(name)
@@ -61,3 +47,34 @@ class Context:
         if name not in self.fetched:
             path.write_bytes(asset.read_bytes())
         return Reference(path)
+
+
+class Context(Folder):
+    """The folder together with the desktop."""
+
+    def __init__(
+        self,
+        machine: Machine,
+        folder: Path,
+        assets: Assets,
+        password: str = PASSWORD,
+        screen: tuple[int, int] = (1920, 1080),
+        proxy: bool = False,
+        started: datetime | None = None,
+    ) -> None:
+        super().__init__(folder, assets)
+        self.machine, self.password, self.screen = machine, password, screen
+        self.proxy = proxy
+        """Whether the desktop's local proxy is running."""
+        self.started = started or datetime.now(UTC)
+        self.acted = time.monotonic()
+        """When the last step acted, before it waited for its effect."""
+
+    @property
+    def desktop(self) -> Desktop:
+        return self.machine.desktop
+
+    def settle(self, limit: float = 5) -> None:
+        """Wait for the effect of what was just done."""
+        self.acted = time.monotonic()
+        self.desktop.settle(limit=limit)

@@ -1,24 +1,31 @@
 """From the getters' values to OSWorld's score, and to the corrected one."""
 
 import math
+import shutil
+import tempfile
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from deskgym.core.errors import BadResult, DeskgymError, HarnessError
 from deskgym.core.grade import Verdict
+from deskgym.osworld.context import Folder
+from deskgym.osworld.faults import both
 from deskgym.osworld.files import BadTask, Reference
 from deskgym.osworld.parts import Object
+from deskgym.osworld.schema import Entry
 
 Metric = Callable[..., Any]
+_TAKE_LISTS = ("compare_image_list", "compare_pdfs")
 
 
 class _MissingKey(BadTask, KeyError):
     __str__ = BadTask.__str__
 
 
-class _Rules(dict[str, Any]):
+class Rules(dict[str, Any]):
     """A dictionary from the task file. A key that it lacks is the task's fault, not the agent's."""
 
     def __missing__(self, key: str) -> Any:
@@ -28,7 +35,7 @@ class _Rules(dict[str, Any]):
 def as_rules(value: Any) -> Any:
     """A deep copy of a part of the task file, to be handed to a metric."""
     if isinstance(value, dict):
-        return _Rules({key: as_rules(item) for key, item in value.items()})
+        return Rules({key: as_rules(item) for key, item in value.items()})
     return [as_rules(item) for item in value] if isinstance(value, list) else value
 
 
@@ -66,6 +73,60 @@ def verdict(metric: Metric, values: Sequence[Any], options: Object) -> Verdict:
     except Exception as error:  # noqa: BLE001 - it becomes the reason, or else an error
         _blame_reference(metric, values, options)
         return Verdict(0, f"The metric could not handle the result: {type(error).__name__}: {error}")
+
+
+def _every_file(entry: Entry, folder: Folder) -> list[Any] | None:
+    """The values with all their files, where both sides fetch several alike and the task gives only the first."""
+    sides = [getter.keys for getter in entry.getters if getter.type in ("vm_file", "cloud_file")]
+    if (
+        entry.func not in _TAKE_LISTS
+        or len(sides) != 2
+        or any("gives" in keys or not keys.get("multi") for keys in sides)
+    ):
+        return None
+    return [
+        [
+            Reference(folder.folder / name) if getter.type == "cloud_file" else str(folder.folder / name)
+            for name in getter.keys["dest"]
+        ]
+        for getter in entry.getters
+    ]
+
+
+def _own_references(value: Any, folder: Folder, apart: Path) -> Any:
+    """The value with each reference as it was before a file from the desktop took its name."""
+    if isinstance(value, list):
+        return [_own_references(item, folder, apart) for item in value]
+    if not isinstance(value, Reference) or not folder.fetched & set(folder.references):
+        return value
+    for name, asset in folder.references.items():
+        (apart / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(asset, apart / name)
+    return Reference(apart / Path(value).relative_to(folder.folder))
+
+
+def judge(entry: Entry, metric: Metric, values: Sequence[Any], folder: Folder) -> Verdict:
+    """One entry's verdict. Its corrected score also mends the faults that lie in the task's getters."""
+    taken = {str(folder.folder / name) for name in folder.fetched & set(folder.references)}
+
+    def as_fetched(value: Any) -> Any:
+        if isinstance(value, list):
+            return [as_fetched(item) for item in value]
+        return str(value) if isinstance(value, Reference) and value in taken else value
+
+    with tempfile.TemporaryDirectory(prefix="deskgym-") as apart:
+        kept = as_fetched(list(values))
+        mended = _own_references(_every_file(entry, folder) or list(values), folder, Path(apart))
+        if mended == kept:
+            found = verdict(metric, kept, entry.options)
+        else:
+            found = both(lambda corrected: verdict(metric, mended if corrected else kept, entry.options))
+    extra = {name: _bounded(score) for name, score in found.extra_scores.items()}
+    return replace(found, score=_bounded(found.score), extra_scores=extra)
+
+
+def _bounded(score: float) -> float:
+    return min(1, max(0, float(score)))
 
 
 def combine(scores: Sequence[float], conj: str) -> float:

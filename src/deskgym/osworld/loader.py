@@ -2,59 +2,80 @@
 
 import hashlib
 import json
+import re
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from deskgym.core.errors import UsageError
-from deskgym.core.task import Task
-from deskgym.core.validation import explain
+from deskgym.core.task import Benchmark, Task
+from deskgym.osworld import checking, needs, schema
 from deskgym.osworld.assets import Assets
-from deskgym.osworld.schema import TaskFile
-from deskgym.osworld.translate import lacking_parameters, scenario
+from deskgym.osworld.translate import scenario
 
 MAX_BYTES = 16 << 20
+MAX_DEPTH = 64
 _MAX_STEPS = 15  # The default of OSWorld's run scripts.
+_UBUNTU = Benchmark(name="OSWorld", size=369, protocol="osworld", image="osworld-")
+_WINDOWS = Benchmark(name="OSWorld on Windows", size=49, protocol="osworld", image="osworld-")
+_DOMAINS = re.compile(
+    r"chrome|gimp|libreoffice_(calc|impress|writer)|multi_apps?|os|thunderbird|vlc|vs_code|excel|ppt|word"
+)
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
-def _read(path: Path) -> Any:
+def _too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        containers = (each for each in level if isinstance(each, dict | list))
+        level = [item for each in containers for item in (each.values() if isinstance(each, dict) else each)]
+    return bool(level)
+
+
+def read_json(path: Path) -> Any:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UsageError(f"{path} is larger than {MAX_BYTES >> 20} MiB.")
-        return json.loads(path.read_bytes())
+        value = json.loads(path.read_bytes())
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{path} is not valid JSON: {error}.") from None
+    if _too_deep(value):
+        raise UsageError(f"{path} is nested more than {MAX_DEPTH} levels deep.")
+    return value
 
 
-def _task(path: Path, raw: Any, assets: Path | None) -> Task:
+def _task(path: Path, assets: Path | None) -> Task | UsageError:
     try:
-        file = TaskFile.model_validate(raw)
-    except ValidationError as error:
-        raise UsageError(f"{path} is not a valid task: {explain(error)}.") from None
-    if lacking := lacking_parameters(file):
-        raise UsageError(f"{path} is not a valid task: {lacking[0]}: Field required.")
-    folder = path.absolute().parent
+        raw = read_json(path)
+        file = schema.parse(raw, str(path))
+        checking.check(file, str(path))
+    except UsageError as refusal:
+        return refusal
+    folder, text = path.absolute().parent, json.dumps(raw, sort_keys=True)
+    windows = folder.parent.name == "examples_windows" or '"C:\\\\' in text
+    web = needs.web(file)
+    published = _DOMAINS.fullmatch(folder.name) and _UUID.fullmatch(file.id)
     return Task(
         id=file.id,
         domain=folder.name,
-        build=partial(scenario, file, Assets(assets, file.id)),
+        build=partial(scenario, file, Assets(file.id, assets, folder)),
         max_steps=_MAX_STEPS,
-        needs=frozenset({"windows" if folder.parent.name == "examples_windows" else "linux"}),
+        needs=frozenset(["windows" if windows else "linux", *["network"] * bool(web)]),
+        why={"network": web} if web else {},
         tags=frozenset({"osworld"}),
-        digest=hashlib.sha256(json.dumps(raw, sort_keys=True).encode()).hexdigest(),
+        digest=hashlib.sha256(text.encode()).hexdigest(),
+        benchmark=(_WINDOWS if windows else _UBUNTU) if published else None,
     )
 
 
-def load(path: Path, assets: Path | None) -> list[Task] | None:
+def load(path: Path, assets: Path | None) -> list[Task | UsageError] | None:
     """The task in a `.json` file, or the tasks of an index, which are in `examples/` beside it."""
     if path.suffix.lower() != ".json":
         return None
-    raw = _read(path)
+    raw = read_json(path)
     if not (isinstance(raw, dict) and raw and all(isinstance(ids, list) for ids in raw.values())):
-        return [_task(path, raw, assets)]
+        return [_task(path, assets)]
     files = [path.parent / "examples" / domain / f"{name}.json" for domain, ids in raw.items() for name in ids]
-    return [_task(file, _read(file), assets) for file in files]
+    return [_task(file, assets) for file in files]

@@ -1,8 +1,12 @@
 """The shape of an OSWorld task file. Unknown keys are tolerated, as they are there."""
 
+from collections.abc import Iterator
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from deskgym.core.errors import UsageError
+from deskgym.core.validation import explain
 
 Object = dict[str, Any]
 
@@ -17,6 +21,11 @@ class Getter(BaseModel):
 
     type: str
 
+    @property
+    def keys(self) -> Object:
+        """All but `type`."""
+        return dict(self.model_extra or {})
+
 
 class Entry(BaseModel):
     """One metric with its inputs."""
@@ -26,11 +35,16 @@ class Entry(BaseModel):
     expected: Getter | None
     options: Object
 
+    @property
+    def getters(self) -> list[Getter]:
+        return [self.result, self.expected] if self.expected else [self.result]
+
 
 class Evaluator(BaseModel):
-    """The file has either single values or parallel lists. Both become `entries`."""
+    """The file has either single values or parallel lists. Both become `entries`, of which infeasible has none."""
 
     entries: list[Entry]
+    listed: bool = False
     conj: str = "and"
     postconfig: list[Step] = []
 
@@ -41,6 +55,7 @@ class Evaluator(BaseModel):
             return raw
         if not raw.get("func"):
             raise ValueError("func is missing")
+        raw = raw | {"postconfig": raw.get("postconfig") or [], "conj": raw.get("conj") or "and"}
         if raw["func"] == "infeasible":
             return raw | {"entries": []}
         many = isinstance(raw["func"], list)
@@ -54,7 +69,7 @@ class Evaluator(BaseModel):
             {"func": func, "result": result, "expected": expected or None, "options": options or {}}
             for func, result, expected, options in zip(*columns.values(), strict=True)
         ]
-        return raw | {"entries": entries}
+        return raw | {"entries": entries, "listed": many}
 
 
 class TaskFile(BaseModel):
@@ -62,9 +77,49 @@ class TaskFile(BaseModel):
     instruction: str
     config: list[Step] = []
     evaluator: Evaluator
+    proxy: bool = False
+    related_apps: Any = None
+    network: bool | None = None
+    """Not OSWorld's: says whether the task needs the internet, where deskgym would guess wrong."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _first_phase(cls, raw: Any) -> Any:
+        match raw:
+            case {"phases": [{"instruction": first}, *_]} if "instruction" not in raw:
+                return raw | {"instruction": first}
+        return raw
+
+    @field_validator("config", mode="before")
+    @classmethod
+    def _null_is_empty(cls, steps: Any) -> Any:
+        return [] if steps is None else steps
 
     @model_validator(mode="after")
     def _id_is_a_name(self) -> Self:
         if self.id in ("", ".", "..") or set(self.id) & set("/\\\0"):
             raise ValueError("id names a folder of assets, and cannot be a path")
         return self
+
+    def steps(self) -> Iterator[tuple[str, Step]]:
+        """Every step, with its place in the file."""
+        for field, steps in (("config", self.config), ("evaluator.postconfig", self.evaluator.postconfig)):
+            yield from ((f"{field}.{number}", step) for number, step in enumerate(steps))
+
+    def place(self, key: str, entry: int) -> str:
+        """Where in the file an entry's `func`, `result`, `expected` or `options` stands."""
+        return f"evaluator.{key}.{entry}" if self.evaluator.listed else f"evaluator.{key}"
+
+    def getters(self) -> Iterator[tuple[str, Getter]]:
+        """Every getter in the order in which they run, with its place in the file."""
+        for number, entry in enumerate(self.evaluator.entries):
+            for key, getter in zip(("result", "expected"), entry.getters, strict=False):
+                yield self.place(key, number), getter
+
+
+def parse(raw: Any, source: str) -> TaskFile:
+    """Checks the shape, but not the names of steps, getters and metrics."""
+    try:
+        return TaskFile.model_validate(raw)
+    except ValidationError as error:
+        raise UsageError(f"{source} is not a valid task: {explain(error).replace('entries.', '')}.") from None

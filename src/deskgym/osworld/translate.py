@@ -1,97 +1,102 @@
 """From a task file to a scenario."""
 
-import inspect
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
 from random import Random
-from statistics import fmean
 
 from deskgym.core.desktop import Desktop
-from deskgym.core.errors import GuestError, Unavailable
 from deskgym.core.grade import Check, CheckResult, Evidence, Probe, Verdict
-from deskgym.core.task import Scenario, SetupStep
+from deskgym.core.task import Answer, Scenario
+from deskgym.osworld import evaluation, evidence, needs, playing, references
 from deskgym.osworld.assets import Assets
-from deskgym.osworld.getters import GETTERS
-from deskgym.osworld.metrics import METRICS
+from deskgym.osworld.context import Context, Folder
+from deskgym.osworld.faults import CORRECTED
+from deskgym.osworld.machine import Machine
+from deskgym.osworld.parts import METRICS
+from deskgym.osworld.proxies import get_global_proxy_pool
 from deskgym.osworld.schema import Entry, Step, TaskFile
 from deskgym.osworld.solutions import solution
-from deskgym.osworld.steps import Steps
 
 
-def _unsupported(file: TaskFile) -> list[str]:
-    entries = file.evaluator.entries
-    getters = [getter for entry in entries for getter in (entry.result, entry.expected) if getter]
-    found = [f"the metric {entry.func}" for entry in entries if entry.func not in METRICS]
-    found += [f"the getter {getter.type}" for getter in getters if getter.type not in GETTERS]
-    for step in (*file.config, *file.evaluator.postconfig):
-        if step.type not in Steps.TYPES:
-            found.append(f"the step {step.type}")
-        else:
-            known = inspect.signature(getattr(Steps, step.type)).parameters
-            found += [f"the parameter {name} of {step.type}" for name in step.parameters if name not in known]
-    return list(dict.fromkeys(found))
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="deskgym-") as folder:
+        yield Path(folder)
 
 
-def lacking_parameters(file: TaskFile) -> list[str]:
-    """The required parameters that supported steps do not have, by their place in the file."""
-    return [
-        f"{field}.{number}.parameters.{name}"
-        for field, steps in (("config", file.config), ("evaluator.postconfig", file.evaluator.postconfig))
-        for number, step in enumerate(steps)
-        if step.type in Steps.TYPES
-        for name, parameter in inspect.signature(getattr(Steps, step.type)).parameters.items()
-        if name != "self" and parameter.default is parameter.empty and name not in step.parameters
-    ]
+class _Episode:
+    """Carries over to grading what set-up has found: the captured output of commands, the date and the proxy."""
+
+    def __init__(self, file: TaskFile, assets: Assets) -> None:
+        self._file, self._assets = file, assets
+        self._captured: dict[str, bytes] = {}
+        self._started = datetime.now(UTC)
+        self._proxy = False
+
+    def _context(self, desktop: Desktop, folder: Path) -> Context:
+        machine = Machine.of(desktop)
+        return Context(machine, folder, self._assets, screen=desktop.size, proxy=self._proxy, started=self._started)
+
+    def set_up(self, desktop: Desktop) -> None:
+        file = self._file
+        with _scratch() as folder:
+            context = self._context(desktop, folder)
+            if file.proxy and needs.web(file) and get_global_proxy_pool().proxies:
+                playing.run_step(context, "proxy", {})
+            playing.set_up(context, file.config)
+            self._captured = {name: (folder / name).read_bytes() for name in context.fetched}
+        self._proxy, self._started = context.proxy, datetime.now(UTC)
+
+    def _collect(self, entries: Sequence[Entry], postconfig: Sequence[Step], desktop: Desktop) -> bytes:
+        with _scratch() as folder:
+            context = self._context(desktop, folder)
+            for name, data in self._captured.items():
+                context.save(name, data)
+            faults = playing.finish(context, postconfig)
+            return evidence.record(context, [getter for entry in entries for getter in entry.getters], faults)
+
+    def _judge(self, probe: Probe, entry: Entry, start: int, collected: Evidence) -> Verdict:
+        with _scratch() as path:
+            folder = Folder(path, self._assets)
+            values = evidence.replay(collected[probe], folder, start, start + len(entry.getters))
+            return evaluation.judge(entry, METRICS[entry.func].function, values, folder)
+
+    def checks(self, entries: Sequence[Entry], postconfig: Sequence[Step]) -> list[Check]:
+        """All getters run, though OSWorld stops at the deciding one: the score is the same, and each has a verdict."""
+        probe = Probe("getters.zip", partial(self._collect, entries, postconfig), intrusive=True)
+        checks, start = [], 0
+        for entry in entries:
+            checks.append(Check(entry.func, [probe], partial(self._judge, probe, entry, start)))
+            start += len(entry.getters)
+        return checks
 
 
-def _steps(steps: Sequence[Step], assets: Assets) -> list[SetupStep]:
-    return [getattr(Steps(assets), step.type)(**step.parameters) for step in steps]
-
-
-def _postconfig(steps: Sequence[SetupStep]) -> Probe:
-    """Its evidence is a log. A step that the desktop's state defeats does not stop the later ones."""
-
-    def collect(desktop: Desktop) -> bytes:
-        log = []
-        for number, step in enumerate(steps, start=1):
-            try:
-                step(desktop)
-                log.append(f"step {number}: done")
-            except GuestError as error:
-                log.append(f"step {number}: {error}")
-        return "\n".join(log).encode()
-
-    return Probe("postconfig", collect, intrusive=True)
-
-
-def _check(entry: Entry, first: Sequence[Probe], assets: Assets) -> Check:
-    sources = [GETTERS[getter.type](getter.model_dump(), assets) for getter in (entry.result, entry.expected) if getter]
-
-    def judge(evidence: Evidence) -> Verdict:
-        return METRICS[entry.func](*(source.read(evidence) for source in sources), **entry.options)
-
-    return Check(entry.func, [*first, *(probe for source in sources for probe in source.probes)], judge)
-
-
-def _all(results: Sequence[CheckResult]) -> float:
-    scores = [result.score for result in results]
-    return fmean(scores) if all(scores) else 0
-
-
-def _best(results: Sequence[CheckResult]) -> float:
-    return max(result.score for result in results)
+def _combine(conj: str, results: Sequence[CheckResult]) -> float:
+    return evaluation.combine([result.score for result in results], conj)
 
 
 def scenario(file: TaskFile, assets: Assets, _: Random) -> Scenario:
     """These tasks are the same on every seed."""
-    if unsupported := _unsupported(file):
-        raise Unavailable(f"deskgym does not support {', '.join(unsupported)} yet.")
-    evaluator = file.evaluator
-    first = [_postconfig(_steps(evaluator.postconfig, assets))] if evaluator.postconfig else []
+    needs.prepare(file, assets)
+    episode, evaluator = _Episode(file, assets), file.evaluator
+    entries, files = references.answer(evaluator, assets)
+
+    def put(desktop: Desktop) -> None:
+        for path, asset in files.items():
+            Machine.of(desktop).write_file(path, asset.read_bytes())
+
     return Scenario(
         instruction=file.instruction,
-        setup=_steps(file.config, assets),
-        checks=[_check(entry, first, assets) for entry in evaluator.entries],
+        setup=[episode.set_up],
+        checks=episode.checks(evaluator.entries, evaluator.postconfig),
         solution=solution(file.id),
         feasible=bool(evaluator.entries),
-        combine=_all if evaluator.conj == "and" else _best,
+        combine=partial(_combine, evaluator.conj),
+        extra_scores=(CORRECTED,),
+        # Without `postconfig`, which would save the open document over the reference.
+        answer=Answer(put, episode.checks(entries, ())) if entries else None,
     )

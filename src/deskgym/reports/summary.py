@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, get_args
 
+from deskgym.reports.benchmarks import standings
 from deskgym.runs.folder import RunFolder
 from deskgym.runs.records import Manifest, Result, Status
 
@@ -33,12 +34,15 @@ def summarise(results: Sequence[Result], planned: int) -> dict[str, Any]:
     """`mean_score` is over the scored episodes alone, and null if there are none."""
     statuses = Counter(result.status for result in results)
     scores = [result.score for result in results if result.score is not None]
+    grades = [result.grade for result in results if result.grade]
+    extra = sorted({name for grade in grades for name in grade.extra_scores})
     return {
         "episodes": planned,
         **{status: statuses[status] for status in get_args(Status)},
         "unfinished": planned - len(results),
         "successes": scores.count(1),
         "mean_score": fmean(scores) if scores else None,
+        "mean_extra_scores": {name: fmean(it.extra_scores.get(name, it.score) for it in grades) for name in extra},
         "failed_attempts": sum(len(result.failures) for result in results),
     }
 
@@ -55,6 +59,7 @@ def as_json(runs: Sequence[Run]) -> dict[str, Any]:
                 "run": str(run.path),
                 **run.manifest.model_dump(mode="json", exclude={"tasks"}),
                 "summary": summarise(run.results, run.planned),
+                "benchmarks": standings(run.manifest, run.results),
             }
             for run in runs
         ],

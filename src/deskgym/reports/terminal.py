@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.table import Table
 
 from deskgym.core.terminal import console, printable
+from deskgym.reports.benchmarks import headline, standings
 from deskgym.reports.summary import Run, summarise
 from deskgym.runs.plan import differences
 from deskgym.runs.records import Result
@@ -61,6 +62,10 @@ def _show_run(run: Run, out: Console) -> None:
         )
     out.print(f"{run.path}: agent {settings.agent}, {settings.observation}, image {run.manifest.image}", soft_wrap=True)
     out.print(table)
+    for result in run.results:
+        for name, score in result.grade.extra_scores.items() if result.grade else ():
+            if score != result.score:
+                out.print(printable(f"{result.task}, seed {result.seed}: scored {result.score:g}, {name} {score:g}"))
     # Those without a score come first, so that a long list of zeros cannot push them out.
     faulty = sorted((result for result in run.results if result.score != 1), key=lambda each: each.score is not None)
     for result in faulty[:_MAX_LISTED]:
@@ -70,12 +75,15 @@ def _show_run(run: Run, out: Console) -> None:
     summary = summarise(run.results, run.planned)
     line = f"{summary['successes']} of {run.planned} episodes passed."
     if summary["scored"]:
-        line += f" Mean score of the {summary['scored']} scored: {summary['mean_score']:.3f}."
+        line += f" Mean score of the {summary['scored']} scored: {summary['mean_score']:.3f}"
+        line += "".join(f", {printable(name)} {it:.3f}" for name, it in summary["mean_extra_scores"].items()) + "."
     if absent := _absent(run.results, run.planned):
         line += f" Not scored: {absent}."
     if summary["failed_attempts"]:
         line += f" Attempts that gave no grade: {summary['failed_attempts']}."
     out.print(line, style="bold", soft_wrap=True)
+    for standing in standings(run.manifest, run.results):
+        out.print(printable(headline(standing)), style="bold", soft_wrap=True)
 
 
 def _compare(runs: Sequence[Run], out: Console) -> None:

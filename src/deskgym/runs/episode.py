@@ -33,9 +33,6 @@ def _attempt(spec: EpisodeSpec, provider: Provider, recorder: Recorder, stop: th
     settings = spec.settings
     with during("agent"):
         agent = load_agent(settings.agent)()
-    if isinstance(agent, SolutionAgent):
-        with during("task"):
-            agent.study(spec.task.scenario(spec.seed))
     with Environment(
         spec.task,
         observation=settings.observation,
@@ -43,7 +40,10 @@ def _attempt(spec: EpisodeSpec, provider: Provider, recorder: Recorder, stop: th
         desktop=settings.desktop,
         max_steps=settings.max_steps,
         strict_settle=settings.strict_settle,
+        protocol=settings.protocol,
     ) as environment:
+        if isinstance(agent, SolutionAgent):
+            agent.study(environment._scenario(spec.seed))
         observation, info = environment.reset(seed=spec.seed)
         recorder.step(None, observation, info)
         instruction = observation["instruction"]

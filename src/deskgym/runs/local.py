@@ -1,12 +1,9 @@
 """Plays a run on this machine, with a thread for each worker."""
 
 import json
-import threading
 import time
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from queue import SimpleQueue
 
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
@@ -19,43 +16,9 @@ from deskgym.runs.episode import EpisodeSpec, play
 from deskgym.runs.folder import RunFolder
 from deskgym.runs.plan import plan, resume
 from deskgym.runs.records import Index, Result, Settings
+from deskgym.runs.workers import side_by_side
 
 _INDEX_SECONDS = 30
-_STOP_SECONDS = 3
-
-
-def _side_by_side(
-    specs: Sequence[EpisodeSpec], workers: int, work: Callable[[EpisodeSpec, threading.Event], Result]
-) -> Iterator[Result]:
-    """Results as they come. The threads are daemons: an agent stuck in a call must not keep Ctrl+C waiting."""
-    waiting, stop = deque(specs), threading.Event()
-    finished: SimpleQueue[Result | BaseException] = SimpleQueue()
-    taking = threading.Lock()
-
-    def take() -> EpisodeSpec | None:
-        with taking:
-            return waiting.popleft() if waiting and not stop.is_set() else None
-
-    def worker() -> None:
-        try:
-            while spec := take():
-                finished.put(work(spec, stop))
-        except BaseException as error:  # noqa: BLE001 - raised again in the main thread
-            finished.put(error)
-
-    threads = [threading.Thread(target=worker, daemon=True) for _ in range(min(workers, len(specs)))]
-    for thread in threads:
-        thread.start()
-    try:
-        for _ in specs:
-            if isinstance(outcome := finished.get(), BaseException):
-                raise outcome
-            yield outcome
-    finally:
-        stop.set()
-        deadline = time.monotonic() + _STOP_SECONDS
-        for thread in threads:
-            thread.join(max(0, deadline - time.monotonic()))
 
 
 def _try_agent(name: str) -> None:
@@ -96,7 +59,7 @@ def run(
         columns = *Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn()
         with Progress(*columns, console=console(stderr=True), redirect_stdout=False) as progress:
             bar = progress.add_task("Episodes", total=len(keys), completed=len(keys) - len(specs))
-            for result in _side_by_side(specs, workers, lambda spec, stop: play(spec, provider, folder, retries, stop)):
+            for result in side_by_side(specs, workers, lambda spec, stop: play(spec, provider, folder, retries, stop)):
                 results[result.task, result.seed] = result
                 progress.console.print(_line(result), soft_wrap=True)
                 progress.advance(bar)

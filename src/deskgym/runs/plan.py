@@ -17,6 +17,7 @@ def plan(tasks: Sequence[Task], seeds: Sequence[int], settings: Settings, image:
             digest=task.digest,
             max_steps=settings.max_steps or task.max_steps,
             seeds=tuple(seeds),
+            benchmark=task.benchmark,
         )
         for task in tasks
     }

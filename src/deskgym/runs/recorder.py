@@ -63,7 +63,7 @@ class Recorder:
             number=self.steps + 1,
             turn=_as_json(turn),
             actions=_as_json(info.get("actions", [])),
-            error=_clean(observation["error"]),
+            error=_clean(info.get("error", "")),
             settled=info.get("settled", True),
             timings={part: round(seconds, 4) for part, seconds in info["timings"].items()},
             files={key: name for key, (name, _) in files.items()},

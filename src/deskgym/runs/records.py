@@ -7,7 +7,8 @@ from pydantic import BaseModel, ConfigDict
 
 from deskgym.core.desktop import DesktopSpec
 from deskgym.core.grade import Ending, Grade
-from deskgym.core.observation import ObservationType
+from deskgym.core.observation import ObservationType, Protocol
+from deskgym.core.task import Benchmark
 
 FORMAT = 1
 Status = Literal["scored", "error", "skipped", "pending"]
@@ -27,6 +28,7 @@ class Settings(_Record):
     max_steps: int | None = None
     """In place of each task's own limit."""
     strict_settle: bool = False
+    protocol: Protocol = "deskgym"
 
 
 class PlannedTask(_Record):
@@ -37,6 +39,7 @@ class PlannedTask(_Record):
     digest: str
     max_steps: int
     seeds: tuple[int, ...]
+    benchmark: Benchmark | None = None
 
 
 class Manifest(_Record):

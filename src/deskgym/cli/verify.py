@@ -1,0 +1,32 @@
+import json
+from typing import Annotated
+
+import typer
+
+from deskgym.cli import options
+
+
+def verify(
+    selection: options.Selection,
+    seed: Annotated[int, typer.Option(min=0, max=2**62, help="The seed to prove.")] = 0,
+    workers: Annotated[int, typer.Option(min=1, help="Tasks proven side by side.")] = 1,
+    provider: options.Provider = "sandbox",
+    assets: options.Assets = None,
+    network: options.Network = False,
+    plugin: options.Plugins = None,
+    as_json: options.Json = False,
+) -> None:
+    """Check that set-up completes, that doing nothing scores 0, and that references and solutions score 1."""
+    from deskgym.core.desktop import DesktopSpec
+    from deskgym.providers import load_provider
+    from deskgym.verify import audit
+
+    tasks, refused = options.chosen(selection, assets, plugin)
+    source = load_provider(provider)
+    image = source.prepare()
+    proofs = audit.audit(tasks, seed, source, DesktopSpec(network=network), workers)
+    if as_json:
+        print(json.dumps(audit.as_json(proofs, image) | {"refused": refused}, indent=1))
+    else:
+        audit.show(proofs, image)
+    options.leave(refused, any(proof.status in ("failed", "error") for proof in proofs))

@@ -1,0 +1,52 @@
+"""What a task needs from outside, found out before a desktop starts."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from deskgym.osworld.assets import Assets
+from deskgym.osworld.parts import GETTERS, METRICS, STEPS, Object, Part
+from deskgym.osworld.schema import TaskFile
+
+_LOCAL_PAGE = re.compile(r"file://|//localhost|//127\.|\.html?\b")
+_FETCHES = re.compile(r"\b(download|clone|stream).*https?://(?!localhost|127\.)", re.IGNORECASE | re.DOTALL)
+_INSTALLS = re.compile(r"\binstall(ing)?\b", re.IGNORECASE)
+_AT_HAND = re.compile(r"/home/|~/|\blocal\b|\blocated\b|\.(deb|vsix|whl)\b", re.IGNORECASE)
+
+
+def _uses(file: TaskFile) -> Iterator[tuple[Part, Object]]:
+    uses = [(STEPS.get(step.type), step.parameters) for _, step in file.steps()]
+    uses += [(GETTERS.get(getter.type), getter.keys) for _, getter in file.getters()]
+    uses += [(METRICS.get(entry.func), entry.options) for entry in file.evaluator.entries]
+    return ((part, given) for part, given in uses if part)
+
+
+def web(file: TaskFile) -> str | None:
+    """Why the task needs the internet, if it does. No field says so: what solving it takes is a guess."""
+    if file.network is not None:
+        return "its file says so" if file.network else None
+    if live := next((part for part, given in _uses(file) if part.web and part.web(given)), None):
+        return f"{live.name} loads a live page"
+    if not file.evaluator.entries:
+        return None
+    override = '; if it does not, add "network": false to its file'
+    if _FETCHES.search(file.instruction):
+        return f"its instruction fetches something from the web{override}"
+    if _INSTALLS.search(file.instruction):
+        return None if _AT_HAND.search(file.instruction) else f"its instruction installs something{override}"
+    applications = [str(name).lower() for name in file.related_apps] if isinstance(file.related_apps, list) else []
+    pages = json.dumps([step.parameters for step in file.config if step.type != "download"])
+    if "chrome" in applications and len(applications) > 1 and not _LOCAL_PAGE.search(pages):
+        return f"it uses the browser beside other applications{override}"
+    return None
+
+
+def prepare(file: TaskFile, assets: Assets) -> None:
+    """Fetch every asset, references included, and check accounts and extras. Raises `Unavailable`."""
+    uses = list(_uses(file))
+    for part, _ in uses:
+        if part.extra:
+            part.extra.require(part.name)
+    for part, given in uses:
+        if part.prepare:
+            part.prepare(assets, given)

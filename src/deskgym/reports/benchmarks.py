@@ -1,0 +1,59 @@
+"""Headline scores on published benchmarks, against all their tasks and with what they can be compared to."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any
+
+from deskgym.core.task import Benchmark
+from deskgym.runs.records import Manifest, Result
+
+
+def _total(results: Sequence[Result], name: str | None) -> float:
+    """Each task counts once, with the mean of its scored episodes."""
+    scores = defaultdict(list)
+    for result in results:
+        if grade := result.grade:
+            scores[result.task].append(grade.extra_scores.get(name, grade.score) if name else grade.score)
+    return sum(map(fmean, scores.values()))
+
+
+def _standing(benchmark: Benchmark, manifest: Manifest, everything: Sequence[Result]) -> dict[str, Any]:
+    tasks = {name for name, task in manifest.tasks.items() if task.benchmark == benchmark}
+    results = [result for result in everything if result.task in tasks]
+    best = {result.task: result.status for result in sorted(results, key=lambda result: result.status == "scored")}
+    statuses, size = Counter(best.values()), max(benchmark.size, len(tasks))
+    names = sorted({name for result in results if result.grade for name in result.grade.extra_scores})
+    return {
+        "benchmark": benchmark.name,
+        "image": manifest.image,
+        "protocol": manifest.settings.protocol,
+        "tasks": size,
+        **{status: statuses[status] for status in ("scored", "skipped", "error")},
+        "not_played": size - sum(statuses[status] for status in ("scored", "skipped", "error")),
+        "score": _total(results, None) / size,
+        "extra_scores": {name: _total(results, name) / size for name in names},
+        "comparable": manifest.settings.protocol == benchmark.protocol and manifest.image.startswith(benchmark.image),
+    }
+
+
+def standings(manifest: Manifest, results: Sequence[Result]) -> list[dict[str, Any]]:
+    """One for each benchmark in the run. A task without a score adds nothing, and still counts."""
+    benchmarks = dict.fromkeys(task.benchmark for task in manifest.tasks.values() if task.benchmark)
+    return [_standing(benchmark, manifest, results) for benchmark in benchmarks]
+
+
+def headline(standing: dict[str, Any]) -> str:
+    extras = "".join(f", {name} {score:.1%}" for name, score in standing["extra_scores"].items())
+    counts = ", ".join(
+        f"{standing[key]} {key.replace('_', ' ')}" for key in ("scored", "skipped", "error", "not_played")
+    )
+    verdict = (
+        "Comparable with published scores."
+        if standing["comparable"]
+        else "Not comparable with published scores, which need its own machine and protocol."
+    )
+    return (
+        f"{standing['benchmark']} on image {standing['image']}: {standing['score']:.1%} of all {standing['tasks']} "
+        f"tasks{extras} ({counts}). {verdict}"
+    )

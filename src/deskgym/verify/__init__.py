@@ -1,0 +1,1 @@
+"""Proving that tasks can be trusted."""
