@@ -9,7 +9,7 @@ from deskgym.grading.verdicts import equal
 from deskgym.suite._material import FIRMS, SMOKE
 
 SITE = "/home/user/Documents/directory"
-CLOSED = probes.after_closing("Google-chrome", "google-chrome")
+CLOSED = probes.after_closing("Google-chrome", "--class=Google-chrome")
 BOOKMARKS = probes.file("~/.config/google-chrome/Default/Bookmarks")
 TOWNS = ("Bergen", "Cork", "Ghent", "Graz", "Leeds", "Lyon", "Porto", "Turku")
 
@@ -47,7 +47,10 @@ def build(rng: Random) -> Scenario:
     return Scenario(
         instruction=f'Bookmark the directory\'s page of the supplier in {town}, under the name "{name}". '
         "Add no other bookmark.",
-        setup=[setup.write_files(files), setup.start("chromium", f"{SITE}/index.html", window="Supplier directory")],
+        setup=[
+            setup.write_files(files),
+            setup.start("google-chrome", f"{SITE}/index.html", window="Supplier directory"),
+        ],
         checks=[Check("bookmark", [CLOSED, BOOKMARKS], bookmarked)],
         solution=[
             f"click({firm!r}, role='link')",

@@ -11,12 +11,12 @@ APPLICATIONS = [
     ("libreoffice --calc", "LibreOffice Calc", "soffice.bin"),
     ("libreoffice --writer", "LibreOffice Writer", "soffice.bin"),
     ("libreoffice --impress", "LibreOffice Impress", "soffice.bin"),
-    ("chromium", "Chromium", "chromium"),
+    ("google-chrome", "Google Chrome", "^chrom(e|ium)$"),
     ("firefox-esr", "Mozilla Firefox", "firefox-esr"),
     ("thunderbird", "Mozilla Thunderbird", "thunderbird"),
     ("gimp", "GNU Image Manipulation Program", "gimp"),
     ("vlc", "VLC media player", "vlc"),
-    ("code", "Visual Studio Code", "chromium"),
+    ("code", "Visual Studio Code", "^(code|chromium)$"),
 ]
 
 

@@ -1,6 +1,10 @@
 cp -r /run/layer/files/. /
-chmod +x /usr/local/bin/{chromium,code} /usr/share/deskgym/{session,user-session}
-for name in google-chrome google-chrome-stable; do ln -s chromium /usr/local/bin/$name; done
+chmod +x /usr/local/bin/{code,timedatectl} /usr/bin/google-chrome-stable /usr/share/deskgym/{browser,session,user-session}
+ln -s google-chrome-stable /usr/bin/google-chrome
+ln -s /usr/bin/google-chrome-stable /usr/local/bin/chromium
+python3 /run/layer/retitle_chromium.py
+sed -i '/^export MOZ_APP_LAUNCHER$/a . /usr/share/deskgym/thunderbird-environment' /usr/bin/thunderbird
+grep -q deskgym /usr/bin/thunderbird
 echo /opt/deskgym > "$(python3 -c 'import site; print(site.getsitepackages()[0])')/deskgym.pth"
 
 echo deskgym > /etc/hostname
@@ -10,7 +14,8 @@ printf '127.0.0.1 localhost deskgym\n::1 localhost\n' > /etc/hosts
 echo 6465736b67796d000000000000000001 > /etc/machine-id
 ln -sf /etc/machine-id /var/lib/dbus/machine-id
 ln -sf /usr/share/zoneinfo/America/New_York /etc/localtime
-echo America/New_York > /etc/timezone
+rm /etc/timezone  # Nothing would keep it up to date.
+sed -i 's|^Exec=.*|Exec=/lib/systemd/systemd-timedated|' /usr/share/dbus-1/system-services/*.timedate1.service
 echo 'en_US.UTF-8 UTF-8' > /etc/locale.gen
 locale-gen
 
@@ -35,6 +40,12 @@ rm /usr/share/applications/{chromium,python3.11}.desktop
 cp /opt/code-server/share/code-server/src/browser/media/pwa-icon-192.png /usr/share/pixmaps/code.png
 sed -i 's/"name\(Short\|Long\)": "code-server"/"name\1": "Visual Studio Code"/' \
     /opt/code-server/share/code-server/lib/vscode/product.json
+# As defaults, these stay out of the user's settings.json, which tasks overwrite and grade.
+defaults=$(jq -c . /usr/share/deskgym/code-defaults.json)
+server=/opt/code-server/share/code-server/lib/vscode/out/server-main.js
+sed -i "s|,enableWorkspaceTrust:|,configurationDefaults:$defaults&|" $server
+grep -qF "$defaults" $server
+sed -i 's/^StartupWMClass=.*/StartupWMClass=thunderbird/' /usr/share/applications/thunderbird.desktop
 sed -i 's/^Logo=1/Logo=0/' /etc/libreoffice/sofficerc
 
 glib-compile-schemas --strict /usr/share/glib-2.0/schemas
