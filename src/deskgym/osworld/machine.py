@@ -148,10 +148,13 @@ class Machine:
     def desktop_path(self) -> str:
         return f"{HOME}/Desktop"
 
-    def wallpaper(self) -> bytes | None:
+    def wallpaper_path(self) -> str:
         """As in OSWorld, escapes in the setting's URI are not decoded."""
         uri = self.execute(["gsettings", "get", "org.gnome.desktop.background", "picture-uri"]).stdout
-        return self.read_file(uri.strip().replace("'", "").replace("file://", ""))
+        return uri.strip().replace("'", "").replace("file://", "")
+
+    def wallpaper(self) -> bytes | None:
+        return self.read_file(self.wallpaper_path())
 
     def change_wallpaper(self, path: str) -> None:
         path = posixpath.join(HOME, self.expand(path))
