@@ -18,11 +18,11 @@ lint: $(BIN)/deskgym
 setup: $(BIN)/deskgym
 	@sh scripts/system-packages.sh desktop
 
-$(BIN)/deskgym: pyproject.toml requirements.lock
+$(BIN)/deskgym: pyproject.toml compat/pyproject.toml requirements.lock
 	@sh scripts/system-packages.sh python
 	python3 -m venv .venv
 	$(BIN)/pip install --quiet --require-hashes --requirement requirements.lock
-	$(BIN)/pip install --quiet --no-deps --editable .
+	$(BIN)/pip install --quiet --no-deps --editable . --editable compat
 	@touch $@
 
 # Needs uv. The output names no package server, so it works behind any mirror.

@@ -1,0 +1,1 @@
+"""Marks where deskgym's `desktop_env` is installed, for `deskgym osworld exec`."""

@@ -1,0 +1,1 @@
+"""OSWorld's import names. The code is in deskgym."""

@@ -1,0 +1,1 @@
+"""OSWorld's Python API on the core. The distribution in `compat/` gives it OSWorld's import names."""

@@ -1,0 +1,149 @@
+"""How controllers reach a machine: directly if deskgym starts it, and over HTTP if they are given an address."""
+
+import os
+import threading
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, Generic, Protocol, TypeVar, cast
+
+from deskgym.core.desktop import Desktop, DesktopSpec, Provider
+from deskgym.core.errors import DesktopLost, during
+from deskgym.osworld.forward import Forward
+from deskgym.osworld.machine import Machine
+from deskgym.osworld.protocol.remote import RemoteDesktop
+from deskgym.osworld.protocol.server import GuestServer
+
+T = TypeVar("T")
+PORTS = {"server_port": 5000, "chromium_port": 9222, "vnc_port": 8006, "vlc_port": 8080}
+
+
+class Link(Protocol):
+    @property
+    def machine(self) -> Machine: ...
+
+    @property
+    def host(self) -> str: ...
+
+    def port(self, name: str) -> int:
+        """One of `PORTS`, as it is reached from here."""
+
+
+class Live(Generic[T]):
+    """An attribute that is worked out each time, as a property is, but that programs may assign to."""
+
+    def __init__(self, read: Callable[[Any], T]) -> None:
+        self._read = read
+
+    def __get__(self, instance: object, _: object = None) -> T:
+        return cast(T, self) if instance is None else self._read(instance)
+
+
+def live_port(name: str) -> Live[int]:
+    return Live(lambda owner: owner.link.port(name))
+
+
+class Address:
+    """A machine that runs OSWorld's guest server."""
+
+    def __init__(self, host: str, **ports: int) -> None:
+        self.host, self._ports = host, PORTS | {name: int(port) for name, port in ports.items()}
+
+    @classmethod
+    def parse(cls, text: str) -> "Address":
+        """`host`, or `host:server:chromium:vnc:vlc`."""
+        host, *ports = text.split(":")
+        return cls(host, **dict(zip(PORTS, map(int, ports), strict=False)))
+
+    @cached_property
+    def machine(self) -> Machine:
+        ports = (self._ports[name] for name in ("server_port", "chromium_port", "vlc_port"))
+        return RemoteDesktop(self.host, *ports).machine
+
+    def port(self, name: str) -> int:
+        return self._ports[name]
+
+
+class _Current:
+    """Stands for whichever machine a link has now, or for its desktop."""
+
+    def __init__(self, link: "Hosted", *, desktop: bool) -> None:
+        self._link, self._desktop = link, desktop
+
+    def __getattr__(self, name: str) -> Any:
+        machine = self._link.machine
+        return getattr(machine.desktop if self._desktop else machine, name)
+
+
+class Hosted:
+    """One desktop after another from a provider. Each starts on first use, and ports outlast them.
+
+    Starting late lets a script build its environments and then hand them to other processes, as OSWorld's do.
+    """
+
+    def __init__(self, provider: Provider, spec: DesktopSpec) -> None:
+        self.provider, self.spec = provider, spec
+        self._lock = threading.RLock()
+        self._machine: Machine | None = None
+        self._listeners: dict[str, GuestServer | Forward] = {}
+        self._owner, self._closed = os.getpid(), False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.provider, self.spec)
+
+    @property
+    def started(self) -> bool:
+        return self._machine is not None
+
+    @property
+    def machine(self) -> Machine:
+        with self._lock:
+            if self._closed:
+                raise DesktopLost("The desktop was closed.")
+            if self._machine is None:
+                with during("start"):
+                    self._machine, self._owner = Machine.of(self.provider.start(self.spec)), os.getpid()
+            if self._owner != os.getpid():
+                raise DesktopLost("The desktop belongs to the process that first used it. Call reset() for a new one.")
+            return self._machine
+
+    def _elsewhere(self) -> Address | None:
+        """The machine's own address, if it has OSWorld's server."""
+        if not isinstance(desktop := self.machine.desktop, RemoteDesktop):
+            return None
+        return Address(desktop.host, **{name: getattr(desktop, name) for name in PORTS if hasattr(desktop, name)})
+
+    @property
+    def host(self) -> str:
+        return address.host if (address := self._elsewhere()) else "127.0.0.1"
+
+    def port(self, name: str) -> int:
+        with self._lock:
+            if address := self._elsewhere():
+                return address.port(name)
+            if name not in self._listeners:
+                self._listeners[name] = (
+                    GuestServer(cast(Machine, _Current(self, desktop=False)))
+                    if name == "server_port"
+                    else Forward(cast(Desktop, _Current(self, desktop=True)), PORTS[name])
+                )
+            return self._listeners[name].port
+
+    def renew(self) -> None:
+        """Destroy the desktop. The next use starts another."""
+        self._drop(closed=False)
+
+    def open(self) -> None:
+        self._closed = False
+
+    def close(self) -> None:
+        self._drop(closed=True)
+        while self._listeners:
+            self._listeners.popitem()[1].close()
+
+    def _drop(self, *, closed: bool) -> None:
+        with self._lock:
+            machine, self._machine, self._closed = self._machine, None, closed
+            if self._owner != os.getpid():  # A forked copy must leave its parent's desktop and ports alone.
+                self._listeners, self._owner = {}, os.getpid()
+            elif machine:
+                machine.desktop.close()

@@ -1,0 +1,129 @@
+"""OSWorld's `lib_run_single`: one episode, written to its task's folder."""
+
+import inspect
+import logging
+import os
+import time
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from deskgym.core.errors import ActionError, HarnessError, during
+from deskgym.osworld.parts import Object
+from deskgym.osworld.scripts import results
+from deskgym.osworld.scripts.agents import Adapted, accepted
+
+OSWORLD_PAUSES = 60, 20
+"""The seconds that OSWorld sleeps after set-up and before grading."""
+logger = logging.getLogger("desktopenv.experiment")
+
+
+def setup_logger(example: Object, example_result_dir: str | Path) -> logging.Logger:
+    runtime = logging.getLogger(f"desktopenv.example.{example['id']}")
+    runtime.setLevel(logging.DEBUG)
+    runtime.addHandler(logging.FileHandler(Path(example_result_dir, "runtime.log"), encoding="utf-8"))
+    return runtime
+
+
+def _reset(agent: Any, env: Any, runtime: logging.Logger) -> None:
+    """Each agent gets what its own `reset` takes."""
+    if reset := getattr(agent, "reset", None):
+        taken = inspect.signature(reset).parameters.values()
+        logs = any(each.name != "vm_ip" and each.kind not in (each.KEYWORD_ONLY, each.VAR_KEYWORD) for each in taken)
+        reset(*[runtime] * logs, **dict.fromkeys(accepted(reset, {"vm_ip": None}), env.vm_ip))
+
+
+def _save(folder: Path, name: str, obs: Object) -> str | None:
+    if obs["screenshot"] is None:
+        return None
+    (folder / name).write_bytes(obs["screenshot"])
+    return name
+
+
+def _step(env: Any, action: object, pause: float) -> tuple[tuple[Object, int, bool, Object], str]:
+    try:
+        return env.step(action, pause), getattr(env, "last_error", "")
+    except ActionError as error:  # The agent's fault, so the episode goes on.
+        return (env._get_obs(), 0, False, {}), str(error)
+
+
+def _turns(agent: Any, env: Any, obs: Object, steps: int, instruction: str, args: Any, folder: Path) -> None:
+    feedback = getattr(args, "protocol", "") != "osworld"
+    for number in range(1, steps + 1):
+        with during("agent"):
+            response, actions = agent.predict(instruction, obs)
+        for action in [actions] if isinstance(actions, str) else actions or ():
+            stamp = f"{datetime.now():%Y%m%d@%H%M%S%f}"
+            if os.environ.get("GET_OBS_BEFORE_ACTION") == "1":
+                _save(folder, f"obs_before_step_{number}_{stamp}.png", env._get_obs())
+            with during("step"):
+                (obs, reward, done, info), error = _step(env, action, args.sleep_after_execution)
+            line = {"step_num": number, "action_timestamp": stamp, "action": action, "response": response}
+            line |= {"reward": reward, "done": done, "info": info} | ({"action_error": error} if error else {})
+            line["screenshot_file"] = _save(folder, f"step_{number}_{stamp}.png", obs)
+            results.append(folder / "traj.jsonl", line)
+            if done:
+                return
+            if error and feedback:
+                obs = obs | {"error": error}
+            if error and isinstance(agent, Adapted):  # Its batches stop at the first failure, as in `deskgym run`.
+                break
+
+
+def _play(agent: Any, env: Any, example: Object, steps: int, instruction: str, args: Any, folder: Path) -> float:
+    before, after = OSWORLD_PAUSES if getattr(args, "protocol", "") == "osworld" else (0, 0)
+    if isinstance(agent, Adapted):
+        with during("agent"):
+            agent.prepare(example)
+    obs = env.reset(task_config=example)
+    runtime = setup_logger(example, folder)
+    handler = runtime.handlers[-1]
+    try:
+        with during("agent"):
+            _reset(agent, env, runtime)
+        if before:
+            time.sleep(before)
+            obs = env._get_obs()
+        results.append(folder / "task_instruction.jsonl", {"instruction": instruction})
+        env.controller.start_recording()
+        try:
+            _turns(agent, env, obs, steps, instruction, args, folder)
+            time.sleep(after)
+            return float(env.evaluate())
+        finally:
+            try:
+                env.controller.end_recording(str(folder / "recording.mp4"))
+            except HarnessError as error:  # It must hide neither a score nor the first error.
+                logger.error("There is no recording: %s", error)
+    finally:
+        runtime.removeHandler(handler)
+        handler.close()
+
+
+def run_single_example(
+    agent: Any,
+    env: Any,
+    example: Object,
+    max_steps: int,
+    instruction: str,
+    args: Any,
+    example_result_dir: str | Path,
+    scores: list[float],
+) -> None:
+    """OSWorld's long pauses are kept only if `args.protocol` is `osworld`. An error or a skip raises."""
+    folder = Path(example_result_dir)
+    folder.mkdir(parents=True, exist_ok=True)
+    score = _play(agent, env, example, max_steps, instruction, args, folder)
+    details = getattr(env, "last_eval_details", None) or {}
+    outcome = results.Outcome(
+        status="scored",
+        score=score,
+        corrected_score=details.get("corrected_score", score),
+        image=getattr(getattr(env, "provider", None), "image", ""),
+        protocol=getattr(args, "protocol", "deskgym"),
+        details=details,
+    )
+    results.store(folder, outcome)
+    scores.append(score)
+    if getattr(args, "result_dir", None):
+        results.log_task_completion(example, score, folder, args)

@@ -1,0 +1,66 @@
+"""The flags that several scripts take. OSWorld's are spelt with underscores."""
+
+import argparse
+from collections.abc import Sequence
+from typing import get_args
+
+from deskgym.core.observation import ObservationType
+from deskgym.osworld.api.actions import SPACES
+
+
+def _switch(text: str) -> bool:
+    if text.lower() not in ("true", "1", "yes", "false", "0", "no"):
+        raise argparse.ArgumentTypeError(f"{text!r} is neither true nor false")
+    return text.lower() in ("true", "1", "yes")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def _seconds(text: str) -> float:
+    if not 0 <= float(text) <= 3600:
+        raise argparse.ArgumentTypeError(f"{text!r} is not from 0 to 3600 seconds")
+    return float(text)
+
+
+def for_desktop(command: str, description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(f"deskgym osworld {command}", description=description)
+    add = parser.add_argument
+    add("--provider_name", "--provider", help="Where desktops come from. Default: sandbox.")
+    add("--path_to_vm", help="For the provider remote, the machine's address.")
+    add("--os_type", default="Ubuntu")
+    add("--action_space", default="pyautogui", choices=SPACES)
+    add("--headless", nargs="?", const=True, default=False, type=_switch, help="A sandbox is always headless.")
+    add("--network", action="store_const", const=True, help="Let desktops reach the internet.")
+    return parser
+
+
+def for_run(command: str, description: str | None, arguments: Sequence[str], observation: str) -> argparse.Namespace:
+    parser = for_desktop(command, description)
+    add = parser.add_argument
+    add("--agent", help="solution, noop, give-up, or module:Class of a BaseAgent or of an agent with `predict`.")
+    add("--model", help="Names the result folder, and is passed to an agent that takes it. Default: the agent's name.")
+    add("--protocol", default="deskgym", choices=("deskgym", "osworld"), help="osworld: its pauses, and no feedback.")
+    add("--assets", "--cache_dir", dest="cache_dir", default="cache", help="OSWorld's cache. It is only read.")
+    add("--observation_type", default=observation, choices=get_args(ObservationType))
+    add("--screen_width", type=int, default=1920)
+    add("--screen_height", type=int, default=1080)
+    add("--sleep_after_execution", type=_seconds, default=0.0, help="The least pause after an action.")
+    add("--max_steps", type=_count, default=15)
+    add("--max_trajectory_length", type=int, default=3)
+    add("--temperature", type=float, default=1.0)
+    add("--top_p", type=float, default=0.9)
+    add("--max_tokens", type=int, default=1500)
+    add("--stop_token")
+    add("--test_config_base_dir", default="evaluation_examples", help="The folder that holds examples/.")
+    add("--test_all_meta_path", default="evaluation_examples/test_all.json", help="The index of tasks to run.")
+    add("--domain", default="all")
+    add("--result_dir", default="./results")
+    add("--num_envs", type=_count, default=1, help="Desktops side by side.")
+    add("--region", default="us-east-1")
+    add("--client_password", default="")
+    add("--log_level", default="INFO", type=str.upper, choices=("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"))
+    return parser.parse_args(arguments)

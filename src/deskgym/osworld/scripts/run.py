@@ -1,0 +1,144 @@
+"""Play OSWorld's tasks and write its result tree. The same command again does the tasks that have no result."""
+
+import argparse
+import logging
+import shutil
+import sys
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import ExitStack
+from queue import Empty, SimpleQueue
+from statistics import fmean
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from deskgym.core.errors import HarnessError, HostError, Unavailable, UsageError, during
+from deskgym.core.terminal import printable
+from deskgym.osworld.api.environment import DesktopEnv
+from deskgym.osworld.scripts import agents, flags, logs, plan, results, show_result
+from deskgym.osworld.scripts.episode import run_single_example
+from deskgym.osworld.scripts.plan import Job
+
+_LOCK = ".lock"
+logger = logging.getLogger("desktopenv.experiment")
+
+
+class _Run:
+    """Workers are threads, each with an environment and an agent, that draw from one queue."""
+
+    def __init__(self, args: argparse.Namespace, jobs: Sequence[Job]) -> None:
+        self.args = args
+        self.scores: list[float] = []
+        self.errors: list[str] = []
+        self._waiting: SimpleQueue[Job] = SimpleQueue()
+        self._stop = threading.Event()
+        for job in jobs:
+            self._waiting.put(job)
+
+    def play(self, workers: Sequence[tuple[DesktopEnv, Any]]) -> None:
+        """The threads are daemons: an agent stuck in a call must not keep Ctrl+C waiting."""
+        ended: SimpleQueue[BaseException | None] = SimpleQueue()
+
+        def work(env: DesktopEnv, agent: Any) -> None:
+            try:
+                with env:
+                    while not self._stop.is_set():
+                        self._claim(self._waiting.get_nowait(), env, agent)
+            except BaseException as error:  # noqa: BLE001 - raised again in the main thread
+                ended.put(None if isinstance(error, Empty) else error)
+
+        for worker in workers:
+            threading.Thread(target=work, args=worker, daemon=True).start()
+        try:
+            for _ in workers:
+                if error := ended.get():
+                    raise error
+        finally:
+            self._stop.set()
+
+    def _claim(self, job: Job, env: DesktopEnv, agent: Any) -> None:
+        """Only this task's folder is emptied, and only while no other run holds it."""
+        job.folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(job.folder / _LOCK)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            logger.info("%s: another run is playing it", job.name)
+            return
+        try:
+            if not (job.folder / results.RESULT).exists():
+                for left in job.folder.iterdir():
+                    if left.is_dir() and not left.is_symlink():
+                        shutil.rmtree(left)
+                    elif left.name != _LOCK:
+                        left.unlink()
+                self._attempt(job, env, agent)
+        finally:
+            lock.release()
+
+    def _attempt(self, job: Job, env: DesktopEnv, agent: Any) -> None:
+        args, example, scores = self.args, job.example, list[float]()
+        instruction = example["instruction"] if "instruction" in example else example["phases"][0]["instruction"]
+        logger.info("%s: %s", job.name, instruction)
+        try:
+            with during("runner"):
+                run_single_example(agent, env, example, args.max_steps, instruction, args, job.folder, scores)
+        except HostError:
+            raise
+        except Unavailable as absent:
+            logger.warning("%s: skipped: %s", job.name, absent)
+            self._record(job, results.Outcome(status="skipped", reason=str(absent)))
+        except HarnessError as error:
+            if not self._stop.is_set():  # Otherwise its desktop was closed under it.
+                logger.error("%s: error (%s): %s", job.name, error.phase, error)
+                logger.debug("Its traceback:", exc_info=error)
+                self.errors.append(job.name)
+                results.append(job.folder / "traj.jsonl", {"Error": f"{job.name} - {error}"})
+                self._record(job, results.Outcome(status="error", reason=f"{error.phase}: {error}"))
+        else:
+            logger.info("%s: scored %g", job.name, *scores)
+            self.scores += scores
+
+    def _record(self, job: Job, outcome: results.Outcome) -> None:
+        results.store(job.folder, outcome)
+        results.log_task(job.example, job.folder, self.args, outcome.status, None, outcome.reason)
+
+
+def _environment(args: argparse.Namespace, kind: type, *, proxy: bool) -> DesktopEnv:
+    shared = "provider_name region path_to_vm action_space cache_dir headless os_type client_password network"
+    return DesktopEnv(
+        **{name: getattr(args, name) for name in shared.split()},
+        screen_size=(args.screen_width, args.screen_height),
+        require_a11y_tree=args.observation_type != "screenshot" and hasattr(kind, "predict"),
+        enable_proxy=proxy,
+    )
+
+
+def main(arguments: Sequence[str], *, multienv: bool = False) -> int:
+    """Returns 2 if a task file was refused, and otherwise 1 after a harness error."""
+    command, observation = ("run-multienv", "screenshot") if multienv else ("run", "a11y_tree")
+    args = flags.for_run(command, __doc__, arguments, observation)
+    kind = agents.load(args)
+    if args.num_envs > 1 and (args.path_to_vm or args.provider_name == "remote"):
+        raise UsageError("One machine cannot serve several environments: use --num_envs 1.")
+    folder = plan.model_folder(args)
+    jobs, refusals = plan.jobs(args)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(logs.logged(args.log_level))
+            plan.keep_flags(args)
+        except OSError as error:
+            raise UsageError(f"Cannot write {error.filename}: {error.strerror}.") from None
+        for refusal in refusals:
+            print(f"deskgym: {printable(str(refusal))}", file=sys.stderr)
+        left = Counter(job.folder.parent.name for job in jobs)
+        logger.info("Tasks left: %s", ", ".join(f"{domain} {count}" for domain, count in left.items()) or "none")
+        envs = [stack.enter_context(_environment(args, kind, proxy=multienv)) for _ in jobs[: args.num_envs]]
+        run = _Run(args, jobs)
+        run.play([(env, agents.build(kind, env, args)) for env in envs])
+        if run.scores:
+            logger.info("Average score of the %d tasks scored now: %g", len(run.scores), fmean(run.scores))
+    show_result.show(folder, detailed=False)
+    return 2 if refusals else int(bool(run.errors))

@@ -1,0 +1,115 @@
+"""Summarise a result tree, whether deskgym or OSWorld wrote it."""
+
+import argparse
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from deskgym.core.errors import UsageError
+from deskgym.core.terminal import printable
+from deskgym.osworld.scripts import results
+from deskgym.osworld.scripts.results import Outcome
+
+_TASKS = 369
+_GROUPS = {
+    "Office": ("libreoffice_calc", "libreoffice_impress", "libreoffice_writer"),
+    "Daily": ("vlc", "thunderbird", "chrome"),
+    "Professional": ("gimp", "vs_code"),
+}
+Tree = dict[str, dict[str, Outcome]]
+
+
+def _folders(parent: Path) -> list[Path]:
+    return sorted(each for each in parent.iterdir() if each.is_dir() and each.name != "onboard")
+
+
+def _is_task(folder: Path) -> bool:
+    return not any(folder.glob(f"*/{results.RESULT}"))  # Otherwise it is a domain of a model named `this/that`.
+
+
+def _rate(label: str, outcomes: Iterable[Outcome], detailed: bool) -> str:
+    scores = [each.score for each in outcomes if each.score is not None]
+    if not scores:
+        return f"{label} Scored: 0"
+    points = f" ({sum(scores):.2f}/{len(scores)})" if detailed else ""
+    return f"{label} Scored: {len(scores)} Success Rate: {sum(scores) / len(scores):.2%}{points}"
+
+
+def _standing(outcomes: Sequence[Outcome]) -> Iterator[str]:
+    counts, scored = Counter(each.status for each in outcomes), [each for each in outcomes if each.status == "scored"]
+    whole = max(_TASKS, len(outcomes))
+    yield (
+        f"Without a result: {whole - len(scored)} of {whole} ({counts['skipped']} skipped, {counts['error']} errors,"
+        f" {counts['unfinished']} unfinished, {whole - len(outcomes)} not run)"
+    )
+    if not scored:
+        return
+    yield f"Over all {whole}, counting those as 0: {sum(each.score or 0 for each in scored) / whole:.2%}"
+    corrected = sum(each.corrected_score or 0 for each in scored) / len(scored)
+    yield f"Corrected for OSWorld's known grading faults: {corrected:.2%} of the {len(scored)} scored"
+    images, protocols = ({getattr(each, key) or "unrecorded" for each in scored} for key in ("image", "protocol"))
+    yield f"Image: {', '.join(sorted(images))}. Protocol: {', '.join(sorted(protocols))}."
+    if protocols == {"osworld"} and all(image.startswith("osworld-") for image in images):
+        yield "Comparable with published OSWorld scores."
+    else:
+        yield "Not comparable with published OSWorld scores: that takes --protocol osworld, on OSWorld's own VM."
+
+
+def _lines(tree: Tree, detailed: bool) -> Iterator[str]:
+    for domain, tasks in tree.items():
+        yield _rate(f"Domain: {domain}", tasks.values(), detailed)
+        for name, each in tasks.items() if detailed else ():
+            corrected = f", corrected {each.corrected_score:g}" if each.corrected_score != each.score else ""
+            yield f"  {name}: " + (
+                f"{each.status} {each.reason}" if each.score is None else f"{each.score:g}{corrected}"
+            )
+    for group, domains in _GROUPS.items():
+        if pooled := [each for domain in domains for each in tree.get(domain, {}).values()]:
+            yield _rate(group, pooled, detailed)
+    everything = [each for tasks in tree.values() for each in tasks.values()]
+    yield _rate("Overall", everything, detailed)
+    yield from _standing(everything)
+
+
+def show(folder: Path, *, detailed: bool) -> None:
+    """Print one model's results, and write its `all_result.json`."""
+    domains = {each.name: [task for task in _folders(each) if _is_task(task)] for each in _folders(folder)}
+    tree = {domain: {task.name: results.read(task) for task in tasks} for domain, tasks in domains.items() if tasks}
+    for line in (f"Results in {folder}", *_lines(tree, detailed)):
+        print(printable(line))
+    scores = {
+        domain: {name: each.score for name, each in tasks.items() if each.score is not None}
+        for domain, tasks in tree.items()
+    }
+    try:
+        results.write_json(folder / "all_result.json", scores)
+    except OSError as error:
+        raise UsageError(f"Cannot write all_result.json in {folder}: {error.strerror}.") from None
+
+
+def _models(args: argparse.Namespace) -> list[Path]:
+    root, wanted = Path(args.result_dir), (args.action_space, args.observation_type, args.model)
+    files = (file for name in (results.RESULT, results.OUTCOME) for file in root.glob(f"*/*/*/*/**/{name}"))
+    found = {file.parents[2].relative_to(root).parts for file in files}
+    return sorted(
+        root.joinpath(*parts)
+        for parts in found
+        if len(parts) > 2
+        and all(want in (None, have) for want, have in zip(wanted, (*parts[:2], "/".join(parts[2:])), strict=True))
+    )
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser("deskgym osworld show-result", description=__doc__)
+    parser.add_argument("--result_dir", default="./results")
+    for flag in ("--action_space", "--observation_type", "--model"):
+        parser.add_argument(flag, help="Default: every one that has results.")
+    parser.add_argument("--detailed", action="store_true", help="Also print the sums, and each task.")
+    args = parser.parse_args(arguments)
+    if not (models := _models(args)):
+        raise UsageError(
+            f"{args.result_dir} has no results under <action_space>/<observation_type>/<model> that match."
+        )
+    for folder in models:
+        show(folder, detailed=args.detailed)
+    return 0
