@@ -2,23 +2,24 @@
 
 import io
 import json
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import docx
-import openpyxl
 import pptx
 from docx.document import Document
+from lxml import etree
+from openpyxl.reader.excel import ExcelReader
 from PIL import Image
 from pptx.presentation import Presentation
 
-from deskgym.core.errors import BadResult
+from deskgym.core.errors import BadResult, HarnessError, Unavailable
+from deskgym.grading.packages import MAX_CELLS as MAX_CELLS
+from deskgym.grading.packages import MAX_UNPACKED_BYTES as MAX_UNPACKED_BYTES
+from deskgym.grading.packages import Package, Survey, check_cells
 
-MAX_UNPACKED_BYTES = 128 << 20
 MAX_PIXELS = 64_000_000
-MAX_CELLS = 2_000_000
 
 
 @contextmanager
@@ -26,31 +27,30 @@ def parsing(kind: str) -> Iterator[None]:
     """Wrap only a library's work on the agent's bytes: parsers raise anything at all on damaged input."""
     try:
         yield
-    except BadResult:
+    except (BadResult, HarnessError, Unavailable, ImportError):
         raise
     except Exception as error:
         raise BadResult(f"The file is not a readable {kind}: {type(error).__name__}: {error}") from error
 
 
 def _package(data: bytes) -> io.BytesIO:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise BadResult(f"The file unpacks to more than {MAX_UNPACKED_BYTES >> 20} MiB.")
+    Package(data).close()
     return io.BytesIO(data)
 
 
 def sheets(data: bytes, *, formulas: bool = False) -> dict[str, dict[str, Any]]:
     """The filled cells of an xlsx file, by sheet and address. A formula gives its stored result by default."""
     with parsing("spreadsheet"):
-        book = openpyxl.load_workbook(_package(data), read_only=True, data_only=not formulas)
+        reader = ExcelReader(io.BytesIO(data), read_only=True, data_only=not formulas)
+        reader.archive = Package(data)
+        reader.read()
         found: dict[str, dict[str, Any]] = {}
         seen = 0
-        for sheet in book.worksheets:
+        for sheet in reader.wb.worksheets:
             sheet.reset_dimensions()
             found[sheet.title] = {}
             for row in sheet.iter_rows():
-                if (seen := seen + max(1, len(row))) > MAX_CELLS:
-                    raise BadResult(f"The spreadsheet has more than {MAX_CELLS} cells.")
+                check_cells(seen := seen + max(1, len(row)))
                 found[sheet.title] |= {cell.coordinate: cell.value for cell in row if cell.value is not None}
         return found
 
@@ -64,7 +64,17 @@ def document(data: bytes) -> Document:
 def presentation(data: bytes) -> Presentation:
     """A pptx file."""
     with parsing("presentation"):
-        return pptx.Presentation(_package(data))
+        deck = pptx.Presentation(_package(data))
+        if len({slide.part for slide in deck.slides}) < len(deck.slides):
+            raise BadResult("The presentation lists the same slide more than once.")
+        return deck
+
+
+def xml(data: bytes) -> etree._Element:
+    """The root of an XML document, without comments."""
+    with parsing("XML document"):
+        Survey().read(data)
+        return etree.fromstring(data, etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True))
 
 
 def picture(data: bytes) -> Image.Image:
