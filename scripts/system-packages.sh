@@ -15,6 +15,8 @@ if [ "$1" = python ]; then
 else
     need runc command -v runc
     need mmdebstrap command -v mmdebstrap
+    need slirp4netns command -v slirp4netns
+    need nftables command -v nft
     need uidmap command -v newuidmap
     need debian-archive-keyring test -e /usr/share/keyrings/debian-archive-keyring.gpg
 fi

@@ -13,7 +13,7 @@ from deskgym.container import keeper
 from deskgym.container.ids import Ids
 from deskgym.core.errors import HostError
 
-# Debian keeps runc in /usr/sbin, which an ordinary user's PATH lacks.
+# Debian keeps runc and nft in /usr/sbin, which an ordinary user's PATH lacks.
 SEARCH_PATH = os.pathsep.join([os.environ.get("PATH", os.defpath), "/usr/sbin", "/sbin"])
 
 
@@ -24,6 +24,18 @@ class Container:
     name: str
     specification: dict[str, Any]
     descriptors: Sequence[int] = ()
+
+
+@dataclass(frozen=True)
+class Network:
+    """Two commands that connect the first container, and the text of the stage's `resolv.conf`.
+
+    `carrier` writes to descriptor 3 when it is ready, and runs until descriptor 4 is closed.
+    """
+
+    firewall: list[str]
+    carrier: list[str]
+    resolv_conf: str
 
 
 def _start(
@@ -57,6 +69,7 @@ def run(
     inputs: Path | None = None,
     groups: Mapping[str, Mapping[str, int]] | None = None,
     locks: Sequence[int] = (),
+    network: Network | None = None,
 ) -> "subprocess.Popen[bytes]":
     """Start containers on `layers`, lowest first. They end when the returned keeper's input is closed.
 
@@ -72,6 +85,7 @@ def run(
         "disk_mib": disk_mib,
         "inputs": inputs,
         "groups": groups or {},
+        "network": network and asdict(network),
     }
     descriptors = [descriptor for container in containers for descriptor in container.descriptors]
     return _start(plan, ids, output, [*descriptors, *locks])

@@ -48,8 +48,8 @@ def _hold(path: str) -> str:
     return f"/proc/self/fd/{os.open(path, os.O_PATH)}"
 
 
-def _spawn(argv: list[str], descriptors: dict[int, int]) -> Callable[[], None]:
-    """Start a program with the given descriptors. Returns the function that waits for its success."""
+def _launch(argv: list[str], descriptors: dict[int, int]) -> int:
+    """Start a program with the given descriptors."""
     import fcntl
 
     copies = {new: fcntl.fcntl(old, fcntl.F_DUPFD_CLOEXEC, 100) for new, old in descriptors.items()}
@@ -57,6 +57,12 @@ def _spawn(argv: list[str], descriptors: dict[int, int]) -> Callable[[], None]:
     pid = os.posix_spawnp(argv[0], argv, os.environ, file_actions=actions, setsigdef=[signal.SIGPIPE])
     for copy in copies.values():
         os.close(copy)
+    return pid
+
+
+def _spawn(argv: list[str], descriptors: dict[int, int]) -> Callable[[], None]:
+    """Start a program. Returns the function that waits for its success."""
+    pid = _launch(argv, descriptors)
 
     def wait() -> None:
         if os.waitpid(pid, 0)[1]:
@@ -142,6 +148,20 @@ def _start(name: str, specification: str, descriptors: list[int]) -> int:
         return int(file.read())
 
 
+def _connect(network: Plan, first: str) -> int:
+    """Give the first container its firewall, and only then its way out. Returns the carrier's process id."""
+    firewall, carrier = ([word.replace(FIRST_PID, first) for word in network[key]] for key in ("firewall", "carrier"))
+    with open(f"{STAGE}/resolv.conf", "w") as file:
+        file.write(network["resolv_conf"])
+    _spawn(firewall, {})()
+    ready, signaller = os.pipe()
+    pid = _launch(carrier, {1: os.open(os.devnull, os.O_WRONLY), 3: signaller, 4: 0})
+    os.close(signaller)
+    if not os.read(ready, 1):
+        sys.exit("the network did not start")
+    return pid
+
+
 def _end_children() -> None:
     """Each container's first process is a child, and waiting for it waits for its whole namespace."""
     with open(f"/proc/self/task/{os.getpid()}/children") as file:
@@ -153,7 +173,7 @@ def _end_children() -> None:
 
 
 def run(plan: Plan) -> int:
-    """Run containers until one of them ends or the owner lets go.
+    """Run containers until one of them or their network ends, or the owner lets go.
 
     Each gets, from descriptor 3 on: its own `descriptors`, the out-of-memory count, and the groups to join.
     """
@@ -174,8 +194,11 @@ def run(plan: Plan) -> int:
         for container in plan["containers"]:
             specification = json.dumps(container["specification"]).replace(FIRST_PID, first)
             pid = _start(container["name"], specification, [*container["descriptors"], kills, *joins])
+            pids[os.pidfd_open(pid)] = f"{container['name']} container", pid
+            if not first and plan.get("network"):
+                carrier = _connect(plan["network"], str(pid))
+                pids[os.pidfd_open(carrier)] = "network", carrier
             first = first or str(pid)
-            pids[os.pidfd_open(pid)] = container["name"], pid
             for descriptor in container["descriptors"]:
                 os.close(descriptor)
         ready, _, _ = select.select([0, *pids], [], [])
@@ -185,7 +208,7 @@ def run(plan: Plan) -> int:
         status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
         if status:
             how = f"was killed by {signal.Signals(-status).name}" if status < 0 else f"ended with status {status}"
-            print(f"the {name} container {how}", file=sys.stderr)
+            print(f"the {name} {how}", file=sys.stderr)
         return int(status != 0)
 
 

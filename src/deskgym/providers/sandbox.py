@@ -1,7 +1,7 @@
 """The default provider: two runc containers on an overlay of the image.
 
 One holds the daemon and the X server, on a read-only copy of the image. The other is the agent's. They share
-only the X socket, the frame buffer and a loopback interface.
+only the X socket, the frame buffer and a network namespace.
 """
 
 import errno
@@ -14,7 +14,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO
 
-from deskgym.container import cgroups, host, jobs, locks, oci
+from deskgym.container import cgroups, host, jobs, locks, network, oci
 from deskgym.container.ids import Ids, host_ids
 from deskgym.container.keeper import GROUP_PREFIX
 from deskgym.core.desktop import DesktopSpec, Finding
@@ -36,11 +36,12 @@ def _containers(spec: DesktopSpec, ids: Ids, groups: int, channel: int, link: tu
         environment={"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1", "XAUTHORITY": os.devnull},
         mounts=[oci.tmpfs("/tmp", 16), oci.bind("shared", _X_SOCKETS, writable=True)],
     )
+    resolver = [oci.bind("resolv.conf", "/etc/resolv.conf")] if spec.network else []
     desktop = oci.specification(
         ["python3", "-I", "-S", "/opt/deskgym/deskgym/guest/init.py", str(groups), str(spec.processes)],
         ids,
         root="disk",
-        mounts=[oci.bind("shared", _X_SOCKETS)],
+        mounts=[oci.bind("shared", _X_SOCKETS), *resolver],
         beside_first=True,
     )
     return [jobs.Container("daemon", daemon, [channel, link[0]]), jobs.Container("desktop", desktop, [link[1]])]
@@ -74,7 +75,7 @@ class _Keeper:
 class SandboxProvider:
     """Needs neither root, KVM nor a container engine."""
 
-    capabilities = frozenset({"linux", "root"})
+    capabilities = frozenset({"linux", "root", "network"})
 
     def __init__(self) -> None:
         self._image: Image | None = None
@@ -99,7 +100,7 @@ class SandboxProvider:
                 findings.append(Finding("image", "warning", "Not built yet: the first run builds it."))
             except HostError as error:
                 findings.append(Finding("image", "problem", str(error)))
-        return [*findings, *_limits(ids)]
+        return [*findings, *_limits(ids), _network()]
 
     def _prepared(self) -> Image:
         with self._preparing:
@@ -117,6 +118,8 @@ class SandboxProvider:
         return self._prepared().packages
 
     def start(self, spec: DesktopSpec) -> DaemonDesktop:
+        if spec.network and (lacking := network.lacking()):
+            raise HostError(lacking)
         image, ids = self._prepared(), host_ids()
         groups = {str(each.path): each.settings(spec.memory_mib, spec.processes) for each in cgroups.parents()}
         ours, theirs = socket.socketpair()
@@ -141,6 +144,7 @@ class SandboxProvider:
                 disk_mib=spec.disk_mib,
                 groups=groups,
                 locks=held,
+                network=network.outbound() if spec.network else None,
             )
         keeper = _Keeper(process, log)
         size = spec.width, spec.height
@@ -171,6 +175,11 @@ class SandboxProvider:
 
 def _disks() -> Path:
     return cache_folder() / "disks"
+
+
+def _network() -> Finding:
+    lacking = network.lacking()
+    return Finding("network", "warning", lacking) if lacking else Finding("network", "ok", "on request, by slirp4netns")
 
 
 def _limits(ids: Ids) -> list[Finding]:
