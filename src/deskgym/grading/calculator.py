@@ -14,9 +14,10 @@ from typing import Any
 from deskgym.core.errors import BadResult, HarnessError
 
 MAX_CPU_SECONDS = 20
-MAX_MEMORY_BYTES = 1 << 30
+MAX_MEMORY_BYTES = 512 << 20
 Answer = tuple[str, Any]
-"""The kind of a result (`value`, `error`, `array` or `syntax`), and its value."""
+"""The kind of a result (`value`, `error` or one of `KINDS`), and its value."""
+KINDS = {"#ERROR!": "syntax", "#SPILL!": "array", "#NAME?": "unknown", "#N/IMPL": "unknown", "#N/IMPL!": "unknown"}
 
 
 class Calculator(ExitStack):
@@ -67,7 +68,7 @@ def _answers(formulas: list[str], columns: list[list[Any]]) -> list[Answer]:
     def answer(row: int) -> Answer:
         value = model.get_cell_value(0, row, 1)
         if model.get_cell_type(0, row, 1) == ironcalc.CellType.ErrorValue:
-            return {"#ERROR!": "syntax", "#SPILL!": "array"}.get(str(value), "error"), value
+            return KINDS.get(str(value), "error"), value
         if not model.is_empty_cell(0, row + 1, 1) or not model.is_empty_cell(0, row, 2):
             return "array", None
         return "value", value[:32_767] if isinstance(value, str) else value

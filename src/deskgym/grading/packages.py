@@ -7,6 +7,7 @@ times. So each part is surveyed as a stream, before a library builds anything fr
 import io
 import zipfile
 from copy import copy
+from types import SimpleNamespace
 from typing import IO, Any
 from xml.parsers import expat
 
@@ -59,8 +60,9 @@ class Survey:
             parser.Parse(data, True)
         except (expat.ExpatError, LookupError, ValueError) as error:
             # A part that is not XML is harmless, unless the libraries' other parser does read it.
+            no_tree: Any = SimpleNamespace(close=lambda: None)
             try:
-                etree.fromstring(data, etree.XMLParser(resolve_entities=False, target=_Ignore()))
+                etree.fromstring(data, etree.XMLParser(resolve_entities=False, target=no_tree))
             except etree.XMLSyntaxError:
                 return
             raise BadResult(f"The file has a part whose XML cannot be checked: {error}") from error
@@ -88,11 +90,6 @@ class Survey:
 
     def text(self, piece: str) -> None:
         """Called for each piece of text."""
-
-
-class _Ignore:
-    def close(self) -> None:
-        """With a target that has nothing else, lxml builds no tree."""
 
 
 class Package(zipfile.ZipFile):

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from openpyxl.formula.tokenizer import Token, Tokenizer, TokenizerError
@@ -32,6 +32,7 @@ OPERATORS: dict[str, Callable[..., bool]] = {
 }
 ABSOLUTE = re.compile(r"\$[A-Z]{1,3}\$\d+(?::\$[A-Z]{1,3}\$\d+)?")
 NUMBER = re.compile(r"-?\d+(\.\d+)?")
+POSITIONS, TOTALS = ("ROW(", "COLUMN("), ("MAX(", "MIN(", "AVERAGE(", "SUM(")
 MAX_FORMULA = 8192
 NULLS_PASSED = 50
 
@@ -47,10 +48,20 @@ class _Formula:
         ]
         self.references = sorted({value for value, is_reference in self._tokens if is_reference})
 
-    def bound(self, places: list[str]) -> str:
-        """The formula with `places` for its sorted references."""
+    def bound(self, places: list[str], with_text: Collection[str] = ()) -> str:
+        """The formula with `places` for its sorted references.
+
+        OSWorld's engine gets values, not cells. So they have no row or column, and text among them spoils a total.
+        """
         names = dict(zip(self.references, places, strict=True))
-        return "".join(names[value] if is_reference else value for value, is_reference in self._tokens)
+        pieces = [""]
+        for value, is_reference in self._tokens:
+            call = pieces[-1].upper()
+            if is_reference and (call in POSITIONS or (call in TOTALS and names[value] in with_text)):
+                pieces.append("#VALUE!")
+            else:
+                pieces.append(names[value] if is_reference else value)
+        return "".join(pieces)
 
 
 def _compares(name: str, value: Any, operands: list[Any]) -> bool:
@@ -96,17 +107,18 @@ class Conditions:
         lists = [[value for _, _, value in self._walk(area)] for area in ABSOLUTE.findall(formula.text)]
         letters = [get_column_letter(column) for column in range(2, len(lists) + 2)]
         places = [f"Data!{it}1:{it}{max(1, len(values))}" for it, values in zip(letters, lists, strict=True)]
+        with_text = {place for place, values in zip(places, lists, strict=True) if str in map(type, values)}
 
         def test(values: list[Any]) -> list[bool]:
             if not values or len(formula.references) != len(lists) + 1:
                 return [False] * len(values)
             check_cells(len(values) * len(formula.text) // 16)
             check_cells(sum(len(it) for column in (values, *lists) for it in column if isinstance(it, str)) // 16)
-            texts = [formula.bound([f"Data!A{row}", *places]) for row in range(1, len(values) + 1)]
+            texts = [formula.bound([f"Data!A{row}", *places], with_text) for row in range(1, len(values) + 1)]
             answers = self._calculator.evaluate(texts, [values, *lists])
             if any(kind == "array" for kind, _ in answers):
                 raise BadResult(f"The conditional format {formula.text!r:.80} gives an array.")
-            return [bool(value) for _, value in answers]
+            return [bool(value) and kind != "unknown" for kind, value in answers]
 
         return test
 
