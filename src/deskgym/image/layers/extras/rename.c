@@ -1,4 +1,4 @@
-/* Preloaded into Chromium, whose two names below are compiled in. Tasks find a browser by them. */
+/* Changes names that tasks look for and that are compiled in. Preloaded into Chromium and Files. */
 
 void *dlsym(void *, const char *);
 char *getenv(const char *);
@@ -23,6 +23,13 @@ const char *atk_object_get_name(void *object) {
     }
     const char *name = next(object), *wanted = renamed(name, "Chromium", "DESKGYM_APPLICATION_NAME");
     return wanted != name && object == root() ? wanted : name;
+}
+
+/* GTK 4 no longer capitalises a window's class. */
+int XSetClassHint(void *display, unsigned long window, const char **names) {
+    int (*next)(void *, unsigned long, const char **) = dlsym(NEXT, "XSetClassHint");
+    const char *changed[] = {names[0], renamed(names[1], "org.gnome.Nautilus", "DESKGYM_WINDOW_CLASS")};
+    return next(display, window, changed);
 }
 
 /* The main process's name. Its children keep theirs, so that `pkill chrome` lets it shut them down in order. */

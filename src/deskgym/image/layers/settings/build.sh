@@ -1,10 +1,11 @@
 cp -r /run/layer/files/. /
-chmod +x /usr/local/bin/{code,timedatectl} /usr/bin/google-chrome-stable /usr/share/deskgym/{browser,session,user-session}
+chmod +x /usr/local/bin/{code,nautilus,timedatectl} /usr/bin/google-chrome-stable /usr/share/deskgym/{browser,session,user-session}
 ln -s google-chrome-stable /usr/bin/google-chrome
 ln -s /usr/bin/google-chrome-stable /usr/local/bin/chromium
 python3 /run/layer/retitle_chromium.py
 sed -i '/^export MOZ_APP_LAUNCHER$/a . /usr/share/deskgym/thunderbird-environment' /usr/bin/thunderbird
 grep -q deskgym /usr/bin/thunderbird
+sed -i 's|=/usr/bin/nautilus|=/usr/local/bin/nautilus|' /usr/share/dbus-1/services/*{Nautilus,FileManager1}.service
 echo /opt/deskgym > "$(python3 -c 'import site; print(site.getsitepackages()[0])')/deskgym.pth"
 
 echo deskgym > /etc/hostname
@@ -47,6 +48,11 @@ sed -i "s|,enableWorkspaceTrust:|,configurationDefaults:$defaults&|" $server
 grep -qF "$defaults" $server
 sed -i 's/^StartupWMClass=.*/StartupWMClass=thunderbird/' /usr/share/applications/thunderbird.desktop
 sed -i 's/^Logo=1/Logo=0/' /etc/libreoffice/sofficerc
+
+# As on Ubuntu, VLC opens MP4 but is not yet the default video player: a task asks to make it so.
+videos=$(grep '^MimeType=' /usr/share/applications/vlc.desktop | grep -o 'video/[^;]*' | grep -v 'mp4\|m4v')
+echo "MimeType=$(printf '%s;' $videos)" >> /usr/share/applications/ffplay.desktop
+printf '%s=ffplay.desktop\n' $videos >> /etc/xdg/mimeapps.list
 
 glib-compile-schemas --strict /usr/share/glib-2.0/schemas
 update-desktop-database

@@ -1,6 +1,7 @@
 const { Gdk, GLib, Meta, Shell } = imports.gi;
 const Main = imports.ui.main;
 const Util = imports.misc.util;
+const Icons = imports.misc.extensionUtils.getCurrentExtension().imports.icons;
 
 function ready() {
     Main.overview.hide();
@@ -21,6 +22,8 @@ function enable() {
     // Mutter 43 clears a window's damage without waiting for the X server, and reads its pixels on another
     // connection. What is drawn between the reading and the clearing would never reach the screen.
     global.stage.connect_after('before-paint', () => Gdk.Display.get_default().sync());
+
+    Icons.show();
 
     if (Main.layoutManager._startingUp)
         Main.layoutManager.connect('startup-complete', ready);
