@@ -50,7 +50,7 @@ class Address(NamedTuple):
 
 
 class RemoteProvider:
-    """`address`, or else `DESKGYM_REMOTE`, names the machines, with commas between. Each plays one episode at a time."""
+    """`address`, or else `DESKGYM_REMOTE`, lists the machines, with commas. Each plays one episode at a time."""
 
     def __init__(self, address: str | None = None) -> None:
         given = address or os.environ.get("DESKGYM_REMOTE", "")

@@ -18,7 +18,7 @@ from deskgym.core.observation import Box, Element, Window
 from deskgym.guest import placing
 from deskgym.osworld.protocol import inputs, reading
 from deskgym.osworld.protocol.link import GRACE_SECONDS, Link, checked
-from deskgym.osworld.protocol.remote_machine import LONGEST_SECONDS, Ended, RemoteMachine, completed, from_home
+from deskgym.osworld.protocol.remote_machine import LONGEST_SECONDS, RemoteMachine, completed, from_home
 
 _QUIET_SECONDS, _STRICT_SECONDS, _LOOK_SECONDS = 0.3, 1.2, 0.05
 _CARET_PIXELS = 100
@@ -170,9 +170,7 @@ class RemoteDesktop:
     def run(self, argv: Sequence[str], *, stdin: bytes = b"", root: bool = False, timeout: float = 120) -> Completed:
         """Root is reached by sudo, with `password`."""
         given, password = base64.b64encode(stdin).decode(), self.password if root else None
-        return completed(
-            self.link.call(Ended, "system.run", list(argv), given, min(timeout, LONGEST_SECONDS), password)
-        )
+        return completed(self.link, "system.run", list(argv), given, min(timeout, LONGEST_SECONDS), password)
 
     def launch(self, argv: Sequence[str]) -> int:
         return self.link.call(int, "system.launch", list(argv))

@@ -15,11 +15,12 @@ from deskgym.osworld.protocol.link import COMMAND_SECONDS, GRACE_SECONDS, Late, 
 
 LONGEST_SECONDS = COMMAND_SECONDS - 5
 """What is left for a program that is started through Python."""
-Ended = tuple[int, str, str]
 _OPEN_SECONDS = 1800
 
 
-def completed(ended: Ended) -> Completed:
+def completed(link: Link, function: str, *arguments: object) -> Completed:
+    """Calls a function of the guest's that runs a program."""
+    ended = link.call(tuple[int, str, str], function, *arguments)
     try:
         return Completed(ended[0], base64.b64decode(ended[1]), base64.b64decode(ended[2]))
     except ValueError as error:
@@ -72,8 +73,8 @@ class RemoteMachine(Machine):
         return done
 
     def _script(self, bash: bool, script: str, timeout: float, folder: str | None) -> Output:
-        ended = self._link.call(Ended, "system.run_script", bash, script, min(timeout, LONGEST_SECONDS), folder)
-        return Output.of(completed(ended))
+        limit = min(timeout, LONGEST_SECONDS)
+        return Output.of(completed(self._link, "system.run_script", bash, script, limit, folder))
 
     def run_python(self, code: str, timeout: float = 30) -> Output:
         return self._script(False, code, timeout, None)

@@ -65,7 +65,7 @@ def _start(argv: list[str], folder: str | None = None, **streams: Any) -> subpro
 
 
 def launch(argv: list[str]) -> int:
-    return _start(argv, **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)).pid
+    return _start(argv, None, **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)).pid
 
 
 def run(
