@@ -143,8 +143,8 @@ def started(context: Context) -> DevTools:
     tools, machine = DevTools(context.desktop), context.machine
     if machine.platform == "Linux" and not tools.answers() and machine.execute(["pgrep", "-f", "--", FLAG]).returncode:
         # One without the port would take the new one's place.
-        machine.execute(["pkill", "-x", "chrome"])
-        wait_for(lambda: machine.execute(["pgrep", "-x", "chrome"]).returncode, "Chrome to end", 30)
+        machine.execute(["pkill", "chrome"])
+        wait_for(lambda: machine.execute(["pgrep", "--runstates", "R,S,D", "chrome"]).returncode, "Chrome to end", 30)
         launch(context)
     wait_for(lambda: tools.answers() and tools.tabs(), "Chrome's debugging port")
     return tools

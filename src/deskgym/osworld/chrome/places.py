@@ -28,7 +28,7 @@ def user_file(machine: Machine, *names: str) -> str:
         folder = "~/Library/Application Support/Google/Chrome"
     elif machine.platform != "Linux":
         raise BadTask(f"Chrome's folder on {machine.platform} is not known.")
-    elif _arm(machine) and machine.execute(["test", "-d", "~/snap/chromium"]).returncode == 0:
+    elif _arm(machine) and machine.is_folder("~/snap/chromium"):
         folder = "~/snap/chromium/common/chromium"  # OSWorld's ARM image has the snap. Ours does not.
     else:
         folder = "~/.config/google-chrome"

@@ -24,9 +24,11 @@ _VOTES = """(() => {
                      default: "system", device: "system"};
     votes.push(schemes[pref("browser.theme.color_scheme")], schemes[pref("browser.theme.color_scheme2")]);
     votes.push({0: "light", false: "light", 1: "dark", true: "dark"}[pref("extensions.theme.system_theme")]);
-    for (const element of all.filter(each => each.matches("[selected], [checked], [aria-checked=true], option:checked"))) {
+    const chosen = all.filter(each => each.matches("[selected], [checked], [aria-checked=true], option:checked"));
+    for (const element of chosen) {
         const text = element.textContent.toLowerCase();
-        votes.push(["light", "dark"].find(word => text.includes(word)) ?? (/device|system|default/.test(text) && "system"));
+        const word = ["light", "dark", "device", "system", "default"].find(word => text.includes(word));
+        votes.push(schemes[word]);
     }
     return {votes: votes.filter(Boolean)};
 })()"""

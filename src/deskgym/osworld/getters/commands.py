@@ -19,9 +19,10 @@ def _run(context: Context, command: Command, shell: object) -> Output | None:
     if not words:
         raise BadTask("The command is empty.")
     try:
-        return context.machine.execute(command, shell)
+        output = context.machine.execute(command, shell)
     except GuestError:
         return None
+    return None if "\ufffd" in output.stdout + output.stderr else output  # OSWorld gives up on what is not UTF-8.
 
 
 @getter("general")
