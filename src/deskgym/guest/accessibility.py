@@ -21,7 +21,7 @@ _APPLICATION_SECONDS = 10
 _TOTAL_SECONDS = 40
 _MAX_APPLICATIONS = 100
 # Replies come from the agent's programs, and may have any shape.
-_FAILURES = (dbus.BusError, OSError, TypeError, ValueError, LookupError, OverflowError)
+_FAILURES = (dbus.BusError, OSError, TypeError, ValueError, LookupError, OverflowError, AttributeError)
 
 Walk = Callable[[atspi.Ask, Node, str], None]
 
