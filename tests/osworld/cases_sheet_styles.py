@@ -87,7 +87,7 @@ CASES = [
     marks("a number for a verdict", "A1 A3", when("A1-2")),
     marks("largest", "A3", when("A1=MAX($A$1:$A$3)")),
     marks("largest with gaps", "A3", when("A1=MAX($A$1:$A$5)")),
-    marks("text spoils a total", "A1 A2 A3", when("A1=MAX($A$1:$A$3)"), rows=[["h"], [1], [2]]),
+    marks("largest under a header", "A3", when("A1=MAX($A$1:$A$3)"), rows=[["h"], [1], [2]]),
     marks("a value has no row", "A1 A2 A3", when("MOD(ROW(A1),2)=0")),
     marks("repeats", "A1 A2", when("COUNTIF($A$1:$A$3,A1)>1"), rows=[[1], [1], [2]]),
     marks("swapped", "B3", when("B1>MIN($A$1:$A$3)", area="B1:B3"), score=0),

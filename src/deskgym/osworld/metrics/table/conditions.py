@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from openpyxl.formula.tokenizer import Token, Tokenizer, TokenizerError
@@ -32,7 +32,6 @@ OPERATORS: dict[str, Callable[..., bool]] = {
 }
 ABSOLUTE = re.compile(r"\$[A-Z]{1,3}\$\d+(?::\$[A-Z]{1,3}\$\d+)?")
 NUMBER = re.compile(r"-?\d+(\.\d+)?")
-POSITIONS, TOTALS = ("ROW(", "COLUMN("), ("MAX(", "MIN(", "AVERAGE(", "SUM(")
 MAX_FORMULA = 8192
 NULLS_PASSED = 50
 
@@ -48,19 +47,14 @@ class _Formula:
         ]
         self.references = sorted({value for value, is_reference in self._tokens if is_reference})
 
-    def bound(self, places: list[str], with_text: Collection[str] = ()) -> str:
-        """The formula with `places` for its sorted references.
-
-        OSWorld's engine gets values, not cells. So they have no row or column, and text among them spoils a total.
-        """
+    def bound(self, places: list[str]) -> str:
+        """The formula with `places` for its sorted references. In OSWorld they are values, with no row or column."""
         names = dict(zip(self.references, places, strict=True))
         pieces = [""]
         for value, is_reference in self._tokens:
-            call = pieces[-1].upper()
-            if is_reference and (call in POSITIONS or (call in TOTALS and names[value] in with_text)):
-                pieces.append("#VALUE!")
-            else:
-                pieces.append(names[value] if is_reference else value)
+            if is_reference:
+                value = "#VALUE!" if pieces[-1].upper() in ("ROW(", "COLUMN(") else names[value]
+            pieces.append(value)
         return "".join(pieces)
 
 
@@ -107,14 +101,13 @@ class Conditions:
         lists = [[value for _, _, value in self._walk(area)] for area in ABSOLUTE.findall(formula.text)]
         letters = [get_column_letter(column) for column in range(2, len(lists) + 2)]
         places = [f"Data!{it}1:{it}{max(1, len(values))}" for it, values in zip(letters, lists, strict=True)]
-        with_text = {place for place, values in zip(places, lists, strict=True) if str in map(type, values)}
 
         def test(values: list[Any]) -> list[bool]:
             if not values or len(formula.references) != len(lists) + 1:
                 return [False] * len(values)
             check_cells(len(values) * len(formula.text) // 16)
             check_cells(sum(len(it) for column in (values, *lists) for it in column if isinstance(it, str)) // 16)
-            texts = [formula.bound([f"Data!A{row}", *places], with_text) for row in range(1, len(values) + 1)]
+            texts = [formula.bound([f"Data!A{row}", *places]) for row in range(1, len(values) + 1)]
             answers = self._calculator.evaluate(texts, [values, *lists])
             if any(kind == "array" for kind, _ in answers):
                 raise BadResult(f"The conditional format {formula.text!r:.80} gives an array.")
