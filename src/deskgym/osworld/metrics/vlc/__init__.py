@@ -1,0 +1,1 @@
+"""Metrics of VLC, sound and video."""
