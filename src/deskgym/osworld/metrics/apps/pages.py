@@ -1,0 +1,49 @@
+"""Metrics on HTML files."""
+
+from itertools import zip_longest
+from typing import Any
+
+from deskgym.core.grade import Verdict
+from deskgym.grading.verdicts import equal
+from deskgym.osworld.faults import both
+from deskgym.osworld.files import File, load
+from deskgym.osworld.metrics.apps.common import (
+    decode,
+    faultless,
+)
+from deskgym.osworld.parts import Object, metric
+
+
+def _soup(file: File, parser: str) -> Any:
+    from bs4 import BeautifulSoup
+
+    return load(file, lambda data: BeautifulSoup(decode(data), parser), "HTML file")
+
+
+@metric("chrome")
+def compare_htmls(result: File, expected: File, *, ignore_sdnum: bool = False, **_: Any) -> Verdict:
+    """OSWorld stops where the shorter file ends, so an empty one passes."""
+    wanted, actual = _soup(expected, "lxml"), _soup(result, "lxml")
+
+    def form(node: Any) -> object:
+        if node is None or isinstance(node, str):
+            return node
+        attributes = {key: value for key, value in node.attrs.items() if not (ignore_sdnum and key == "sdnum")}
+        return node.name, attributes, node.get_text().strip()
+
+    def judge(corrected: bool) -> Verdict:
+        for number, (node, other) in enumerate(zip_longest(actual.descendants, wanted.descendants), start=1):
+            if (node is None or other is None) and not (corrected and str(node or other or "").strip()):
+                continue
+            if form(node) != form(other):
+                return equal(f"Node {number}", form(node), form(other))
+        return Verdict(1, "No node differs from its counterpart in the reference.")
+
+    return both(judge)
+
+
+@metric("vscode")
+def check_html_background_image(result: File, rules: Object) -> Verdict:
+    wanted = f"background-image: url('{rules['value']}')"
+    styled = any(wanted in style.text for style in _soup(result, "html.parser").find_all("style"))
+    return faultless("The page", [] if styled else [f"has no style with {wanted}"])
