@@ -147,7 +147,14 @@ CASES = [
     *files("compare_zip_files", zipped("a", "a"), zipped("a", "b"), name="a.zip"),
     *files("compare_epub", zipped("a.html", "<p>a</p>"), zipped("a.html", "<p>b</p>"), name="a.epub"),
     *(
-        Case("check_python_file_by_test_suite", code, score, (None, Doc("suite.py", SUITE, (Doc("game.py", code),))))
+        # OSWorld would score the second on the first one's module, which stays loaded.
+        Case(
+            "check_python_file_by_test_suite",
+            code,
+            score,
+            (None, Doc("suite.py", SUITE, (Doc("game.py", code),))),
+            peer=bool(score),
+        )
         for code, score in (("right = 7", 1), ("right = False", 0))
     ),
 ]
