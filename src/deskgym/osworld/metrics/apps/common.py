@@ -74,7 +74,7 @@ def match_records(what: str, records: Sequence[Mapping[str, Any]], rules: Object
 def fuzzy_ratio(first: str | None, second: str | None) -> float:
     from rapidfuzz import fuzz
 
-    return fuzz.ratio(first, second) / 100
+    return 0 if first is None or second is None else fuzz.ratio(first, second) / 100
 
 
 def diff_ratio(result: Sequence[str], reference: Sequence[str]) -> float:

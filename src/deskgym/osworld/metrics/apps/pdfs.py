@@ -30,7 +30,7 @@ _MUPDF = threading.Lock()  # It is not safe to use from several threads.
 def _open(data: bytes) -> Any:
     import pymupdf
 
-    document = pymupdf.open(stream=data, filetype="pdf")
+    document = pymupdf.open(stream=data, filetype="pdf")  # type: ignore[no-untyped-call]
     if len(document) > MAX_PAGES:
         raise BadResult(f"The file has more than {MAX_PAGES} pages.")
     return document
