@@ -2,9 +2,8 @@
 
 import operator
 
-from lxml import etree
-
 from deskgym.core.grade import Verdict
+from deskgym.grading import readers
 from deskgym.grading.verdicts import equal
 from deskgym.osworld.files import BadTask, File, load
 from deskgym.osworld.parts import Object, metric
@@ -16,7 +15,7 @@ _DEFAULT_FONT = ".//item[@oor:path='/org.openoffice.Office.Writer/DefaultFont']/
 @metric("docs")
 def find_default_font(result: File, rules: Object) -> Verdict:
     wanted = rules["font_name"]
-    settings = load(result, lambda data: etree.fromstring(data, etree.XMLParser(resolve_entities=False)), "XML file")
+    settings = load(result, readers.xml, "XML file")
     values = settings.findall(_DEFAULT_FONT, {"oor": "http://openoffice.org/2001/registry"})
     return equal("Writer's default font", values[-1].text if values else None, wanted)
 

@@ -12,6 +12,7 @@ from lxml import etree
 
 from deskgym.core.errors import BadResult
 from deskgym.grading import readers
+from deskgym.grading.packages import MAX_CELLS
 from deskgym.osworld.files import File, load
 from deskgym.osworld.metrics.pairs import load_pair
 
@@ -63,8 +64,8 @@ def _grid(table: CT_Tbl) -> list[list[str]]:
 def tables(document: Document) -> list[list[list[str]]]:
     """The trimmed texts by table, row and column. A merged cell repeats its text."""
     found = document.element.xpath("w:body/w:tbl")
-    if sum(max(1, cell.grid_span) for table in found for cell in table.iter_tcs()) > readers.MAX_CELLS:
-        raise BadResult(f"The tables have more than {readers.MAX_CELLS} cells.")
+    if sum(max(1, cell.grid_span) for table in found for cell in table.iter_tcs()) > MAX_CELLS:
+        raise BadResult(f"The tables have more than {MAX_CELLS} cells.")
     return [_grid(table) for table in found]
 
 
@@ -72,7 +73,7 @@ def _odt_parts(data: bytes) -> list[etree._Element]:
     """The body, then the headers and footers."""
     with zipfile.ZipFile(readers._package(data)) as archive:
         names = ["content.xml", *({"styles.xml"} & set(archive.namelist()))]
-        return [etree.fromstring(archive.read(name), etree.XMLParser(resolve_entities=False)) for name in names]
+        return [readers.xml(archive.read(name)) for name in names]
 
 
 def odt_texts(data: bytes) -> list[str]:

@@ -2,9 +2,8 @@
 
 from urllib.parse import urlparse
 
-from lxml import etree
-
 from deskgym.core.grade import Verdict
+from deskgym.grading import readers
 from deskgym.grading.verdicts import equal
 from deskgym.osworld.files import File, load
 from deskgym.osworld.parts import Object, metric
@@ -24,7 +23,7 @@ def _is_stream(shown: str, url: str) -> bool:
 
 @metric("vlc")
 def is_vlc_playing(result: File, rules: Object) -> Verdict:
-    status = load(result, lambda data: etree.fromstring(data, etree.XMLParser(resolve_entities=False)), "XML file")
+    status = load(result, readers.xml, "XML file")
     if (state := status.findtext("state")) != "playing":
         return equal("VLC's state", state, "playing")
     if (kind := rules["type"]) not in _SHOWN:
