@@ -52,7 +52,7 @@ def table_runs(document: Document) -> list[Run]:
 def _grid(table: CT_Tbl) -> list[list[str]]:
     """Cells fill the grid one after another, so a short row takes cells from the next."""
     width, cells = table.col_count, list[str]()
-    for cell in table.iter_tcs():
+    for cell in table.xpath("w:tr/w:tc"):
         text = "\n".join(paragraph.text for paragraph in cell.p_lst).strip()
         for _ in range(cell.grid_span):
             cells.append(cells[-width] if cell.vMerge == "continue" else text)

@@ -78,7 +78,8 @@ def check_triangle_position(result: File) -> Verdict:
     colours, counts = np.unique(packed, return_counts=True)
     if len(colours) < 2:
         return Verdict(0, "The picture has only one colour.")
-    centre, size = np.argwhere(packed == colours[np.argsort(counts)[1]]).mean(axis=0), np.array(packed.shape)
+    centre = np.argwhere(packed == colours[np.argsort(counts)[1]]).mean(axis=0)
+    size: NDArray[np.int64] = np.array(packed.shape)
     reason = f"The shape is at ({centre[1]:.0f}, {centre[0]:.0f}) in a picture of {size[1]} by {size[0]}."
     return Verdict(bool((abs(centre - size / 2) < 0.05 * size).all()), reason)
 

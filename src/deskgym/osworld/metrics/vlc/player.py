@@ -8,7 +8,7 @@ from deskgym.grading.verdicts import equal
 from deskgym.osworld.files import File, load
 from deskgym.osworld.parts import Object, metric
 
-_SHOWN = {
+_SHOWN: dict[str, dict[str, tuple[str, ...]]] = {
     "file_name": {"meta": ("filename", "title", "uri", "location", "name")},
     "url": {"meta": ("url", "URI", "location", "title", "filename"), "Stream 0": ("Codec", "Type", "Language")},
 }
