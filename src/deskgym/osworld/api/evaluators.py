@@ -13,6 +13,7 @@ from deskgym.osworld.evaluation import as_rules, verdict
 from deskgym.osworld.parts import GETTERS, METRICS, Object, Parts
 
 Function = Callable[..., Any]
+_METRIC_GROUPS = "basic_os chrome docs general gimp libreoffice others pdf slides table thunderbird utils vlc vscode"
 
 
 def _named(function: Function, name: str, module: str) -> Function:
@@ -86,7 +87,8 @@ class Package:
         package = sys.modules[self._module]
         self._fill(package, "")
         for group in self._groups:
-            sys.modules[name] = module = ModuleType(name := f"{self._module}.{group}")
+            module = ModuleType(f"{self._module}.{group}")
+            sys.modules[module.__name__] = module
             self._fill(module, group)
             setattr(package, group, module)
 
@@ -106,10 +108,5 @@ class Package:
         vars(module).update(__getattr__=attribute, __dir__=lambda: [*vars(module), *names()])
 
 
-metrics = Package(
-    METRICS,
-    "",
-    _metric,
-    "basic_os chrome docs general gimp libreoffice others pdf slides table thunderbird utils vlc vscode",
-)
+metrics = Package(METRICS, "", _metric, _METRIC_GROUPS)
 getters = Package(GETTERS, "get_", _getter, "calc chrome file general gimp impress info misc replay vlc vscode")

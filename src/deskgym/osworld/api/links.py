@@ -10,6 +10,7 @@ from deskgym.core.desktop import Desktop, DesktopSpec, Provider
 from deskgym.core.errors import DesktopLost, during
 from deskgym.osworld.forward import Forward
 from deskgym.osworld.machine import Machine
+from deskgym.osworld.protocol.provider import Address as RemoteAddress
 from deskgym.osworld.protocol.remote import RemoteDesktop
 from deskgym.osworld.protocol.server import GuestServer
 
@@ -51,8 +52,8 @@ class Address:
     @classmethod
     def parse(cls, text: str) -> "Address":
         """`host`, or `host:server:chromium:vnc:vlc`."""
-        host, *ports = text.split(":")
-        return cls(host, **dict(zip(PORTS, map(int, ports), strict=False)))
+        parsed = RemoteAddress.parse(text)
+        return cls(parsed.host, **dict(zip(PORTS, parsed[2:], strict=True)))
 
     @cached_property
     def machine(self) -> Machine:
@@ -110,7 +111,7 @@ class Hosted:
         """The machine's own address, if it has OSWorld's server."""
         if not isinstance(desktop := self.machine.desktop, RemoteDesktop):
             return None
-        return Address(desktop.host, **{name: getattr(desktop, name) for name in PORTS if hasattr(desktop, name)})
+        return Address(desktop.host, **{name: getattr(desktop, name) for name in PORTS if name != "vnc_port"})
 
     @property
     def host(self) -> str:

@@ -93,9 +93,7 @@ class HostedProvider(Provider):
             kind = registry.load("provider", self.name)
             provider = kind(path_to_vm) if path_to_vm else kind()
             if not remote and {"ubuntu": "linux"}.get(os_type.lower(), os_type.lower()) not in provider.capabilities:
-                raise UsageError(
-                    f"The provider {self.name} has no {os_type} desktop. Use `remote` with such a machine."
-                )
+                raise UsageError(f"The provider {self.name} has no {os_type} desktop. `remote` can drive one.")
             self.image = provider.prepare()
             self.link = Hosted(provider, self.spec)
         self.link.open()

@@ -14,7 +14,7 @@ from deskgym.env import acting
 from deskgym.env.parsing import parse
 from deskgym.osworld.api.actions import special, unwrapped
 from deskgym.osworld.api.links import Address, Link, Live, live_port
-from deskgym.osworld.machine import Machine
+from deskgym.osworld.machine import Machine, Output
 from deskgym.osworld.parts import Object
 
 P = ParamSpec("P")
@@ -121,10 +121,21 @@ class PythonController(Controller):
         return acting.locate(action, desktop, self.observed)
 
     def run_python_script(self, script: str) -> Object:
-        return self.machine.run_python(script)
+        try:
+            done = self.machine.run_python(script)
+        except GuestError as error:
+            return {"status": "error", "message": str(error), "output": None, "error": str(error)}
+        said = "\n".join(filter(None, (done.stdout, done.stderr)))
+        reply = {"status": _status(done), "message": said, "need_more": False, "output": done.stdout}
+        fault = done.stderr or (f"The exit code was {done.returncode}." if done.returncode else "")
+        return reply | {"error": fault, "return_code": done.returncode}
 
     def run_bash_script(self, script: str, timeout: float = 30, working_dir: str | None = None) -> Object:
-        return self.machine.run_bash(script, timeout, working_dir)
+        try:
+            done = self.machine.run_bash(script, timeout, working_dir)
+        except GuestError as error:
+            return {"status": "error", "output": "", "error": str(error), "returncode": -1}
+        return {"status": _status(done), "output": done.stdout, "error": "", "returncode": done.returncode}
 
     @_or_none
     def start_recording(self) -> None:
@@ -159,6 +170,10 @@ class PythonController(Controller):
     @_or_none
     def get_vm_directory_tree(self, path: str) -> dict[str, Any]:
         return self.machine.directory_tree(path)
+
+
+def _status(done: Output) -> str:
+    return "error" if done.returncode else "success"
 
 
 def _size(size: tuple[int, int] | None) -> dict[str, int] | None:

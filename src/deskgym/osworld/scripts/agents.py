@@ -74,9 +74,7 @@ def load(args: argparse.Namespace) -> type:
         raise UsageError(f"{lead}Give --agent: {', '.join(registry.names('agent'))}, or module:Class.")
     kind = registry.load("agent", args.agent)
     if not (inspect.isclass(kind) and (issubclass(kind, BaseAgent) or hasattr(kind, "predict"))):
-        raise UsageError(
-            f"The agent {args.agent!r} must be a subclass of deskgym.BaseAgent, or a class with `predict`."
-        )
+        raise UsageError(f"The agent {args.agent!r} must be a deskgym.BaseAgent, or a class with `predict`.")
     return kind
 
 

@@ -121,8 +121,6 @@ def main(arguments: Sequence[str], *, multienv: bool = False) -> int:
     command, observation = ("run-multienv", "screenshot") if multienv else ("run", "a11y_tree")
     args = flags.for_run(command, __doc__, arguments, observation)
     kind = agents.load(args)
-    if args.num_envs > 1 and (args.path_to_vm or args.provider_name == "remote"):
-        raise UsageError("One machine cannot serve several environments: use --num_envs 1.")
     folder = plan.model_folder(args)
     jobs, refusals = plan.jobs(args)
     with ExitStack() as stack:
