@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import parse_qsl
 
+import helpers
 import pypdfium2
 import pytest
 from getter_cases import Handler, Such, do, each, finds, get, misses, new_context, serving
@@ -14,7 +15,6 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 from websockets.sync.server import serve
 
-import helpers
 from deskgym.core.errors import HarnessError, Unavailable
 from deskgym.desktop.waiting import wait_for
 from deskgym.osworld.chrome import relay
@@ -55,7 +55,7 @@ class Site(Handler):
         elif path == "/password":
             self.reply(200, f"<form action=/enter><input hidden name=e value={form['e']}><input type=password name=p>"
                             "<button>Next</button></form>")  # fmt: skip
-        elif path == "/enter" and form == {"e": "a@example.com", "p": "it's \"secret\""}:
+        elif path == "/enter" and form == {"e": "a@example.com", "p": 'it\'s "secret"'}:
             self.reply(302, Location="/drive/mine", Set_Cookie="user=a")
         else:
             self.reply(200 if path in PAGES else 404, PAGES.get(path, "Not here"))
@@ -77,7 +77,7 @@ INFOS = [
     {"action": "click_and_inner_text", "selector": ["#more", "h1"]},
     {"action": "attribute", "selector": "#more", "attribute": "absent"},
 ]
-# Each starts with the shop as the only tab. `given` points the getters' fixed addresses at our pages.
+# Each starts with the shop as the only tab. `given` points the getters' fixed addresses at our pages, or picks a theme.
 CASES = [
     finds("open_tabs_info", [{"title": "Shop", "url": SHOP}]),
     finds("active_url_from_accessTree", SHOP, **HTTP),
@@ -109,9 +109,10 @@ CASES = [
     finds("info_from_website", ["7", "More things", "Seven", None], url=SHOP, infos=INFOS, backups=["old"]),
     misses("info_from_website", ["old"], url=f"{SITE}/gone", infos=INFOS, backups=["old"]),
     misses("info_from_website", HarnessError, url=DOWN, infos=INFOS),
-    finds("chrome_appearance_mode_ui", "dark", "dark"),
-    misses("chrome_appearance_mode_ui", "light", "light"),
+    finds("chrome_appearance_mode_ui", "light", "0"),
+    misses("chrome_appearance_mode_ui", "dark", "1"),
 ]  # fmt: skip
+THEME = """chrome.settingsPrivate.setPref("extensions.theme.system_theme", %s).then(() => true)"""
 VISITS = [
     {"url": "https://example.com/a", "title": "It's 강남", "visit_time_from_now_in_seconds": 3600},
     {"url": "https://example.org/", "title": "Second", "visit_time_from_now_in_seconds": 60},
@@ -135,7 +136,7 @@ def urls(context):
 def ask(context, url, script):
     tools = DevTools(context.desktop)
     tools.await_loads([tab := tools.open(url)])
-    value = wait_for(lambda: tools.evaluate(tab, script), f"an answer from {url}")
+    value = wait_for(lambda: tools.evaluate(tab, script), f"an answer from {url}", 30)
     tools.close([tab])
     return value
 
@@ -148,20 +149,14 @@ def test_getter(case, context, monkeypatch):
         for name, value in case.given.items():
             monkeypatch.setattr(sites, name, value)
     elif case.given:
-        ask(context, "chrome://settings/appearance", SCHEME % (1 if case.given == "light" else 2))
+        ask(context, "chrome://settings/appearance", THEME % case.given)
     case.check(context)
-
-
-SCHEME = """(async () => {
-    const {CustomizeColorSchemeModeBrowserProxy: proxy} = await import("chrome://settings/settings.js");
-    proxy.getInstance().handler.setColorSchemeMode(%d);
-    return true;
-})()"""
 
 
 def test_chrome_shows_the_history_that_it_was_given(context):
     script = """(() => {
-        const text = node => [...(node.shadowRoot ?? node).childNodes].map(text).join("") + (node.data ?? "");
+        const text = node => [...node.childNodes, ...node.shadowRoot?.childNodes ?? []].map(text).join("")
+            + (node.nodeType == Node.TEXT_NODE ? node.data : "");
         return text(document.body).includes("Second") && text(document.body);
     })()"""
     assert "It's 강남" in ask(context, "chrome://history", script)
@@ -196,7 +191,7 @@ def test_login(context, monkeypatch, tmp_path):
         brief.setattr(google, "SIGN_IN_MS", 2000)
         do(context, "login", **parameters)
     assert "mistaken" not in str(refused.value)
-    settings.write_text(json.dumps({"email": "a@example.com", "password": "it's \"secret\""}))
+    settings.write_text(json.dumps({"email": "a@example.com", "password": 'it\'s "secret"'}))
     do(context, "login", **parameters)
     assert get(context, "open_tabs_info")[0] == {"title": "Drive", "url": f"{SITE}/drive/mine"}
 

@@ -13,6 +13,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 from getter_cases import Handler, Holds, Such, each, finds, get, misses, new_context, serving
+from helpers import shell
 
 from deskgym.core.errors import BadResult, UsageError
 from deskgym.desktop.waiting import find_window, focus, wait_for
@@ -21,7 +22,6 @@ from deskgym.osworld.files import BadTask
 from deskgym.osworld.forward import Forward
 from deskgym.osworld.getters import applications, system
 from deskgym.osworld.machine import Machine
-from helpers import shell
 
 CHROME = "~/.config/google-chrome"
 PREFERENCES, STATE = f"{CHROME}/Default/Preferences", f"{CHROME}/Local State"
@@ -197,7 +197,7 @@ IN_TERMINAL = [
     finds("vm_terminal_output", Such(lambda text: "\ntyped42\n" in text and text.endswith("$"))),
     finds("vm_window_size", Such(lambda size: 300 < size["height"] < size["width"]), app_class_name="GNOME-terminal"),
     # The shell stands for the editor and its extension. To it, the palette's keys recall the last command.
-    finds("vscode_config", Holds(b"it's\n"), vscode_extension_command="\necho \"it's\" >out", path="~/out", dest="o"),
+    finds("vscode_config", Holds(b"it's\n"), vscode_extension_command='\necho "it\'s" >out', path="~/out", dest="o"),
     misses("vscode_config", None, vscode_extension_command="true", path="~/never", dest="o"),
 ]
 WITH_VLC = [

@@ -17,13 +17,19 @@ from deskgym.osworld.parts import GETTERS
 
 STRING = r"'(?:\\.|[^'\\])*'"
 TERM = re.compile(rf"(title|mimeType) = ({STRING})|({STRING}) in parents|trashed = false")
-EXPORTS = ("/spreadsheets/d/id/export?format=xlsx", "/document/d/id/export?format=docx", "/presentation/d/id/export/pptx")
+EXPORTS = (
+    "/spreadsheets/d/id/export?format=xlsx",
+    "/document/d/id/export?format=docx",
+    "/presentation/d/id/export/pptx",
+)
 
 
 def matches(query, file):
     def truth(term):
         text = re.sub(r"\\(.)", r"\1", (term[2] or term[3] or "''")[1:-1])
-        return str(int(file[term[1]] == text if term[1] else file["parent"] == text if term[3] else not file["trashed"]))
+        return str(
+            int(file[term[1]] == text if term[1] else file["parent"] == text if term[3] else not file["trashed"])
+        )
 
     logic = TERM.sub(truth, query)
     if not re.fullmatch(r"([01() ]|and|or)+", logic):
@@ -117,7 +123,8 @@ def server(monkeypatch, tmp_path):
     with serving(Google) as server:
         server.outages = 0
         server.files = [
-            {"id": f"id{number}", "trashed": False} | dict(zip(("title", "mimeType", "parent", "data"), file, strict=True))
+            {"id": f"id{number}", "trashed": False}
+            | dict(zip(("title", "mimeType", "parent", "data"), file, strict=True))
             for number, file in enumerate(FILES)
         ]
         for module, name, value in ((drive, "API", ""), (drive, "TOKENS", "/token"), (google, "DOCS", "")):

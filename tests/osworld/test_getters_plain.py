@@ -122,7 +122,9 @@ def test_getter(case, context):
 
 def test_every_getter_has_a_case_that_finds_and_one_that_misses():
     cases = CASES + test_getters_desktop.ALL + test_getters_chrome.CASES + test_getters_google.CASES
-    built_in = {name for name, part in GETTERS.items() if part.function.__module__.startswith("deskgym.osworld.getters")}
+    built_in = {
+        name for name, part in GETTERS.items() if part.function.__module__.startswith("deskgym.osworld.getters")
+    }
     assert len(built_in) >= 59
     assert built_in == {case.getter for case in cases if case.finds}
     assert built_in == {case.getter for case in cases if not case.finds}

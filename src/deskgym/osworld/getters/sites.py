@@ -15,7 +15,7 @@ from deskgym.osworld.getters.chrome_pages import load
 from deskgym.osworld.parts import Object, getter
 
 if TYPE_CHECKING:
-    from playwright.sync_api import Browser, Locator, Page
+    from playwright.sync_api import Browser, BrowserContext, Locator, Page
 
 SEARCH = "https://google.com/search?q=query"
 RECREATION = ("https://www.recreation.gov/", "http://www.recreation.gov/", "https://recreation.gov/")
@@ -84,15 +84,17 @@ def number_of_search_results(context: Context, **_: object) -> int:
         return 0
 
 
-def _campsite(page: "Page") -> "Page":
+def _campsite(tabs: "BrowserContext") -> "Page":
     """Search for a campsite, and go to its next free dates."""
     addresses = iter(RECREATION)
 
-    def enter() -> None:
+    def enter() -> "Page":
         with browsing("load the site"):
+            page = tabs.new_page()  # In the same tab, the last error page would interrupt the load.
             load(page, next(addresses))
+            return page
 
-    again(len(RECREATION), enter)
+    page = again(len(RECREATION), enter)
     page.fill("input#hero-search-input", "Diamond")
     page.click("button.nav-search-button")
     with page.expect_popup(timeout=chrome.LOAD_MS) as opened:
@@ -123,7 +125,7 @@ def gotoRecreationPage_and_get_html_content(
 
     def read(browser: "Browser") -> Object:
         with clean_tab(browser, f"read {RECREATION[0]}") as page:
-            elements = _campsite(page).locator(f".{css_class}")
+            elements = _campsite(page.context).locator(f".{css_class}")
             if css_class is None:
                 return {}
             return {css_class: (elements.nth(int(order)).text_content(timeout=SLOW_MS) or "").strip()}
