@@ -68,9 +68,9 @@ class Google(Handler):
             new, media = email.message_from_bytes(head + body).get_payload()
             self.add(json.loads(new.get_payload()), media.get_content_type(), media.get_payload(decode=True))
         elif file and self.command == "DELETE":
-            for each in files:
-                if file["id"] in (each["id"], each["parent"]):
-                    each["parent"] = None
+            for other in files:
+                if file["id"] in (other["id"], other["parent"]):
+                    other["parent"] = None
             self.reply(204)
         elif file and self.command == "POST" and url.path.endswith("/trash"):
             file["trashed"] = True

@@ -47,13 +47,19 @@ class Failing:
         raise self.error("It is broken.")
 
 
+def blames_the_task(rules):
+    with pytest.raises(BadTask, match="absent"):
+        rules["absent"]
+    return rules == {}
+
+
 def dated(when, **expected):
     return {"relativeTime": when, "timezone": "UTC", "expected": expected}
 
 
 CASES = [
     finds("rule", [{"a": 1}], rules=[{"a": 1}]),
-    misses("rule", Such(lambda rules: pytest.raises(BadTask, lambda: rules["absent"])), rules={}),
+    misses("rule", Such(blames_the_task), rules={}),
     finds("time_diff_range", "60", diff_range_in_minutes="60"),
     misses("time_diff_range", None),
     finds("cloud_file", Such(lambda path: isinstance(path, Reference) and Holds(b"a") == path), path="x:", dest="a"),
