@@ -209,4 +209,4 @@ def test_names_that_need_no_desktop():
         exact_match("a")
     assert set(metrics.__all__) == set(METRICS) and "compare_table" in dir(metrics.table)
     assert IMAGE_ID_MAP["us-east-1"][1920, 1080].startswith("ami-") and ProxyPool().get_next_proxy() is None
-    assert (len(ACTION_SPACE), len(KEYBOARD_KEYS)) == (16, 194)
+    assert (len(ACTION_SPACE), len(KEYBOARD_KEYS)) == (16, 193)

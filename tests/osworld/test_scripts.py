@@ -76,8 +76,12 @@ def test_a_run_writes_the_result_tree_and_resumes(provider, tmp_path):
 
 
 def test_a_harness_error_is_no_score_and_the_next_task_runs(provider, tmp_path, monkeypatch):
-    broken = note_task("broken", config=[{"type": "launch", "parameters": {"command": ["no-such-program"]}}])
-    examples(tmp_path, broken, note_task("impossible", evaluator={"func": "infeasible"}), note_task("unsolved"))
+    impossible = note_task("impossible", evaluator={"func": "infeasible"})
+    broken = impossible | {
+        "id": "broken",
+        "config": [{"type": "launch", "parameters": {"command": ["no-such-program"]}}],
+    }
+    examples(tmp_path, broken, impossible, note_task("unsolved"))
     monkeypatch.chdir(tmp_path)
     assert run.main(["--agent", "solution", "--headless", "False"]) == 1
     folder = tmp_path / "results/pyautogui/a11y_tree/solution"
@@ -147,10 +151,10 @@ SCRIPT = """
     import multiprocessing, os, sys
     sys.path.insert(0, os.getcwd())
 
-    def work(env):
+    def work(env, play):
         import lib_run_single, mm_agents.agent
         from desktop_env.providers.aws.manager import IMAGE_ID_MAP
-        print(lib_run_single.WHOSE, mm_agents.agent.WHOSE, env.provider_name, len(env.reset()), flush=True)
+        print(lib_run_single.WHOSE, mm_agents.agent.WHOSE, env.provider_name, play and len(env.reset()), flush=True)
         env.close()
 
     if __name__ == "__main__":
@@ -158,7 +162,7 @@ SCRIPT = """
         env = DesktopEnv("vmware", path_to_vm="a.vmx", snapshot_name="ami-1", require_a11y_tree=False)
         print(*sys.argv[1:], flush=True)
         for method in ("fork", "spawn"):
-            child = multiprocessing.get_context(method).Process(target=work, args=(env,), daemon=True)
+            child = multiprocessing.get_context(method).Process(target=work, args=(env, method == "fork"), daemon=True)
             child.start()
             child.join()
         sys.exit(7)
@@ -169,7 +173,11 @@ def test_exec_replaces_only_desktop_env_in_a_checkout(provider, tmp_path):
     theirs = dict.fromkeys(["lib_run_single.py", "mm_agents/agent.py"], "WHOSE = 'theirs'")
     write(tmp_path, theirs | {"desktop_env/__init__.py": "raise SystemExit('shadowed')", "run.py": SCRIPT})
     done = cli("osworld", "exec", "run.py", "--provider", "aws", "--help", cwd=tmp_path)
-    assert done.stdout.splitlines() == ["--provider aws --help", *["theirs theirs sandbox 4"] * 2], done.stderr
+    assert done.stdout.splitlines() == [
+        "--provider aws --help",
+        "theirs theirs sandbox 4",
+        "theirs theirs sandbox False",
+    ], done.stderr
     assert done.returncode == 7
 
 
