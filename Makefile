@@ -27,5 +27,5 @@ $(BIN)/deskgym: pyproject.toml compat/pyproject.toml requirements.lock
 
 # Needs uv. The output names no package server, so it works behind any mirror.
 lock:
-	uv pip compile pyproject.toml --quiet --extra dev --universal --python-version 3.11 \
+	uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
 		--generate-hashes --no-header --no-annotate --output-file requirements.lock
