@@ -1,5 +1,7 @@
 """Agents without a model. They show that a task can be passed, and is not passed for free."""
 
+from collections.abc import Sequence
+
 from deskgym.agents.base import BaseAgent
 from deskgym.core.actions import ActionLike, Done, Fail
 from deskgym.core.errors import Unavailable
@@ -30,6 +32,6 @@ class SolutionAgent(BaseAgent):
             raise Unavailable("The task has no scripted solution.")
         self._turns = iter([*(scenario.solution or ()), Done() if scenario.feasible else Fail()])
 
-    def step(self, observation: Observation) -> ActionLike:
+    def step(self, observation: Observation) -> ActionLike | Sequence[ActionLike]:
         # After a slip the rest of a script is pointless. The desktop is graded as it stands.
         return Done() if observation["error"] else next(self._turns)

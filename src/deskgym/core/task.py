@@ -36,7 +36,7 @@ class Scenario:
     instruction: str
     setup: Sequence[SetupStep]
     checks: Sequence[Check]
-    solution: Sequence[ActionLike] | None = None
+    solution: Sequence[ActionLike | Sequence[ActionLike]] | None = None
     """A scripted way to do it, one item for each turn, without the closing DONE."""
     feasible: bool = True
     """If not, giving up scores 1 and everything else 0. If so, giving up scores 0."""
