@@ -93,6 +93,26 @@ def test_a_controller_and_a_getter_that_have_only_an_address(env, tmp_path):
     assert (tmp_path / "got.txt").read_text() == (tmp_path / "said.txt").read_text() == "hi"
 
 
+def test_an_existing_cache_is_used_by_address_and_left_as_it_is(env, tmp_path):
+    def contents():
+        return {file.name: (file.read_text(), file.stat().st_mtime_ns) for file in tmp_path.iterdir()}
+
+    for name in ("gold.txt", "gone.txt", "said.txt"):
+        (tmp_path / name).write_text("old")
+    before = contents()
+    duck = SimpleNamespace(vm_ip=env.vm_ip, server_port=env.server_port, cache_dir=str(tmp_path))
+    assert Path(getters.get_cache_file(duck, {"path": "said.txt"})).read_text() == "old"
+    SetupController(env.vm_ip, env.server_port, cache_dir=str(tmp_path)).setup(
+        [shell("printf new | tee new", stdout="said.txt")]
+    )
+    assert Path(getters.get_cache_file(duck, {"path": "said.txt"})).read_text() == "new"
+    both = {"path": ["new", "nowhere"], "dest": ["gold.txt", "gone.txt"], "multi": True}
+    result = Path(getters.get_vm_file(duck, both))
+    assert result.read_text() == "new" and not result.with_name("gone.txt").exists()
+    assert Path(getters.get_cloud_file(duck, {"path": "unused", "dest": "gold.txt"})).read_text() == "old"
+    assert contents() == before
+
+
 def test_a_program_adds_its_own_parts(env, monkeypatch):
     def write(self, word):
         self._execute_setup(["sh", "-c", f"printf {word} > own"])
@@ -165,6 +185,13 @@ def test_a_lost_desktop_is_an_error_and_no_score(env):
             use()
 
 
+def test_the_desktop_takes_the_scripts_password(provider):
+    config = [shell("echo {CLIENT_PASSWORD} | sudo -S id -u > note.txt")]
+    with DesktopEnv(client_password="it's mine", require_a11y_tree=False) as env:
+        env.reset(note_task(config=config))
+        assert env.controller.get_file("note.txt") == b"0\n"
+
+
 @pytest.mark.parametrize(
     ("task", "kind", "said"),
     [
@@ -197,9 +224,10 @@ def test_bad_arguments(arguments, kind, said):
         DesktopEnv(**arguments)
 
 
-def test_names_that_need_no_desktop():
+def test_names_that_need_no_desktop(tmp_path):
     from desktop_env.evaluators.getters.misc import get_rule
     from desktop_env.evaluators.metrics.general import exact_match
+    from desktop_env.evaluators.metrics.utils import compare_urls
     from desktop_env.providers.aws.manager import IMAGE_ID_MAP
     from desktop_env.providers.aws.proxy_pool import ProxyPool
 
@@ -207,6 +235,11 @@ def test_names_that_need_no_desktop():
     assert (exact_match("a", rules), metrics.exact_match("b", rules)) == (1, 0)
     with pytest.raises(TypeError):
         exact_match("a")
+    assert metrics.get_unique_train_ids(None) == metrics.docs.get_unique_train_ids(None) == (set(), 0)
+    assert [compare_urls("https://www.a.com", url) for url in ("https://a.org/", "http://a.com")] == [True, False]
+    (file := tmp_path / "a.yaml").write_text("a: 1")
+    rules = {"expect": [{"key": ["a"], "method": "eq", "ref": 1}]}
+    assert [metrics.check_json(str(file), rules, is_yaml) for is_yaml in (True, False)] == [1, 0]
     assert set(metrics.__all__) == set(METRICS) and "compare_table" in dir(metrics.table)
     assert IMAGE_ID_MAP["us-east-1"][1920, 1080].startswith("ami-") and ProxyPool().get_next_proxy() is None
     assert (len(ACTION_SPACE), len(KEYBOARD_KEYS)) == (16, 193)

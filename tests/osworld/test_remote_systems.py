@@ -16,6 +16,9 @@ from deskgym.core.actions import Click, Press, Scroll, Selector, Type
 from deskgym.core.desktop import DesktopSpec
 from deskgym.core.errors import DesktopLost, GuestError, HarnessError, HostError, UsageError
 from deskgym.desktop.elements import find
+from deskgym.osworld.api.environment import DesktopEnv
+from deskgym.osworld.assets import Assets
+from deskgym.osworld.context import Context
 from deskgym.osworld.protocol.provider import RemoteProvider
 from deskgym.osworld.protocol.remote import RemoteDesktop
 
@@ -213,8 +216,24 @@ def test_a_missing_reset_is_a_warning_and_a_failing_one_an_error(make, monkeypat
             RemoteProvider(address).start(DesktopSpec())
 
 
-@pytest.mark.parametrize(("office", "prefix"), [("7.3.7.2", "osworld-"), ("7.4.7.2", "remote-")])
-def test_only_osworlds_versions_make_its_image(make, office, prefix):
+def test_steps_get_the_machines_own_password(make, monkeypatch, tmp_path):
+    monkeypatch.setenv("DESKGYM_REMOTE_PASSWORD", "theirs")
+    address = f"127.0.0.1:{make()[0].port}"
+    with RemoteProvider(address).start(DesktopSpec()) as desktop:
+        assert Context(desktop.machine, tmp_path, Assets("task")).password == "theirs"
+    monkeypatch.setattr(RemoteProvider, "prepare", lambda _: "image")
+    for given, used in (("", "theirs"), ("mine", "mine")):
+        with DesktopEnv("remote", path_to_vm=address, client_password=given) as env:
+            context = env.setup_controller.context
+            assert env.client_password == context.password == context.desktop.password == used
+
+
+@pytest.mark.parametrize(
+    ("office", "reset", "prefix"),
+    [("7.3.7.2", "true", "osworld-"), ("7.4.7.2", "true", "remote-"), ("7.3.7.2", "", "remote-")],
+)
+def test_only_osworlds_versions_restored_each_time_make_its_image(make, monkeypatch, office, reset, prefix):
+    monkeypatch.setenv("DESKGYM_REMOTE_RESET", reset)
     guest, _ = make("Linux")
     versions = {"system": "ubuntu 22.04", "libreoffice": office, "gimp": "2.10.30", "vlc": "3.0.16", "code": "1.91.1"}
     printed = guest.json({"result": versions}).get_data(as_text=True)

@@ -86,6 +86,7 @@ def test_a_harness_error_is_no_score_and_the_next_task_runs(provider, tmp_path, 
     assert run.main(["--agent", "solution", "--headless", "False"]) == 1
     folder = tmp_path / "results/pyautogui/a11y_tree/solution"
     assert json.loads((folder / "all_result.json").read_text()) == {"os": {"impossible": 1}}
+    assert sorted(log.name.split("-")[0] for log in (tmp_path / "logs").iterdir()) == ["debug", "normal", "sdebug"]
     assert "no-such-program" in lines(folder / "os/broken/traj.jsonl")[0]["Error"]
     assert json.loads((folder / "os/unsolved/outcome.json").read_text())["status"] == "skipped"
 
@@ -145,6 +146,12 @@ def test_only_osworlds_machine_and_protocol_are_comparable(tmp_path, capsys, ima
     show_result.main(["--result_dir", str(tmp_path)])
     said = capsys.readouterr().out
     assert ("Not comparable" not in said) == comparable and "25.00%" in said and f"Image: {image}." in said
+
+
+def test_windows_results_count_against_the_windows_tasks(tmp_path, capsys):
+    write(tmp_path / "pyautogui/som/m", {"excel/a/result.txt": "1"})
+    show_result.main(["--result_dir", str(tmp_path)])
+    assert "Without a result: 48 of 49" in capsys.readouterr().out
 
 
 SCRIPT = """

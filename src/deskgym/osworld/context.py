@@ -29,12 +29,12 @@ class Folder:
         return path
 
     def save(self, name: str, data: bytes | None) -> str | None:
-        """Keep what came from the desktop as a file, and return its path. None removes an earlier one."""
+        """Keep what came from the desktop as a file, and return its path. None removes any but a reference."""
         path = self._path(name)
+        if data is not None or name in self.fetched or name not in self.references:
+            path.unlink(missing_ok=True)  # It may be a link into a cache.
         if data is None:
-            if name in self.fetched:
-                self.fetched.remove(name)
-                path.unlink()
+            self.fetched.discard(name)
             return None
         path.write_bytes(data)
         self.fetched.add(name)
@@ -44,7 +44,8 @@ class Folder:
         """Put an asset in the folder. As in OSWorld, a file from the desktop that has the name stays."""
         path = self._path(name)
         self.references[name] = asset
-        if name not in self.fetched:
+        if name not in self.fetched and path != asset:
+            path.unlink(missing_ok=True)
             path.write_bytes(asset.read_bytes())
         return Reference(path)
 
@@ -57,13 +58,13 @@ class Context(Folder):
         machine: Machine,
         folder: Path,
         assets: Assets,
-        password: str = PASSWORD,
+        password: str = "",
         screen: tuple[int, int] = (1920, 1080),
         proxy: bool = False,
         started: datetime | None = None,
     ) -> None:
         super().__init__(folder, assets)
-        self.machine, self.password, self.screen = machine, password, screen
+        self.machine, self._password, self.screen = machine, password, screen
         self.proxy = proxy
         """Whether the desktop's local proxy is running."""
         self.started = started or datetime.now(UTC)
@@ -73,6 +74,11 @@ class Context(Folder):
     @property
     def desktop(self) -> Desktop:
         return self.machine.desktop
+
+    @property
+    def password(self) -> str:
+        """For sudo. A remote desktop knows its own."""
+        return self._password or getattr(self.desktop, "password", PASSWORD)
 
     def settle(self, limit: float = 5) -> None:
         """Wait for the effect of what was just done."""

@@ -16,8 +16,8 @@ from deskgym.osworld.translate import scenario
 MAX_BYTES = 16 << 20
 MAX_DEPTH = 64
 _MAX_STEPS = 15  # The default of OSWorld's run scripts.
-_UBUNTU = Benchmark(name="OSWorld", size=369, protocol="osworld", image="osworld-")
-_WINDOWS = Benchmark(name="OSWorld on Windows", size=49, protocol="osworld", image="osworld-")
+UBUNTU = Benchmark(name="OSWorld", size=369, protocol="osworld", image="osworld-")
+WINDOWS = Benchmark(name="OSWorld on Windows", size=49, protocol="osworld", image="osworld-")
 _DOMAINS = re.compile(
     r"chrome|gimp|libreoffice_(calc|impress|writer)|multi_apps?|os|thunderbird|vlc|vs_code|excel|ppt|word"
 )
@@ -46,6 +46,11 @@ def read_json(path: Path) -> Any:
     return value
 
 
+def has_windows_paths(task: Any) -> bool:
+    """No field names a task's system."""
+    return '"C:\\\\' in json.dumps(task, default=str)
+
+
 def _task(path: Path, assets: Path | None) -> Task | UsageError:
     try:
         raw = read_json(path)
@@ -54,7 +59,7 @@ def _task(path: Path, assets: Path | None) -> Task | UsageError:
     except UsageError as refusal:
         return refusal
     folder, text = path.absolute().parent, json.dumps(raw, sort_keys=True)
-    windows = folder.parent.name == "examples_windows" or '"C:\\\\' in text
+    windows = folder.parent.name == "examples_windows" or has_windows_paths(raw)
     web = needs.web(file)
     published = _DOMAINS.fullmatch(folder.name) and _UUID.fullmatch(file.id)
     return Task(
@@ -66,7 +71,7 @@ def _task(path: Path, assets: Path | None) -> Task | UsageError:
         why={"network": web} if web else {},
         tags=frozenset({"osworld"}),
         digest=hashlib.sha256(text.encode()).hexdigest(),
-        benchmark=(_WINDOWS if windows else _UBUNTU) if published else None,
+        benchmark=(WINDOWS if windows else UBUNTU) if published else None,
     )
 
 

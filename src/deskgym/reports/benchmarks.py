@@ -9,6 +9,11 @@ from deskgym.core.task import Benchmark
 from deskgym.runs.records import Manifest, Result
 
 
+def comparable(benchmark: Benchmark, protocol: str, image: str) -> bool:
+    """Whether a score was made as the benchmark's published ones are."""
+    return protocol == benchmark.protocol and image.startswith(benchmark.image)
+
+
 def _total(results: Sequence[Result], name: str | None) -> float:
     """Each task counts once, with the mean of its scored episodes."""
     scores = defaultdict(list)
@@ -33,7 +38,7 @@ def _standing(benchmark: Benchmark, manifest: Manifest, everything: Sequence[Res
         "not_played": size - sum(statuses[status] for status in ("scored", "skipped", "error")),
         "score": _total(results, None) / size,
         "extra_scores": {name: _total(results, name) / size for name in names},
-        "comparable": manifest.settings.protocol == benchmark.protocol and manifest.image.startswith(benchmark.image),
+        "comparable": comparable(benchmark, manifest.settings.protocol, manifest.image),
     }
 
 

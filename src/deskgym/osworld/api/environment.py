@@ -9,7 +9,7 @@ import gymnasium
 
 from deskgym.core.desktop import PASSWORD
 from deskgym.core.errors import SessionWrecked, during
-from deskgym.env.environment import desktop_spec
+from deskgym.env.environment import _SETUP_SETTLE_SECONDS, desktop_spec
 from deskgym.osworld.api import settings, tasks
 from deskgym.osworld.api.actions import SPACES, special
 from deskgym.osworld.api.links import PORTS, Address, Link, Live, live_port
@@ -18,10 +18,10 @@ from deskgym.osworld.api.providers import HostedProvider, create_vm_manager_and_
 from deskgym.osworld.api.python_controller import PythonController
 from deskgym.osworld.api.setup_controller import SetupController
 from deskgym.osworld.parts import Object
+from deskgym.osworld.protocol.provider import password as remote_password
 from deskgym.osworld.proxies import get_global_proxy_pool
 
 MAX_RETRIES = 5
-_SETUP_SETTLE_SECONDS = 10
 logger = logging.getLogger("desktopenv.env")
 
 
@@ -57,14 +57,14 @@ class DesktopEnv(LoadedTask, gymnasium.Env[Any, Any]):
             raise tasks.Malformed(f"Unknown action space {action_space!r}. There are {', '.join(SPACES)}.")
         if forced := os.environ.get(settings.FORCED_PROVIDER):
             provider_name, path_to_vm, snapshot_name = forced, os.environ.get(settings.FORCED_PATH), "init_state"
-            client_password = client_password if forced == "remote" else ""
         self.provider_name = provider_name or ("vmware" if path_to_vm else "sandbox")
         self.region, self.snapshot_name, self.headless, self.os_type = region, snapshot_name, headless, os_type
         self.action_space: Any = action_space
         self.cache_dir_base = cache_dir
         self.screen_size = self.screen_width, self.screen_height = screen_size or settings.screen_size()
         self.require_a11y_tree, self.require_terminal = require_a11y_tree, require_terminal
-        self.enable_proxy, self.client_password = enable_proxy, client_password or PASSWORD
+        self.enable_proxy = enable_proxy
+        self.client_password = client_password or (remote_password() if self.provider_name == "remote" else PASSWORD)
         self.network = settings.network() if network is None else network
         self.is_environment_used = False
         self._traj_no, self._step_no = -1, 0
@@ -73,6 +73,7 @@ class DesktopEnv(LoadedTask, gymnasium.Env[Any, Any]):
         self.manager, self.provider = create_vm_manager_and_provider(self.provider_name, region)
         if isinstance(self.provider, HostedProvider):
             self.provider.spec = desktop_spec(self.screen_size, network=self.network)
+            self.provider.password = self.client_password
         self.path_to_vm = path_to_vm or self.manager.get_vm_path(
             os_type=os_type, region=region, screen_size=self.screen_size
         )

@@ -25,7 +25,13 @@ def _named(function: Function, name: str, module: str) -> Function:
 def _metric(name: str) -> Function:
     def metric(*values: Any, **options: Any) -> float:
         part = METRICS[name]
-        inspect.signature(part.function).bind(*values, **options)  # A wrong call is no score of 0.
+        signature = inspect.signature(part.function)
+        # OSWorld also takes some options by position.
+        places = sum(each.kind < each.VAR_POSITIONAL for each in signature.parameters.values())
+        named = [each.name for each in signature.parameters.values() if each.kind == each.KEYWORD_ONLY]
+        if 0 < len(values) - places <= len(named):
+            values, options = values[:places], dict(**dict(zip(named, values[places:], strict=False)), **options)
+        signature.bind(*values, **options)  # A wrong call is no score of 0.
         if part.extra:
             part.extra.require(f"The metric {name}")
         return float(verdict(part.function, [*values[:1], *map(as_rules, values[1:])], options).score)
@@ -59,6 +65,22 @@ def _getter(name: str) -> Function:
 
 def infeasible() -> None:
     """Only a name: such a task is graded by the agent's last action."""
+
+
+def get_unique_train_ids(initial_file: str | None) -> tuple[set[str], int]:
+    from deskgym.osworld.metrics.documents import text
+
+    return text.get_unique_train_ids(initial_file)
+
+
+def compare_urls(url1: str | None, url2: str | None) -> bool:
+    from deskgym.osworld.metrics.apps.chrome import _normal
+
+    return _normal(url1) == _normal(url2)
+
+
+_NO_METRICS = {each.__name__: each for each in (infeasible, get_unique_train_ids, compare_urls)}
+"""Functions that OSWorld has among its metrics, and that give no score."""
 
 
 class Package:
@@ -99,8 +121,8 @@ class Package:
         def attribute(name: str) -> object:
             if name == "__all__":
                 return names()
-            if name == "infeasible" and self.parts is METRICS:
-                return infeasible
+            if name in _NO_METRICS and self.parts is METRICS:
+                return _NO_METRICS[name]
             if name.startswith(self._prefix) and name[:2] != "__" and name.removeprefix(self._prefix) in self.parts:
                 return self._wrapped(name.removeprefix(self._prefix))
             raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")

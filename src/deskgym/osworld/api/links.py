@@ -6,8 +6,8 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Generic, Protocol, TypeVar, cast
 
-from deskgym.core.desktop import Desktop, DesktopSpec, Provider
-from deskgym.core.errors import DesktopLost, during
+from deskgym.core.desktop import PASSWORD, Desktop, DesktopSpec, Provider
+from deskgym.core.errors import DesktopLost, HarnessError, during
 from deskgym.osworld.forward import Forward
 from deskgym.osworld.machine import Machine
 from deskgym.osworld.protocol.provider import Address as RemoteAddress
@@ -24,6 +24,10 @@ class Link(Protocol):
 
     @property
     def host(self) -> str: ...
+
+    @property
+    def identity(self) -> object:
+        """Equal for links to the same machine."""
 
     def port(self, name: str) -> int:
         """One of `PORTS`, as it is reached from here."""
@@ -48,6 +52,7 @@ class Address:
 
     def __init__(self, host: str, **ports: int) -> None:
         self.host, self._ports = host, PORTS | {name: int(port) for name, port in ports.items()}
+        self.identity = host, self._ports["server_port"]
 
     @classmethod
     def parse(cls, text: str) -> "Address":
@@ -81,15 +86,16 @@ class Hosted:
     Starting late lets a script build its environments and then hand them to other processes, as OSWorld's do.
     """
 
-    def __init__(self, provider: Provider, spec: DesktopSpec) -> None:
-        self.provider, self.spec = provider, spec
+    def __init__(self, provider: Provider, spec: DesktopSpec, password: str = PASSWORD) -> None:
+        self.provider, self.spec, self.password = provider, spec, password
+        self.identity = object()
         self._lock = threading.RLock()
         self._machine: Machine | None = None
         self._listeners: dict[str, GuestServer | Forward] = {}
         self._owner, self._closed = os.getpid(), False
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.provider, self.spec)
+        return type(self), (self.provider, self.spec, self.password)
 
     @property
     def started(self) -> bool:
@@ -102,10 +108,25 @@ class Hosted:
                 raise DesktopLost("The desktop was closed.")
             if self._machine is None:
                 with during("start"):
-                    self._machine, self._owner = Machine.of(self.provider.start(self.spec)), os.getpid()
+                    self._machine, self._owner = Machine.of(self._start()), os.getpid()
             if self._owner != os.getpid():
                 raise DesktopLost("The desktop belongs to the process that first used it. Call reset() for a new one.")
             return self._machine
+
+    def _start(self) -> Desktop:
+        """A remote machine has the password already. A desktop that is made here is given it."""
+        desktop = self.provider.start(self.spec)
+        try:
+            if isinstance(desktop, RemoteDesktop):
+                desktop.password = self.password
+            elif self.password != PASSWORD:
+                done = desktop.run(["chpasswd"], stdin=f"user:{self.password}\n".encode(), root=True)
+                if done.returncode:
+                    raise HarnessError(f"Cannot set client_password: {done.stderr.decode(errors='replace').strip()}")
+        except BaseException:
+            desktop.close()
+            raise
+        return desktop
 
     def _elsewhere(self) -> Address | None:
         """The machine's own address, if it has OSWorld's server."""

@@ -13,8 +13,9 @@ from deskgym.osworld import schema
 from deskgym.osworld.api import scoring, tasks
 from deskgym.osworld.api.actions import special
 from deskgym.osworld.api.evaluators import getters, infeasible, metrics
+from deskgym.osworld.api.folders import EpisodeFolder
 from deskgym.osworld.api.python_controller import PythonController
-from deskgym.osworld.api.setup_controller import EpisodeFolder, SetupController
+from deskgym.osworld.api.setup_controller import SetupController
 from deskgym.osworld.assets import Assets
 from deskgym.osworld.parts import Object
 

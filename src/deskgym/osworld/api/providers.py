@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from deskgym.core import registry
-from deskgym.core.desktop import DesktopSpec
+from deskgym.core.desktop import PASSWORD, DesktopSpec
 from deskgym.core.errors import UsageError
 from deskgym.osworld.api.links import PORTS, Hosted
 
@@ -81,7 +81,7 @@ class HostedProvider(Provider):
     def __init__(self, name: str, region: str | None = None) -> None:
         super().__init__(region)
         self.name = name
-        self.spec = DesktopSpec()
+        self.spec, self.password = DesktopSpec(), PASSWORD
         self.image = ""
         self.link: Hosted | None = None
 
@@ -95,7 +95,7 @@ class HostedProvider(Provider):
             if not remote and {"ubuntu": "linux"}.get(os_type.lower(), os_type.lower()) not in provider.capabilities:
                 raise UsageError(f"The provider {self.name} has no {os_type} desktop. `remote` can drive one.")
             self.image = provider.prepare()
-            self.link = Hosted(provider, self.spec)
+            self.link = Hosted(provider, self.spec, self.password)
         self.link.open()
 
     def get_ip_address(self, path_to_vm: str) -> str:

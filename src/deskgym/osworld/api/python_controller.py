@@ -14,8 +14,9 @@ from deskgym.env import acting
 from deskgym.env.parsing import parse
 from deskgym.osworld.api.actions import special, unwrapped
 from deskgym.osworld.api.links import Address, Link, Live, live_port
-from deskgym.osworld.machine import Machine, Output
+from deskgym.osworld.machine import Machine
 from deskgym.osworld.parts import Object
+from deskgym.osworld.protocol import script_replies
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -81,8 +82,7 @@ class PythonController(Controller):
 
     @_or_none
     def execute_python_command(self, command: str) -> Object:
-        done = self.machine.execute_python(self._source(command))
-        return {"status": "success", "output": done.stdout, "error": done.stderr, "returncode": done.returncode}
+        return script_replies.command(self.machine.execute_python(self._source(command)))
 
     def _source(self, command: str) -> str:
         return command if self.pkgs_prefix == PREFIX else self.pkgs_prefix.format(command=command)
@@ -122,20 +122,16 @@ class PythonController(Controller):
 
     def run_python_script(self, script: str) -> Object:
         try:
-            done = self.machine.run_python(script)
+            return script_replies.python(self.machine.run_python(script))
         except GuestError as error:
-            return {"status": "error", "message": str(error), "output": None, "error": str(error)}
-        said = "\n".join(filter(None, (done.stdout, done.stderr)))
-        reply = {"status": _status(done), "message": said, "need_more": False, "output": done.stdout}
-        fault = done.stderr or (f"The exit code was {done.returncode}." if done.returncode else "")
-        return reply | {"error": fault, "return_code": done.returncode}
+            return script_replies.python_failure(error)
 
     def run_bash_script(self, script: str, timeout: float = 30, working_dir: str | None = None) -> Object:
         try:
             done = self.machine.run_bash(script, timeout, working_dir)
         except GuestError as error:
-            return {"status": "error", "output": "", "error": str(error), "returncode": -1}
-        return {"status": _status(done), "output": done.stdout, "error": "", "returncode": done.returncode}
+            return script_replies.bash("") | {"error": str(error)}
+        return script_replies.bash(done.stdout, done.returncode)
 
     @_or_none
     def start_recording(self) -> None:
@@ -170,10 +166,6 @@ class PythonController(Controller):
     @_or_none
     def get_vm_directory_tree(self, path: str) -> dict[str, Any]:
         return self.machine.directory_tree(path)
-
-
-def _status(done: Output) -> str:
-    return "error" if done.returncode else "success"
 
 
 def _size(size: tuple[int, int] | None) -> dict[str, int] | None:

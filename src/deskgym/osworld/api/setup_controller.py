@@ -9,8 +9,8 @@ from pathlib import Path
 from types import MethodType
 from typing import Any
 
-from deskgym.core.desktop import PASSWORD
 from deskgym.core.errors import DeskgymError, GuestError, HarnessError, nearest
+from deskgym.osworld.api import folders
 from deskgym.osworld.api.links import Link, Live, live_port
 from deskgym.osworld.api.python_controller import Controller
 from deskgym.osworld.api.tasks import Malformed
@@ -22,12 +22,6 @@ from deskgym.osworld.playing import run_step
 logger = logging.getLogger("desktopenv.setup")
 # Where OSWorld's order of parameters is not that of the step's own function.
 _POSITIONS = dict.fromkeys(("execute", "command"), ("command", "stdout", "stderr", "shell", "until"))
-
-
-class EpisodeFolder(str):
-    """A `cache_dir` that belongs to one episode. Its task's assets are kept elsewhere."""
-
-    assets: Assets
 
 
 @cache
@@ -67,16 +61,24 @@ class SetupController(Controller):
     def reset_cache_dir(self, cache_dir: str) -> None:
         self.cache_dir = cache_dir
         self._context: Context | None = None
+        self._named: Path | None = None
 
     @property
     def context(self) -> Context:
         """What built-in steps and getters work with. It lasts as long as the machine and the folder do."""
-        folder, machine = Path(self.cache_dir).absolute(), self.machine
-        if self._context is None or self._context.machine is not machine or self._context.folder != folder:
-            assets = getattr(self.cache_dir, "assets", None) or Assets(folder.name, folder.parent)
-            screen = self.screen_width, self.screen_height
-            self._context = Context(machine, folder, assets, self.client_password or PASSWORD, screen)
+        folder = Path(self.cache_dir).absolute()
+        if self._context is None or self._context.machine is not self.machine or self._named != folder:
+            self._context, self._named = self._new_context(folder), folder
         return self._context
+
+    def _new_context(self, folder: Path) -> Context:
+        settings = self.client_password, (self.screen_width, self.screen_height)
+        if isinstance(self.cache_dir, folders.EpisodeFolder):
+            return Context(self.machine, folder, self.cache_dir.assets, *settings)
+        assets = Assets(folder.name, folder.parent)
+        if folders.is_cache(folder):
+            return Context(self.machine, folders.view(folder, self.link.identity), assets, *settings)
+        return folders.MarkingContext(self.machine, folder, assets, *settings)
 
     def __getattr__(self, name: str) -> Any:
         """The steps that were registered after this module was imported."""

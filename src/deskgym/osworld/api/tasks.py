@@ -1,6 +1,5 @@
 """Checks a task that a program passes in, whose steps, getters and metrics may be the program's own."""
 
-import json
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +7,7 @@ from deskgym.core.errors import Unavailable, UsageError
 from deskgym.osworld import checking, needs, schema
 from deskgym.osworld.api.evaluators import getters, metrics
 from deskgym.osworld.assets import Assets
+from deskgym.osworld.loader import has_windows_paths
 from deskgym.osworld.schema import Getter, TaskFile
 
 
@@ -48,7 +48,7 @@ def checked(raw: Any, source: str, own_step: Callable[[str], bool]) -> TaskFile:
 
 def require(file: TaskFile, assets: Assets, *, network: bool, windows: bool) -> None:
     """Fetch what the task needs. Raises `Unavailable` if it needs more than there is."""
-    if not windows and '"C:\\\\' in json.dumps(file.model_dump(), default=str):
+    if not windows and has_windows_paths(file.model_dump()):
         raise Unavailable("The task needs Windows.")
     if not network and (why := needs.web(file)):
         raise Unavailable(f"The task needs the internet (--network, network=True or DESKGYM_NETWORK=1): {why}.")

@@ -7,6 +7,7 @@ from werkzeug import Request, Response
 
 from deskgym.core.errors import GuestError
 from deskgym.osworld.machine import Command, Machine, argv
+from deskgym.osworld.protocol import script_replies
 from deskgym.osworld.protocol.replies import Refusal, Routes, body, data, failure, required, seconds, text
 
 
@@ -29,7 +30,7 @@ def _run(machine: Machine, fields: dict[str, Any]) -> dict[str, Any]:
             done = machine.execute_python(source)
         case _:
             done = machine.execute(command, fields.get("shell"))
-    return {"status": "success", "output": done.stdout, "error": done.stderr, "returncode": done.returncode}
+    return script_replies.command(done)
 
 
 def _execute(machine: Machine, request: Request) -> Response:
@@ -72,25 +73,13 @@ def _launch(machine: Machine, request: Request) -> Response:
 def _run_python(machine: Machine, request: Request) -> Response:
     code = required(body(request).get("code"), "code", failure)
     try:
-        done = machine.run_python(code)
+        return data(script_replies.python(machine.run_python(code)))
     except GuestError as error:
-        cause = "TimeoutExpired" if "did not end within" in str(error) else str(error)
-        return data({"status": "error", "message": str(error), "error": cause, "need_more": False, "output": None}, 500)
-    return data(
-        {
-            "status": "error" if done.returncode else "success",
-            "message": "\n".join(filter(None, (done.stdout, done.stderr))),
-            "need_more": False,
-            "output": done.stdout,
-            "error": done.stderr or (f"The exit code was {done.returncode}." if done.returncode else ""),
-            "return_code": done.returncode,
-        }
-    )
+        return data(script_replies.python_failure(error), 500)
 
 
 def _script_reply(output: str, status: int, returncode: int = -1) -> Response:
-    outcome = "error" if returncode else "success"
-    return data({"status": outcome, "output": output, "error": "", "returncode": returncode}, status)
+    return data(script_replies.bash(output, returncode), status)
 
 
 def _run_bash_script(machine: Machine, request: Request) -> Response:

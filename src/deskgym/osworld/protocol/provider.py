@@ -28,6 +28,11 @@ _NO_RESET = (
 _log = logging.getLogger(__name__)
 
 
+def password() -> str:
+    """That of the machines' user, for sudo."""
+    return os.environ.get("DESKGYM_REMOTE_PASSWORD") or PASSWORD
+
+
 class Address(NamedTuple):
     text: str
     host: str
@@ -45,8 +50,7 @@ class Address(NamedTuple):
         return cls(text, found[1].strip("[]"), *ports)
 
     def desktop(self, release: Callable[[], None] = lambda: None) -> RemoteDesktop:
-        password = os.environ.get("DESKGYM_REMOTE_PASSWORD") or PASSWORD
-        return RemoteDesktop(self.host, self.server, self.chromium, self.vlc, password=password, release=release)
+        return RemoteDesktop(self.host, self.server, self.chromium, self.vlc, password=password(), release=release)
 
 
 class RemoteProvider:
@@ -99,10 +103,11 @@ class RemoteProvider:
         return [machines, reset]
 
     def prepare(self) -> str:
+        """A machine that keeps what earlier episodes left is no longer OSWorld's image."""
         digest = hashlib.sha256(repr(sorted(self._versions.items())).encode()).hexdigest()[:12]
         return (
             f"osworld-ubuntu-{digest}"
-            if self._versions == _OSWORLD
+            if self._versions == _OSWORLD and self._reset
             else f"remote-{_CAPABILITIES[self._platform]}-{digest}"
         )
 

@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from deskgym.core.errors import ActionError, HarnessError, during
+from deskgym.env.environment import _PAUSES
 from deskgym.osworld.parts import Object
 from deskgym.osworld.scripts import results
 from deskgym.osworld.scripts.agents import Adapted, accepted
 
-OSWORLD_PAUSES = 60, 20
-"""The seconds that OSWorld sleeps after set-up and before grading."""
 logger = logging.getLogger("desktopenv.experiment")
 
 
@@ -71,7 +70,7 @@ def _turns(agent: Any, env: Any, obs: Object, steps: int, instruction: str, args
 
 
 def _play(agent: Any, env: Any, example: Object, steps: int, instruction: str, args: Any, folder: Path) -> float:
-    before, after = OSWORLD_PAUSES if getattr(args, "protocol", "") == "osworld" else (0, 0)
+    before, after = _PAUSES["osworld" if getattr(args, "protocol", "") == "osworld" else "deskgym"]
     if isinstance(agent, Adapted):
         with during("agent"):
             agent.prepare(example)

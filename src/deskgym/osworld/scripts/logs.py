@@ -16,7 +16,7 @@ class _Printable(logging.Formatter):
 
 
 @contextmanager
-def logged(level: str) -> Iterator[None]:
+def logged(level: str, *, sdebug: bool) -> Iterator[None]:
     """To standard output and to `logs/`, as in OSWorld."""
     Path("logs").mkdir(exist_ok=True)
     stamp, logger = f"{datetime.now():%Y%m%d@%H%M%S}", logging.getLogger("desktopenv")
@@ -25,6 +25,8 @@ def logged(level: str) -> Iterator[None]:
         logging.FileHandler(f"logs/normal-{stamp}.log", encoding="utf-8"): "INFO",
         logging.FileHandler(f"logs/debug-{stamp}.log", encoding="utf-8"): "DEBUG",
     }
+    if sdebug:
+        handlers[logging.FileHandler(f"logs/sdebug-{stamp}.log", encoding="utf-8")] = "DEBUG"
     logger.setLevel(logging.DEBUG)
     for handler, least in handlers.items():
         handler.setLevel(least)

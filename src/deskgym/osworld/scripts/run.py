@@ -125,7 +125,7 @@ def main(arguments: Sequence[str], *, multienv: bool = False) -> int:
     jobs, refusals = plan.jobs(args)
     with ExitStack() as stack:
         try:
-            stack.enter_context(logs.logged(args.log_level))
+            stack.enter_context(logs.logged(args.log_level, sdebug=not multienv))
             plan.keep_flags(args)
         except OSError as error:
             raise UsageError(f"Cannot write {error.filename}: {error.strerror}.") from None

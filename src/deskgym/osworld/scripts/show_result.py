@@ -6,16 +6,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from deskgym.core.errors import UsageError
+from deskgym.core.task import Benchmark
 from deskgym.core.terminal import printable
+from deskgym.osworld.loader import UBUNTU, WINDOWS
 from deskgym.osworld.scripts import results
 from deskgym.osworld.scripts.results import Outcome
+from deskgym.reports.benchmarks import comparable
 
-_TASKS = 369
 _GROUPS = {
     "Office": ("libreoffice_calc", "libreoffice_impress", "libreoffice_writer"),
     "Daily": ("vlc", "thunderbird", "chrome"),
     "Professional": ("gimp", "vs_code"),
 }
+_WINDOWS_DOMAINS = {"excel", "multi_app", "ppt", "word"}
 Tree = dict[str, dict[str, Outcome]]
 
 
@@ -35,9 +38,9 @@ def _rate(label: str, outcomes: Iterable[Outcome], detailed: bool) -> str:
     return f"{label} Scored: {len(scores)} Success Rate: {sum(scores) / len(scores):.2%}{points}"
 
 
-def _standing(outcomes: Sequence[Outcome]) -> Iterator[str]:
+def _standing(benchmark: Benchmark, outcomes: Sequence[Outcome]) -> Iterator[str]:
     counts, scored = Counter(each.status for each in outcomes), [each for each in outcomes if each.status == "scored"]
-    whole = max(_TASKS, len(outcomes))
+    whole = max(benchmark.size, len(outcomes))
     yield (
         f"Without a result: {whole - len(scored)} of {whole} ({counts['skipped']} skipped, {counts['error']} errors,"
         f" {counts['unfinished']} unfinished, {whole - len(outcomes)} not run)"
@@ -49,7 +52,7 @@ def _standing(outcomes: Sequence[Outcome]) -> Iterator[str]:
     yield f"Corrected for OSWorld's known grading faults: {corrected:.2%} of the {len(scored)} scored"
     images, protocols = ({getattr(each, key) or "unrecorded" for each in scored} for key in ("image", "protocol"))
     yield f"Image: {', '.join(sorted(images))}. Protocol: {', '.join(sorted(protocols))}."
-    if protocols == {"osworld"} and all(image.startswith("osworld-") for image in images):
+    if all(comparable(benchmark, each.protocol, each.image) for each in scored):
         yield "Comparable with published OSWorld scores."
     else:
         yield "Not comparable with published OSWorld scores: that takes --protocol osworld, on OSWorld's own VM."
@@ -68,7 +71,7 @@ def _lines(tree: Tree, detailed: bool) -> Iterator[str]:
             yield _rate(group, pooled, detailed)
     everything = [each for tasks in tree.values() for each in tasks.values()]
     yield _rate("Overall", everything, detailed)
-    yield from _standing(everything)
+    yield from _standing(WINDOWS if tree and _WINDOWS_DOMAINS.issuperset(tree) else UBUNTU, everything)
 
 
 def show(folder: Path, *, detailed: bool) -> None:
