@@ -1,5 +1,7 @@
 import dataclasses
 import io
+import time
+from types import SimpleNamespace
 
 import gymnasium
 import pytest
@@ -54,6 +56,18 @@ def test_the_step_limit_counts_turns_and_truncates(provider):
         assert set(env.reset(seed=0)[0]) == COMMON | TREE
         assert env.step(["wait(0)"] * 3)[1:4] == (0, False, False)
         assert env.step(env.scenario.solution)[1:4] == (1, False, True)
+
+
+def test_osworlds_protocol_has_its_pauses_and_no_error_feedback(provider, monkeypatch):
+    slept = []
+    clock = SimpleNamespace(sleep=slept.append, perf_counter=time.perf_counter)
+    monkeypatch.setattr("deskgym.env.environment.time", clock)
+    with deskgym.make(TASK, provider=provider, protocol="osworld") as env:
+        env.reset(seed=0)
+        observation, *_, info = env.step("click(5000, 1)")
+        env.step("DONE")
+    assert (observation["error"], slept) == ("", [60, 20])
+    assert "off the screen" in info["error"]
 
 
 def test_a_mark_can_be_clicked_by_its_number_with_a_real_pointer(provider):

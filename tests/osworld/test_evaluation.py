@@ -78,6 +78,14 @@ def test_giving_up_passes_only_an_infeasible_task(scenario, grade):
     assert [grade(task, ending=ending).score for task in tasks for ending in ("gave-up", "done")] == [1, 0, 0, 1]
 
 
+def test_numbers_may_be_typed_as_text(scenario, grade):
+    sides = {"result": result(["a", "b"], multi=True, gives=["1"]), "expected": reference("gold")}
+    config = [{"type": "sleep", "parameters": {"seconds": "0.1"}}]
+    assert (
+        grade(scenario({"func": "compare_text_file", **sides}, {"gold": b"b"}, config=config), {"b": b"b"}).score == 1
+    )
+
+
 def test_output_captured_in_set_up_reaches_the_metric(scenario, grade):
     evaluator = {
         "func": "compare_text_file",

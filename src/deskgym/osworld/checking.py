@@ -22,6 +22,21 @@ def _adapter(function: Callable[..., Any], name: str) -> TypeAdapter[Any]:
     return TypeAdapter(tuple[hint], config=ConfigDict(arbitrary_types_allowed=True))  # type: ignore[valid-type]
 
 
+def _with_numbers(function: Callable[..., Any], given: Object) -> Object:
+    if not inspect.isfunction(function):
+        return given
+
+    def read(name: str, value: Any) -> Any:
+        match value, _adapter(function, name).validate_python((value,))[0]:
+            case (str(), int() | float() as number) if not isinstance(number, bool):
+                return number
+            case ([*_], [int(), *_] as numbers):
+                return numbers
+        return value
+
+    return {name: read(name, value) for name, value in given.items()}
+
+
 def _call_faults(function: Callable[..., Any], positional: int, given: Object, typed: bool) -> Iterator[str]:
     """Each starts with the faulty key, if there is one."""
     signature = inspect.signature(function)
@@ -81,6 +96,10 @@ def _faults(file: TaskFile) -> Iterator[str]:
 
 
 def check(file: TaskFile, source: str) -> None:
-    """Raises a `UsageError` that names the first faulty field."""
+    """Raises a `UsageError` that names the first faulty field. Numbers that were typed as text become numbers."""
     if fault := next(_faults(file), None):
         raise UsageError(f"{source} is not a valid task: {fault}.")
+    for _, step in file.steps():
+        step.parameters = _with_numbers(STEPS[step.type].function, step.parameters)
+    for _, getter in file.getters():
+        (getter.model_extra or {}).update(_with_numbers(GETTERS[getter.type].function, getter.keys))
