@@ -120,6 +120,7 @@ CASES = [
     misses("enable_enhanced_safety_browsing", "Google"),
     finds("data_delete_automacally", "true", prefs("profile.default_content_setting_values", {})),
     misses("data_delete_automacally", "false", prefs("profile", {})),
+    misses("data_delete_automacally", "false", prefs("profile.default_content_setting_values.has_migrated_x", True)),
     misses("data_delete_automacally", "Google", {PREFERENCES: "{}"}),
     finds("chrome_font_size", {"default_font_size": 24}, prefs("webkit.webprefs.default_font_size", 24)),
     misses("chrome_font_size", FONTS | {"minimum_font_size": 13}, {PREFERENCES: "{}"}),

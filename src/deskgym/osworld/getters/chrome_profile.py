@@ -96,7 +96,14 @@ def enable_enhanced_safety_browsing(context: Context, **_: object) -> Any:
 
 @getter("chrome")
 def data_delete_automacally(context: Context, **_: object) -> Any:
-    return _read(context, lambda p: _word(p["profile"].get("default_content_setting_values") is not None), "Google")
+    """Any default site permission counts. Newer browsers keep notes of their own there from the first start."""
+
+    def changed(preferences: Any) -> str:
+        values = preferences["profile"].get("default_content_setting_values")
+        only_notes = isinstance(values, dict) and values and all(key.startswith("has_migrated") for key in values)
+        return _word(values is not None and not only_notes)
+
+    return _read(context, changed, "Google")
 
 
 @getter("chrome")
