@@ -28,8 +28,9 @@ from deskgym.grading import engine
 from deskgym.providers import load_provider
 
 Info = dict[str, Any]
-_SETUP_SETTLE_SECONDS = 10
-_PAUSES = {"deskgym": (0, 0), "osworld": (60, 20)}
+SETUP_SETTLE_SECONDS = 10
+PAUSES = {"deskgym": (0, 0), "osworld": (60, 20)}
+"""Seconds after set-up, and before grading."""
 """Seconds after set-up, and before grading."""
 
 
@@ -53,8 +54,8 @@ class Environment(gymnasium.Env[Observation, Any]):
         protocol: Protocol = "deskgym",
         render_mode: str | None = None,
     ) -> None:
-        if protocol not in _PAUSES:
-            raise UsageError(f"Unknown protocol {protocol!r}.{nearest(protocol, _PAUSES)}")
+        if protocol not in PAUSES:
+            raise UsageError(f"Unknown protocol {protocol!r}.{nearest(protocol, PAUSES)}")
         if observation not in (known := get_args(ObservationType)):
             raise UsageError(f"Unknown observation type {observation!r}.{nearest(observation, known)}")
         if max_steps is not None and max_steps < 1:
@@ -106,8 +107,8 @@ class Environment(gymnasium.Env[Observation, Any]):
             with during("setup"), self._timed("setup"):
                 for step in self.scenario.setup:
                     step(self._desktop)
-                time.sleep(_PAUSES[self._protocol][0])
-                self._desktop.settle(limit=_SETUP_SETTLE_SECONDS, strict=self._strict)
+                time.sleep(PAUSES[self._protocol][0])
+                self._desktop.settle(limit=SETUP_SETTLE_SECONDS, strict=self._strict)
                 self._last = self._observe("")
         except BaseException:
             self.close()
@@ -136,7 +137,7 @@ class Environment(gymnasium.Env[Observation, Any]):
         reward = 0.0
         if terminated or truncated:
             with self._timed("grade"):
-                time.sleep(_PAUSES[self._protocol][1])
+                time.sleep(PAUSES[self._protocol][1])
                 reward = self.grade().score
             info["ending"] = self._ending
         return self._last.copy(), reward, terminated, truncated, info

@@ -167,7 +167,7 @@ class Machine:
         return self.desktop.terminal_text().rstrip() or None
 
     def accessibility_tree(self, *, hidden: bool = True) -> str:
-        """OSWorld's XML. Without `hidden` it has only the showing nodes, which is all that agents' filters keep."""
+        """OSWorld's XML. Without `hidden` it has only the showing nodes."""
         return tree.write(self.desktop.accessibles(hidden=hidden))
 
     def cursor_position(self) -> tuple[int, int]:

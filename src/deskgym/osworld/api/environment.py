@@ -9,7 +9,7 @@ import gymnasium
 
 from deskgym.core.desktop import PASSWORD
 from deskgym.core.errors import SessionWrecked, during
-from deskgym.env.environment import _SETUP_SETTLE_SECONDS, desktop_spec
+from deskgym.env.environment import SETUP_SETTLE_SECONDS, desktop_spec
 from deskgym.osworld.api import settings, tasks
 from deskgym.osworld.api.actions import SPACES, special
 from deskgym.osworld.api.links import PORTS, Address, Link, Live, live_port
@@ -156,7 +156,7 @@ class DesktopEnv(LoadedTask, gymnasium.Env[Any, Any]):
             self.setup_controller.setup([{"type": "proxy", "parameters": {"client_password": self.client_password}}])
             self.current_use_proxy = self.is_environment_used = True
         self.setup_controller.setup(self.config, self.current_use_proxy)
-        self.controller.machine.desktop.settle(limit=_SETUP_SETTLE_SECONDS)
+        self.controller.machine.desktop.settle(limit=SETUP_SETTLE_SECONDS)
 
     def _get_obs(self) -> Object:
         return {

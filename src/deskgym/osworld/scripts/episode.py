@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from deskgym.core.errors import ActionError, HarnessError, during
-from deskgym.env.environment import _PAUSES
+from deskgym.env.environment import PAUSES
 from deskgym.osworld.parts import Object
 from deskgym.osworld.scripts import results
 from deskgym.osworld.scripts.agents import Adapted, accepted
@@ -70,7 +70,7 @@ def _turns(agent: Any, env: Any, obs: Object, steps: int, instruction: str, args
 
 
 def _play(agent: Any, env: Any, example: Object, steps: int, instruction: str, args: Any, folder: Path) -> float:
-    before, after = _PAUSES["osworld" if getattr(args, "protocol", "") == "osworld" else "deskgym"]
+    before, after = PAUSES["osworld" if getattr(args, "protocol", "") == "osworld" else "deskgym"]
     if isinstance(agent, Adapted):
         with during("agent"):
             agent.prepare(example)
