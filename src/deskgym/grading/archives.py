@@ -1,6 +1,7 @@
 """Readers for archives from a desktop, within limits. Call them under `parsing`. Inner archives stay packed."""
 
 import bz2
+import errno
 import gzip
 import io
 import lzma
@@ -10,11 +11,12 @@ from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
-from deskgym.core.errors import BadResult
+from deskgym.core.errors import BadResult, HarnessError
 from deskgym.grading.readers import MAX_UNPACKED_BYTES
 
 MAX_MEMBERS = 10_000
 MAX_DEPTH = 32
+_OF_NAMES = (errno.ENAMETOOLONG, errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.EILSEQ)
 
 
 def _check(sizes: list[int]) -> None:
@@ -62,6 +64,11 @@ def unpack(members: Mapping[str, bytes], folder: Path) -> None:
         if path.is_absolute() or ".." in path.parts or len(path.parts) > MAX_DEPTH:
             raise BadResult(f"The archive's member {name!r:.200} lies outside its folder, or too deep in it.")
         target = folder / path
-        (target if name.endswith("/") else target.parent).mkdir(parents=True, exist_ok=True)
-        if not name.endswith("/"):
-            target.write_bytes(content)
+        try:
+            (target if name.endswith("/") else target.parent).mkdir(parents=True, exist_ok=True)
+            if not name.endswith("/"):
+                target.write_bytes(content)
+        except OSError as error:
+            if error.errno in _OF_NAMES:
+                raise BadResult(f"The archive's member {name!r:.200} has a name that cannot be used.") from error
+            raise HarnessError(f"The host cannot unpack an archive: {error}") from error

@@ -33,9 +33,13 @@ def parsing(kind: str) -> Iterator[None]:
         raise BadResult(f"The file is not a readable {kind}: {type(error).__name__}: {error}") from error
 
 
-def _package(data: bytes) -> io.BytesIO:
+def package(data: bytes) -> io.BytesIO:
+    """An office file as a stream, once it is known to be within the limits. Call it under `parsing`."""
     Package(data).close()
     return io.BytesIO(data)
+
+
+_package = package
 
 
 def sheets(data: bytes, *, formulas: bool = False) -> dict[str, dict[str, Any]]:
@@ -58,13 +62,13 @@ def sheets(data: bytes, *, formulas: bool = False) -> dict[str, dict[str, Any]]:
 def document(data: bytes) -> Document:
     """A docx file."""
     with parsing("text document"):
-        return docx.Document(_package(data))
+        return docx.Document(package(data))
 
 
 def presentation(data: bytes) -> Presentation:
     """A pptx file."""
     with parsing("presentation"):
-        deck = pptx.Presentation(_package(data))
+        deck = pptx.Presentation(package(data))
         if len({slide.part for slide in deck.slides}) < len(deck.slides):
             raise BadResult("The presentation lists the same slide more than once.")
         return deck

@@ -1,7 +1,9 @@
 """Files as metrics get them, and whose fault it is if one cannot be read."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,6 +13,7 @@ from deskgym.grading.readers import parsing
 T = TypeVar("T")
 File = str | Path | None
 """A path on the host, or None if the desktop had no such file."""
+_FOLDER: ContextVar[Path | None] = ContextVar("folder", default=None)
 
 
 class Reference(str):
@@ -22,18 +25,28 @@ class BadTask(HarnessError):
 
 
 @contextmanager
-def reading(file: File, kind: str = "file") -> Iterator[bytes]:
-    """The file's bytes. Any failure in the block is laid to the file: a `BadResult`, or for a reference `BadTask`."""
+def blaming(file: File, kind: str = "file") -> Iterator[None]:
+    """Any failure in the block is laid to the file: a `BadResult`, or for a reference `BadTask`."""
     try:
-        if file is None or not Path(file).is_file():
-            raise BadResult(f"There is no {f'file {Path(file).name}' if file else 'such file on the desktop'}.")
-        data = Path(file).read_bytes()
         with parsing(kind):
-            yield data
+            yield
     except BadResult as bad:
         if isinstance(file, Reference):
             raise BadTask(f"The reference {Path(file).name} cannot be used. {bad}") from bad
         raise
+
+
+@contextmanager
+def reading(file: File, kind: str = "file") -> Iterator[bytes]:
+    """The file's bytes, under `blaming`. A file that is there and cannot be read is the host's fault."""
+    try:
+        data = Path(file).read_bytes() if file is not None and os.path.isfile(Path(file)) else None
+    except OSError as error:
+        raise HarnessError(f"The host cannot read {file}: {error}") from error
+    with blaming(file, kind):
+        if data is None:
+            raise BadResult(f"There is no {f'file {Path(file).name}' if file else 'such file on the desktop'}.")
+        yield data
 
 
 def load(file: File, reader: Callable[[bytes], T], kind: str = "file") -> T:
@@ -53,3 +66,22 @@ def plain_name(name: str) -> str:
     if not path.parts or path.is_absolute() or ".." in path.parts or "\0" in name:
         raise BadTask(f"The file name {name!r} leads outside the task's folder.")
     return name
+
+
+@contextmanager
+def grading_in(folder: Path) -> Iterator[None]:
+    """Metrics in the block get their arguments from a task or a desktop, and `folder` is that task's."""
+    token = _FOLDER.set(folder.resolve())
+    try:
+        yield
+    finally:
+        _FOLDER.reset(token)
+
+
+def confined(path: Path) -> Path:
+    """While a task is graded, `path` is taken from its folder and must stay inside. A program may name any."""
+    if (folder := _FOLDER.get()) is None:
+        return path
+    if not (resolved := (folder / path).resolve()).is_relative_to(folder):
+        raise BadTask(f"The path {str(path)!r:.200} leads outside the task's folder.")
+    return resolved

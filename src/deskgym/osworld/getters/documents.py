@@ -46,7 +46,7 @@ def _media(context: Context, path: str, index: int | str, dest: str, kind: str) 
         slide = f"slide{int(index) + 1}.xml"
     except ValueError as error:
         raise BadTask(f"slide_index {index!r} is not a number.") from error
-    with reading(_fetch(context, path), "presentation") as data, zipfile.ZipFile(readers._package(data)) as archive:
+    with reading(_fetch(context, path), "presentation") as data, zipfile.ZipFile(readers.package(data)) as archive:
         if (target := _target(archive, slide, kind)) is None:
             return None
         name = posixpath.normpath(f"ppt/slides/{target}")

@@ -1,6 +1,6 @@
 """Metrics on archives and e-books."""
 
-import io
+import inspect
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -9,20 +9,20 @@ from typing import Any
 from deskgym.core.errors import BadResult
 from deskgym.core.grade import Verdict
 from deskgym.grading.archives import tar_members, unpack, zip_members
+from deskgym.grading.pdfs import pypdf_text
 from deskgym.grading.verdicts import equal
+from deskgym.osworld.assets import Assets
 from deskgym.osworld.evaluation import verdict
 from deskgym.osworld.faults import CORRECTED, corrected_score
 from deskgym.osworld.files import BadTask, File, Reference, load, plain_name, reading
-from deskgym.osworld.metrics.apps.common import (
-    decode,
-    diff_ratio,
-    faultless,
-)
-from deskgym.osworld.parts import METRICS, Extra, metric
+from deskgym.osworld.metrics.apps.common import decode, diff_ratio, faultless
+from deskgym.osworld.parts import METRICS, Extra, Object, Part, metric
 
 _TARS = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
 _COMPARISONS = {"text": "text_file", "pdf": "pdfs", "docx": "docx_files", "ppt": "pptx_files", "image": "images"}
 _COMPARISONS |= {"csv": "csv", "table": "table", "audio": "audios", "video": "videos"}
+_ALL_OR_NOTHING = ("text", "ppt", "image")
+"""On these types, one file that cannot be read ends OSWorld's whole comparison."""
 _VARYING = {"toc.ncx": "navPoint", "content.opf": "dc:identifier"}
 
 
@@ -42,15 +42,35 @@ def _entries(file: File, folder: Path, inner: str) -> dict[str, str]:
     return {path.name: (origin if path.is_file() else str)(path) for path in sorted((folder / inner).iterdir())}
 
 
-@metric("chrome")
+def _comparison(file_type: str = "text", file_path: str = "", **options: Any) -> tuple[Part, str]:
+    """The metric for each pair of files, and the folder that they are in."""
+    if file_type not in _COMPARISONS:
+        raise BadTask(f"The option file_type is {file_type!r}, not one of {', '.join(_COMPARISONS)}.")
+    part = METRICS[f"compare_{_COMPARISONS[file_type]}"]
+    try:
+        inspect.signature(part.function).bind(None, None, **options)
+    except TypeError as error:
+        raise BadTask(f"The options do not suit {part.name}: {error}") from error
+    if part.extra:
+        part.extra.require(f"compare_archive with the file_type {file_type}")
+    return part, plain_name(file_path) if Path(file_path).parts else ""
+
+
+def _check_options(_: Assets, options: Object) -> None:
+    _comparison(**options)
+
+
+@metric("chrome", prepare=_check_options)
 def compare_archive(
     result: File, expected: File, *, file_path: str = "", file_type: str = "text", **options: Any
 ) -> Verdict:
-    if file_type not in _COMPARISONS:
-        raise BadTask(f"The option file_type is {file_type!r}, not one of {', '.join(_COMPARISONS)}.")
-    part, inner = METRICS[f"compare_{_COMPARISONS[file_type]}"], plain_name(file_path) if Path(file_path).parts else ""
-    if part.extra:
-        part.extra.require(part.name)
+    part, inner = _comparison(file_type, file_path, **options)
+
+    def compare(*pair: str) -> Verdict:
+        if file_type in _ALL_OR_NOTHING and part.group:
+            return part.function(*pair, **options)  # type: ignore[no-any-return]
+        return verdict(part.function, pair, options)
+
     with TemporaryDirectory() as scratch:
         wanted = _entries(expected, Path(scratch, "expected"), inner)
         actual = _entries(result, Path(scratch, "result"), inner)
@@ -58,7 +78,7 @@ def compare_archive(
             return equal("The list of files", list(actual), list(wanted))
         if not wanted:
             raise BadTask("The reference archive is empty.")
-        pairs = {name: verdict(part.function, [actual[name], wanted[name]], options) for name in wanted}
+        pairs = {name: compare(actual[name], wanted[name]) for name in wanted}
     score, corrected = fmean(it.score for it in pairs.values()), fmean(map(corrected_score, pairs.values()))
     worst = min(pairs, key=lambda name: pairs[name].score)
     reason = f"Of {len(pairs)} files, {worst} scores lowest: {pairs[worst].reason}"
@@ -67,14 +87,7 @@ def compare_archive(
 
 def _contents(data: bytes) -> dict[str, bytes | str]:
     """A PDF file stands for its text."""
-    from pypdf import PdfReader
-
-    return {
-        name: "".join(page.extract_text() for page in PdfReader(io.BytesIO(it)).pages)
-        if name.lower().endswith(".pdf")
-        else it
-        for name, it in zip_members(data).items()
-    }
+    return {name: pypdf_text(it) if name.lower().endswith(".pdf") else it for name, it in zip_members(data).items()}
 
 
 @metric("vscode", extra=Extra("pdf", "pypdf"))

@@ -9,13 +9,7 @@ from urllib.parse import urlparse
 from deskgym.core.errors import BadResult
 from deskgym.core.grade import Verdict
 from deskgym.grading.verdicts import equal
-from deskgym.osworld.metrics.apps.common import (
-    faultless,
-    found,
-    kind,
-    lacking,
-    present,
-)
+from deskgym.osworld.metrics.apps.common import faultless, found, kind, lacking, present
 from deskgym.osworld.parts import Object, metric
 
 _ZOOM = {"Zoom Chrome Extension": "Zoom for Google Chrome"}

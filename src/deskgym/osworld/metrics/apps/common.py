@@ -9,7 +9,7 @@ from typing import Any
 
 from deskgym.core.errors import BadResult
 from deskgym.core.grade import Verdict
-from deskgym.osworld.files import BadTask, File, load
+from deskgym.osworld.files import BadTask, File, blaming, load
 from deskgym.osworld.parts import Object
 
 
@@ -29,6 +29,14 @@ def lines(file: File) -> list[str]:
 
 def strict_json(file: File) -> Any:
     return load(file, lambda data: json.loads(decode(data)), "JSON document")
+
+
+def json_object(file: File) -> Object:
+    document = strict_json(file)
+    with blaming(file):
+        if not isinstance(document, dict):
+            raise BadResult("The JSON document is not an object.")
+    return document
 
 
 def present(value: Any, what: str = "result") -> Any:

@@ -2,13 +2,14 @@
 
 import csv
 import io
+import math
 from typing import Any
 
 from deskgym.core.errors import BadResult
 from deskgym.core.grade import Verdict
 from deskgym.grading import data
 from deskgym.osworld.files import BadTask, File, load, reading
-from deskgym.osworld.metrics.apps.common import decode, faultless, match_records, strict_json
+from deskgym.osworld.metrics.apps.common import decode, faultless, json_object, match_records, strict_json
 from deskgym.osworld.metrics.rules import holds
 from deskgym.osworld.parts import Object, metric
 
@@ -40,7 +41,7 @@ def check_json(result: File, rules: Object, *, is_yaml: bool = False) -> Verdict
 @metric("general")
 def is_included_all_json_objects(expected: File, result: File) -> Verdict:
     """The reference comes first."""
-    wanted, actual = strict_json(expected), strict_json(result)
+    wanted, actual = json_object(expected), strict_json(result)
     wrong = [key for key, value in wanted.items() if key not in actual or actual[key] != value]
     return faultless("The document", [f"lacks {key}: {wanted[key]!r:.200}" for key in wrong])
 
@@ -53,13 +54,14 @@ def check_csv(result: File, rules: Object) -> Verdict:
 
 @metric("general")
 def run_sqlite3(result: File, rules: Object) -> Verdict:
+    """The query's value is the score, whatever its size."""
     if fault := data.query_fault(sql := rules["sql"]):
         raise BadTask(f"The query {sql!r:.200} cannot be used: {fault}")
     with reading(result, "SQLite database") as content:
         if (row := data.first_row(content, sql)) is None:
             raise BadResult("The query gives no row.")
         value = float(row[0] or 0)
-    return Verdict(min(value, 1) if value > 0 else 0, f"The query gives {row[0]!r:.200}.")
+    return Verdict(0 if math.isnan(value) else value, f"The query gives {row[0]!r:.200}.")
 
 
 @metric("others")

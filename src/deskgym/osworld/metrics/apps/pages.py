@@ -7,10 +7,7 @@ from deskgym.core.grade import Verdict
 from deskgym.grading.verdicts import equal
 from deskgym.osworld.faults import both
 from deskgym.osworld.files import File, load
-from deskgym.osworld.metrics.apps.common import (
-    decode,
-    faultless,
-)
+from deskgym.osworld.metrics.apps.common import decode, faultless
 from deskgym.osworld.parts import Object, metric
 
 

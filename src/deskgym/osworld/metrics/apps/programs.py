@@ -10,13 +10,12 @@ from deskgym.core.errors import BadResult, GuestError, HostError, Unavailable
 from deskgym.core.grade import Verdict
 from deskgym.grading.readers import MAX_UNPACKED_BYTES, parsing
 from deskgym.osworld.files import File, load
-from deskgym.osworld.metrics.apps.common import (
-    faultless,
-)
+from deskgym.osworld.metrics.apps.common import faultless
 from deskgym.osworld.parts import metric
 from deskgym.providers import load_provider
 
 TIME_LIMIT = 60
+MAX_SOURCE_BYTES = 1 << 20
 _RUNNER = """
 import json, numbers, os, runpy, sys
 answer = os.fdopen(os.dup(1), "w")
@@ -33,10 +32,17 @@ os._exit(0)
 """
 
 
+def _syntax(source: bytes) -> ast.Module:
+    """Parsed, and never run. The tree takes hundreds of times the memory of its source."""
+    if len(source) > MAX_SOURCE_BYTES:
+        raise BadResult(f"The program has more than {MAX_SOURCE_BYTES >> 20} MiB.")
+    return ast.parse(source)
+
+
 @metric("vscode")
 def check_python_file_by_test_suite(result: Any, suite: File, *, test_function_name: str = "test", **_: Any) -> Verdict:
     """`result` is not read: fetching it has put the agent's files beside the suite."""
-    load(suite, ast.parse, "Python file")
+    load(suite, _syntax, "Python file")
     path = Path(str(suite))
     files = [it for it in path.parent.rglob("*") if it.is_file() and not it.is_symlink()]
     if sum(it.stat().st_size for it in files) > MAX_UNPACKED_BYTES:
@@ -63,5 +69,5 @@ def check_python_file_by_test_suite(result: Any, suite: File, *, test_function_n
 @metric("vscode")
 def check_python_file_by_gold_file(result: File, expected: File, **_: Any) -> Verdict:
     """OSWorld leaves it unwritten. Here the files must be the same program, whatever their layout and comments."""
-    wanted, actual = (load(it, lambda data: ast.dump(ast.parse(data)), "Python file") for it in (expected, result))
+    wanted, actual = (load(it, lambda data: ast.dump(_syntax(data)), "Python file") for it in (expected, result))
     return faultless("The program", [] if actual == wanted else ["differs from the reference"])

@@ -8,7 +8,7 @@ from deskgym.core.grade import Verdict
 from deskgym.grading.data import json_with_comments
 from deskgym.grading.readers import parsing
 from deskgym.osworld.faults import both
-from deskgym.osworld.files import File
+from deskgym.osworld.files import BadTask, File
 from deskgym.osworld.metrics.apps.common import faultless, lacking, text
 from deskgym.osworld.parts import Object, metric
 
@@ -64,6 +64,8 @@ def compare_config(result: File, rules: Object, *, containment_ok: bool = True, 
     expected, source = rules.get("expected"), text(result)
     if not expected:
         return Verdict(0, "The rule expects nothing, which OSWorld scores 0.")
+    if not isinstance(expected, str):
+        raise BadTask(f"The expected value {expected!r:.200} is not a string.")
 
     def judge(corrected: bool) -> Verdict:
         try:

@@ -10,7 +10,7 @@ from deskgym.core.errors import BadResult
 from deskgym.core.grade import Verdict
 from deskgym.grading import readers
 from deskgym.grading.verdicts import same_items
-from deskgym.osworld.files import File, load, plain_name
+from deskgym.osworld.files import File, confined, load, plain_name
 from deskgym.osworld.metrics.pairs import load_pair
 from deskgym.osworld.metrics.pictures.likeness import pictures, visible_box
 from deskgym.osworld.parts import Object, metric
@@ -43,7 +43,7 @@ def check_image_file_size(result: File, rules: Object) -> Verdict:
 @metric("gimp")
 def check_file_exists(directory: File, name: str) -> Verdict:
     name = plain_name(name)
-    found = directory is not None and Path(directory, name).is_file()
+    found = directory is not None and confined(Path(directory, name)).is_file()
     return Verdict(found, f"There is {'a' if found else 'no'} file {name}.")
 
 

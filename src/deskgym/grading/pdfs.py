@@ -1,0 +1,86 @@
+"""Readers for PDF files from a desktop. Call them under `parsing`. All but `page_count` need the `pdf` extra.
+
+Each library extracts other text from the same file, so there is a reader for each one that scores depend on.
+"""
+
+import io
+import threading
+from collections.abc import Callable, Iterator, Sized
+from contextlib import closing, contextmanager, suppress
+from typing import Any, TypeVar
+
+from PIL import Image, UnidentifiedImageError
+
+from deskgym.core.errors import BadResult
+from deskgym.grading.readers import MAX_PIXELS
+
+T = TypeVar("T")
+MAX_PAGES = 5_000
+MAX_PIXELS_IN_ALL = 16 * MAX_PIXELS
+_PICTURE_FORMATS = ["PNG", "JPEG", "JPEG2000", "TIFF", "BMP", "GIF", "PPM"]
+# Neither library may be used from two threads at once, even on different files.
+_MUPDF, _PDFIUM = threading.Lock(), threading.Lock()
+
+
+def _check(pages: Sized) -> None:
+    if len(pages) > MAX_PAGES:
+        raise BadResult(f"The file has more than {MAX_PAGES} pages.")
+
+
+def page_count(data: bytes) -> int:
+    import pypdfium2
+
+    with _PDFIUM, closing(pypdfium2.PdfDocument(data)) as document:
+        return len(document)
+
+
+@contextmanager
+def _mupdf(data: bytes) -> Iterator[Any]:
+    import pymupdf
+
+    library: Any = pymupdf
+    with _MUPDF:
+        library.TOOLS.mupdf_display_errors(False)  # It would print them on standard output.
+        try:
+            with library.open(stream=data, filetype="pdf") as document:
+                _check(document)
+                yield document
+        finally:
+            library.TOOLS.reset_mupdf_warnings()
+
+
+def mupdf_text(data: bytes) -> str:
+    with _mupdf(data) as document:
+        return "".join(page.get_text() for page in document)
+
+
+def pypdf_text(data: bytes) -> str:
+    from pypdf import PdfReader
+
+    _check(pages := PdfReader(io.BytesIO(data)).pages)
+    return "".join(page.extract_text() for page in pages)
+
+
+def pdfplumber_text(data: bytes) -> str:
+    import pdfplumber
+
+    with pdfplumber.open(io.BytesIO(data)) as document:
+        _check(document.pages)
+        return "".join(page.extract_text() for page in document.pages)
+
+
+def pictures(data: bytes, digest: Callable[[Image.Image], T]) -> list[T]:
+    """The digest of each embedded picture as it is stored, page by page. Those that Pillow cannot open are left out."""
+    found, pixels = [], 0
+    with _mupdf(data) as document:
+        for number, _mask, width, height, *_ in (it for page in document for it in page.get_images(full=True)):
+            if width * height > MAX_PIXELS or (pixels := pixels + width * height) > MAX_PIXELS_IN_ALL:
+                raise BadResult(
+                    f"The pictures have more than {MAX_PIXELS} pixels in one, or {MAX_PIXELS_IN_ALL} in all."
+                )
+            with suppress(UnidentifiedImageError):
+                image = Image.open(io.BytesIO(document.extract_image(number)["image"]), formats=_PICTURE_FORMATS)
+                if image.width * image.height > max(width * height, 1 << 20):
+                    raise BadResult("A picture is larger than the file states.")
+                found.append(digest(image))
+    return found
