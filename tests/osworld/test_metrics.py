@@ -37,7 +37,8 @@ for line in sys.stdin:
 def peer(tmp_path_factory):
     if "OSWORLD_PEER" not in os.environ:
         pytest.skip("OSWORLD_PEER does not name a Python that has desktop-env")
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    offline = os.environ | {"TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS": ""}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "env": offline}
     with subprocess.Popen([os.environ["OSWORLD_PEER"], "-c", PEER], cwd=tmp_path_factory.mktemp("peer"), **pipes) as it:
 
         def ask(*call):

@@ -39,9 +39,6 @@ def package(data: bytes) -> io.BytesIO:
     return io.BytesIO(data)
 
 
-_package = package
-
-
 def sheets(data: bytes, *, formulas: bool = False) -> dict[str, dict[str, Any]]:
     """The filled cells of an xlsx file, by sheet and address. A formula gives its stored result by default."""
     with parsing("spreadsheet"):

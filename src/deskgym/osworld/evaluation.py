@@ -13,7 +13,7 @@ from deskgym.core.errors import BadResult, DeskgymError, HarnessError
 from deskgym.core.grade import Verdict
 from deskgym.osworld.context import Folder
 from deskgym.osworld.faults import both
-from deskgym.osworld.files import BadTask, Reference
+from deskgym.osworld.files import BadTask, Reference, grading_in
 from deskgym.osworld.parts import Object
 from deskgym.osworld.schema import Entry
 
@@ -114,7 +114,7 @@ def judge(entry: Entry, metric: Metric, values: Sequence[Any], folder: Folder) -
             return [as_fetched(item) for item in value]
         return str(value) if isinstance(value, Reference) and value in taken else value
 
-    with tempfile.TemporaryDirectory(prefix="deskgym-") as apart:
+    with tempfile.TemporaryDirectory(prefix="deskgym-") as apart, grading_in(folder.folder):
         kept = as_fetched(list(values))
         mended = _own_references(_every_file(entry, folder) or list(values), folder, Path(apart))
         if mended == kept:

@@ -74,9 +74,9 @@ def get_unique_train_ids(initial_file: str | None) -> tuple[set[str], int]:
 
 
 def compare_urls(url1: str | None, url2: str | None) -> bool:
-    from deskgym.osworld.metrics.apps.chrome import _normal
+    from deskgym.osworld.metrics.apps.chrome import normal_url
 
-    return _normal(url1) == _normal(url2)
+    return normal_url(url1) == normal_url(url2)
 
 
 _NO_METRICS = {each.__name__: each for each in (infeasible, get_unique_train_ids, compare_urls)}

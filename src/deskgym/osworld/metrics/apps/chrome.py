@@ -23,7 +23,7 @@ def _splitter() -> Any:
     return TLDExtract(suffix_list_urls=(), cache_dir=None)
 
 
-def _normal(url: str | None) -> str | None:
+def normal_url(url: str | None) -> str | None:
     """Without user, port, `www` and public suffix."""
     if url is None:
         return None
@@ -61,7 +61,7 @@ def is_expected_search_query(result: Object | None, rules: Object) -> Verdict:
 
 @metric("chrome")
 def is_expected_active_tab(result: Any, rules: Object) -> Verdict:
-    return equal("The normalised address", _normal(_url(result)), _normal(_of_urls(rules)["url"]))
+    return equal("The normalised address", normal_url(_url(result)), normal_url(_of_urls(rules)["url"]))
 
 
 @metric("chrome")
@@ -72,8 +72,8 @@ def is_expected_active_tab_approximate(result: Any, rules: Object) -> Verdict:
 
 @metric("chrome")
 def is_expected_tabs(result: list[Object] | None, rules: Object) -> Verdict:
-    tabs, urls = [_normal(tab["url"]) for tab in present(result or None, "tabs")], _of_urls(rules)["urls"]
-    faults = [f"lacks {url}" for url in urls if _normal(url) not in tabs]
+    tabs, urls = [normal_url(tab["url"]) for tab in present(result or None, "tabs")], _of_urls(rules)["urls"]
+    faults = [f"lacks {url}" for url in urls if normal_url(url) not in tabs]
     faults += [f"has {len(tabs)} tabs, not {len(urls)}"] if len(tabs) != len(urls) else []
     return faultless("The browser", faults, str(tabs))
 
@@ -111,8 +111,8 @@ def is_added_to_steam_cart(result: Object | None, rules: Object) -> Verdict:
 @metric("chrome")
 def is_cookie_deleted(result: Any, rules: Object) -> Verdict:
     kind(rules, "domains")
-    hosts = {_normal(row[1]) for row in present(result, "cookies")}
-    return faultless("The browser", [f"has cookies of {it}" for it in rules["domains"] if _normal(it) in hosts])
+    hosts = {normal_url(row[1]) for row in present(result, "cookies")}
+    return faultless("The browser", [f"has cookies of {it}" for it in rules["domains"] if normal_url(it) in hosts])
 
 
 @metric("chrome")

@@ -3,7 +3,7 @@
 import operator
 
 from deskgym.core.grade import Verdict
-from deskgym.grading import readers
+from deskgym.grading import pdfs, readers
 from deskgym.grading.verdicts import equal
 from deskgym.osworld.files import BadTask, File, load
 from deskgym.osworld.parts import Object, metric
@@ -20,12 +20,6 @@ def find_default_font(result: File, rules: Object) -> Verdict:
     return equal("Writer's default font", values[-1].text if values else None, wanted)
 
 
-def _page_count(data: bytes) -> int:
-    import pypdfium2
-
-    return len(pypdfium2.PdfDocument(data))
-
-
 @metric("pdf")
 def check_pdf_pages(result: File, rules: Object) -> Verdict:
     relation, value = rules["relation"], rules["ref_value"]
@@ -33,5 +27,5 @@ def check_pdf_pages(result: File, rules: Object) -> Verdict:
         raise BadTask(f"The relation {relation!r} is none of {', '.join(_RELATIONS)}.")
     if relation.strip("_") not in ("eq", "ne") and not isinstance(value, int | float):
         raise BadTask(f"The ref_value {value!r} is not a number.")
-    pages = load(result, _page_count, "PDF")
+    pages = load(result, pdfs.page_count, "PDF")
     return Verdict(getattr(operator, relation)(pages, value), f"The page count is {pages}; wanted: {relation} {value}.")

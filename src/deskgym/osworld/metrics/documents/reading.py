@@ -71,7 +71,7 @@ def tables(document: Document) -> list[list[list[str]]]:
 
 def _odt_parts(data: bytes) -> list[etree._Element]:
     """The body, then the headers and footers."""
-    with zipfile.ZipFile(readers._package(data)) as archive:
+    with zipfile.ZipFile(readers.package(data)) as archive:
         names = ["content.xml", *({"styles.xml"} & set(archive.namelist()))]
         return [readers.xml(archive.read(name)) for name in names]
 

@@ -10,8 +10,7 @@ from pptx.enum.shapes import MSO_SHAPE_TYPE
 from deskgym.core.errors import BadResult
 from deskgym.core.grade import Verdict
 from deskgym.osworld.faults import both
-from deskgym.osworld.files import File
-from deskgym.osworld.metrics.blame import blaming
+from deskgym.osworld.files import File, blaming
 from deskgym.osworld.metrics.slides import geometry, text
 from deskgym.osworld.metrics.slides.colours import Palette, clash
 from deskgym.osworld.metrics.slides.deck import NOT_RGB, background, deck, has_text

@@ -14,8 +14,7 @@ from lxml import etree
 from deskgym.core.errors import BadResult
 from deskgym.grading import readers
 from deskgym.grading.workbooks import workbook
-from deskgym.osworld.files import BadTask, File, reading
-from deskgym.osworld.metrics.blame import blaming
+from deskgym.osworld.files import BadTask, File, blaming, reading
 
 if TYPE_CHECKING:
     import pandas
