@@ -85,3 +85,19 @@ def test_a_hung_application_costs_only_its_own_part(calc):
     assert [each.name for each in tree if "incomplete" in each.states] == ["soffice"]
     assert find(Selector(name="Activities"), tree)
     assert "A1" in cells(calc)
+
+
+def test_a_pop_up_menu_of_files_is_where_the_tree_says(desktop):
+    desktop.write_file("old.txt", b"")
+    setup.start("nautilus", window="Home", element="old.txt")(desktop)
+    do(desktop, "right_click('old.txt')", "wait('Move to Trash')", "click('Move to Trash')")
+    do(desktop, "wait('old.txt', gone=True, seconds=10)")
+    assert shell(desktop, "ls ~/.local/share/Trash/files").split() == ["old.txt"]
+
+
+def test_a_closed_menu_of_gimp_covers_nothing(desktop):
+    setup.start("gimp", window="GNU Image Manipulation Program", element="Edit")(desktop)
+    do(desktop, "click('Edit')", "click('Preferences')", "wait(window='Preferences')", "click('Theme')")
+    with pytest.raises(ActionError, match="No visible element"):
+        find(Selector(name="Paste Into Selection"), desktop.elements())
+    assert find(Selector(name="Reload Current Theme"), desktop.elements())

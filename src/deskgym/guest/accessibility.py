@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from deskgym.guest import atspi, dbus, details, libreoffice
+from deskgym.guest import atspi, dbus, details, libreoffice, popups
 from deskgym.guest.atspi import Node
 from deskgym.guest.files import Files
 from deskgym.guest.helpers import Helper
@@ -87,6 +87,9 @@ class Accessibility:
             walk(ask, root, application.toolkit)
             if root.name == "soffice":
                 libreoffice.mend(ask, root, self._cells, deadline)
+            elif application.toolkit in (atspi.GTK2, atspi.GTK4):
+                pid = application.pid
+                popups.mend(root, application.toolkit, pid, self._windows.popups(pid), self._windows.stack())
         except _FAILURES:
             self._forget(owner)
             root.children.clear()

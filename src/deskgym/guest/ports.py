@@ -11,7 +11,7 @@ from deskgym.core.streams import Streams
 
 
 class Ports:
-    """The daemon shares the desktop's network namespace, which has loopback and nothing else."""
+    """The daemon shares the desktop's network namespace, and so its loopback."""
 
     def __init__(self, channel: Channel) -> None:
         self._streams = Streams(channel)

@@ -6,6 +6,7 @@ from typing import Any
 from Xlib import X, error
 from Xlib.protocol import event
 
+from deskgym.guest.atspi import Box
 from deskgym.guest.placing import Window
 from deskgym.guest.xserver import XServer
 
@@ -24,6 +25,10 @@ def _margins(display: Any, window: Any, name: str) -> list[int]:
     return margins if len(margins) == 4 else [0] * 4
 
 
+def _pid(display: Any, window: Any) -> int:
+    return next(iter(_property(display, window, "_NET_WM_PID", 32)), 0)
+
+
 def _describe(display: Any, number: int, active: bool) -> Window:
     window = display.create_resource_object("window", number)
     size, origin = window.get_geometry(), display.screen().root.translate_coords(window, 0, 0)
@@ -38,7 +43,7 @@ def _describe(display: Any, number: int, active: bool) -> Window:
         active,
         window.get_attributes().map_state != X.IsViewable
         or display.get_atom("_NET_WM_STATE_HIDDEN") in list(_property(display, window, "_NET_WM_STATE", 32)),
-        next(iter(_property(display, window, "_NET_WM_PID", 32)), 0),
+        _pid(display, window),
     )
 
 
@@ -57,6 +62,18 @@ class Windows:
             for number in _property(display, root, "_NET_CLIENT_LIST_STACKING", 32)[-_MAX_WINDOWS:]:
                 with suppress(error.BadWindow, error.BadDrawable):  # It has just closed.
                     found.append(_describe(display, number, number in active))
+        return found
+
+    def popups(self, pid: int) -> list[Box]:
+        """A process's open menus and tool tips, which the window manager does not list."""
+        found = []
+        with self._server.connection() as display:
+            for window in display.screen().root.query_tree().children[-_MAX_WINDOWS:]:
+                with suppress(error.BadWindow, error.BadDrawable):
+                    state = window.get_attributes()
+                    if state.override_redirect and state.map_state == X.IsViewable and _pid(display, window) == pid:
+                        place = window.get_geometry()
+                        found.append((place.x, place.y, place.width, place.height))
         return found
 
     def activate(self, window: int) -> None:
