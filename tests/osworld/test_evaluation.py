@@ -10,6 +10,7 @@ from PIL import Image
 from deskgym import HarnessError
 from deskgym.core.desktop import DesktopSpec
 from deskgym.core.selection import select
+from deskgym.desktop import setup
 from deskgym.grading import engine
 from deskgym.osworld.evaluation import combine
 
@@ -127,3 +128,10 @@ def test_a_dead_desktop_is_an_error_and_not_a_missing_file(scenario, provider):
         pass
     with pytest.raises(HarnessError):
         task.checks[0].probes[0].collect(desktop)
+
+
+def test_grading_waits_for_a_program_that_saves_a_second_late(scenario, kept_desktop):
+    task = scenario({"func": "exact_match", "result": output("cat late"), "expected": rule("saved\n")})
+    setup.start("gnome-terminal", window="user@")(kept_desktop)
+    kept_desktop.launch(["sh", "-c", "sleep 0.9; echo saved > late"])
+    assert engine.judge(task, engine.collect(task, kept_desktop, "done")).score == 1

@@ -3,8 +3,10 @@
 import logging
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 
-from deskgym.core.errors import GuestError, HarnessError
+from deskgym.core.desktop import Desktop
+from deskgym.core.errors import GuestError, HarnessError, SessionWrecked
 from deskgym.osworld.context import Context
 from deskgym.osworld.parts import STEPS, Object
 from deskgym.osworld.schema import Step
@@ -26,6 +28,13 @@ def set_up(context: Context, steps: Sequence[Step]) -> None:
             run_step(context, step.type, step.parameters)
         except GuestError as error:
             raise HarnessError(f"Set-up step {number} ({step.type}) failed: {error}") from error
+
+
+def await_late_saves(desktop: Desktop) -> None:
+    """In place of OSWorld's pause before grading. VS Code, for one, writes a setting a second after it was typed."""
+    with suppress(SessionWrecked):  # The files are still there to be read.
+        if desktop.windows():
+            desktop.settle(limit=3, strict=True)
 
 
 def finish(context: Context, steps: Sequence[Step]) -> list[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from deskgym.core.errors import UsageError, during
-from deskgym.osworld import schema
+from deskgym.osworld import playing, schema
 from deskgym.osworld.api import scoring, tasks
 from deskgym.osworld.api.actions import special
 from deskgym.osworld.api.evaluators import getters, infeasible, metrics
@@ -84,6 +84,7 @@ class LoadedTask:
             raise UsageError("There is no task to evaluate: pass one to reset() first.")
         self.last_eval_details = None
         with during("grade"):
+            playing.await_late_saves(self.setup_controller.context.desktop)
             if postconfig := self.evaluator.get("postconfig"):
                 self.is_environment_used = True
                 self.setup_controller.play(postconfig, lenient=True)
