@@ -5,6 +5,7 @@ import json
 
 import pytest
 from api_tasks import note_task, output, rule, shell
+from helpers import do
 from PIL import Image
 
 from deskgym import HarnessError
@@ -130,8 +131,17 @@ def test_a_dead_desktop_is_an_error_and_not_a_missing_file(scenario, provider):
         task.checks[0].probes[0].collect(desktop)
 
 
-def test_grading_waits_for_a_program_that_saves_a_second_late(scenario, kept_desktop):
+def test_grading_waits_for_a_program_that_saves_late(scenario, kept_desktop):
     task = scenario({"func": "exact_match", "result": output("cat late"), "expected": rule("saved\n")})
     setup.start("gnome-terminal", window="user@")(kept_desktop)
     kept_desktop.launch(["sh", "-c", "sleep 0.9; echo saved > late"])
+    assert engine.judge(task, engine.collect(task, kept_desktop, "done")).score == 1
+
+
+def test_grading_waits_until_chrome_has_written_a_setting(scenario, kept_desktop):
+    task = scenario({"func": "exact_match", "result": {"type": "profile_name"}, "expected": rule("Late")})
+    setup.start("google-chrome", window="Google Chrome", element="Address and search bar")(kept_desktop)
+    do(kept_desktop, "hotkey('ctrl', 'l')", "type('chrome://settings/manageProfile\\n')")
+    do(kept_desktop, "wait('Name', role='entry')", "click('Name', role='entry')", "hotkey('ctrl', 'a')")
+    do(kept_desktop, "type('Late\\t')")
     assert engine.judge(task, engine.collect(task, kept_desktop, "done")).score == 1

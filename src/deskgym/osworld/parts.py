@@ -40,6 +40,8 @@ class Part:
     """Whether the desktop must reach the internet."""
     prepare: Callable[[Assets, Object], object] | None = None
     """Fetches assets and checks accounts. Raises `Unavailable` to skip the task."""
+    late: float = 0
+    """For how many seconds the application may hold back a change to what the getter reads, with no sign of it."""
 
 
 class Parts(Mapping[str, Part]):
@@ -81,11 +83,12 @@ class Parts(Mapping[str, Part]):
         extra: Extra | None = None,
         web: Callable[[Object], bool] | None = None,
         prepare: Callable[[Assets, Object], object] | None = None,
+        late: float = 0,
     ) -> Callable[[Function], Function]:
         """The decorator of a built-in part, which is named as its function unless `name` is given."""
 
         def decorate(function: Function) -> Function:
-            part = Part(name or function.__name__, function, group, extra, web, prepare)
+            part = Part(name or function.__name__, function, group, extra, web, prepare, late)
             self._parts[part.name] = part
             return function
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 from deskgym.core.desktop import Desktop
 from deskgym.core.errors import GuestError, HarnessError, SessionWrecked
 from deskgym.osworld.context import Context
-from deskgym.osworld.parts import STEPS, Object
-from deskgym.osworld.schema import Step
+from deskgym.osworld.parts import GETTERS, STEPS, Object
+from deskgym.osworld.schema import Evaluator, Step
 
 _log = logging.getLogger(__name__)
 
@@ -30,11 +30,14 @@ def set_up(context: Context, steps: Sequence[Step]) -> None:
             raise HarnessError(f"Set-up step {number} ({step.type}) failed: {error}") from error
 
 
-def await_late_saves(desktop: Desktop) -> None:
+def await_late_saves(desktop: Desktop, evaluator: Evaluator) -> None:
     """In place of OSWorld's pause before grading. VS Code, for one, writes a setting a second after it was typed."""
+    kinds = {getter.type for entry in evaluator.entries for getter in entry.getters}
+    due = time.monotonic() + max((GETTERS[kind].late for kind in kinds if kind in GETTERS), default=0)
     with suppress(SessionWrecked):  # The files are still there to be read.
         if desktop.windows():
             desktop.settle(limit=3, strict=True)
+            time.sleep(max(0, due - time.monotonic()))
 
 
 def finish(context: Context, steps: Sequence[Step]) -> list[str]:

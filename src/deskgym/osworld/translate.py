@@ -56,7 +56,7 @@ class _Episode:
             context = self._context(desktop, folder)
             for name, data in self._captured.items():
                 context.save(name, data)
-            playing.await_late_saves(desktop)
+            playing.await_late_saves(desktop, self._file.evaluator)
             faults = playing.finish(context, postconfig)
             return evidence.record(context, [getter for entry in entries for getter in entry.getters], faults)
 

@@ -84,11 +84,12 @@ class LoadedTask:
             raise UsageError("There is no task to evaluate: pass one to reset() first.")
         self.last_eval_details = None
         with during("grade"):
-            playing.await_late_saves(self.setup_controller.context.desktop)
+            evaluator = schema.Evaluator.model_validate(self.evaluator)
+            playing.await_late_saves(self.setup_controller.context.desktop, evaluator)
             if postconfig := self.evaluator.get("postconfig"):
                 self.is_environment_used = True
                 self.setup_controller.play(postconfig, lenient=True)
-            self.last_eval_details = details = self._grade(schema.Evaluator.model_validate(self.evaluator))
+            self.last_eval_details = details = self._grade(evaluator)
         return float(details["final_score"])
 
     def _grade(self, evaluator: schema.Evaluator) -> Object:

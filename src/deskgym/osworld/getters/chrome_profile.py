@@ -22,6 +22,8 @@ for home in "$HOME" /home/user /home/ubuntu; do
 done
 if [ $# -gt 0 ]; then ls -t -- "$@"; fi
 """
+# Chrome writes a setting up to 10 s after it changed. Bookmarks take 2.5 s, and are lost if it is killed sooner.
+_setting = getter("chrome", late=10.5)
 
 
 def _pick(data: bytes | None, pick: Callable[[Any], Any], on_failure: Any) -> Any:
@@ -47,7 +49,7 @@ def _word(truth: object) -> str:
     return "true" if truth else "false"
 
 
-@getter("chrome")
+@getter("chrome", late=3)
 def bookmarks(context: Context, **_: object) -> Any:
     data = context.machine.read_file(user_file(context.machine, "Default", "Bookmarks"))
     if not data:
@@ -56,12 +58,12 @@ def bookmarks(context: Context, **_: object) -> Any:
         return json.loads(data).get("roots", {})
 
 
-@getter("chrome")
+@_setting
 def find_unpacked_extension_path(context: Context, **_: object) -> Any:
     return _read(context, lambda p: [each["path"] for each in _at(p, "extensions.settings", {}).values()], "Google")
 
 
-@getter("chrome")
+@_setting
 def find_installed_extension_name(context: Context, **_: object) -> Any:
     def names(preferences: Any) -> list[Any]:
         return [each["manifest"]["name"] for each in _at(preferences, "extensions.settings", {}).values()]
@@ -69,32 +71,32 @@ def find_installed_extension_name(context: Context, **_: object) -> Any:
     return _read(context, names, "Google")
 
 
-@getter("chrome")
+@_setting
 def enable_do_not_track(context: Context, **_: object) -> Any:
     return _read(context, lambda p: _word(p.get("enable_do_not_track")), "false")
 
 
-@getter("chrome")
+@_setting
 def profile_name(context: Context, **_: object) -> Any:
     return _read(context, lambda p: _at(p, "profile.name"), None)
 
 
-@getter("chrome")
+@_setting
 def new_startup_page(context: Context, **_: object) -> Any:
     return _read(context, lambda p: _word("session" not in p or _at(p, "session.restore_on_startup") == 5), "Google")
 
 
-@getter("chrome")
+@_setting
 def enable_safe_browsing(context: Context, **_: object) -> Any:
     return _read(context, lambda p: _word(_at(p, "safebrowsing.enhanced") or _at(p, "safebrowsing.enabled")), "false")
 
 
-@getter("chrome")
+@_setting
 def enable_enhanced_safety_browsing(context: Context, **_: object) -> Any:
     return _read(context, lambda p: _word(_at(p, "safebrowsing.enhanced")), "Google")
 
 
-@getter("chrome")
+@_setting
 def data_delete_automacally(context: Context, **_: object) -> Any:
     """Any default site permission counts. Newer browsers keep notes of their own there from the first start."""
 
@@ -106,23 +108,23 @@ def data_delete_automacally(context: Context, **_: object) -> Any:
     return _read(context, changed, "Google")
 
 
-@getter("chrome")
+@_setting
 def chrome_font_size(context: Context, **_: object) -> Any:
     return _read(context, lambda p: _at(p, "webkit.webprefs", _FONTS | {"minimum_font_size": 13}), dict(_FONTS))
 
 
-@getter("chrome")
+@_setting
 def default_search_engine(context: Context, **_: object) -> Any:
     key = "default_search_provider_data.template_url_data.short_name"
     return _read(context, lambda p: _at(p, key, "Google"), "Google")
 
 
-@getter("chrome")
+@_setting
 def enabled_experiments(context: Context, **_: object) -> Any:
     return _read(context, lambda state: _at(state, "browser.enabled_labs_experiments", []), [], _STATE)
 
 
-@getter("chrome")
+@_setting
 def chrome_language(context: Context, **_: object) -> Any:
     return _read(context, lambda state: _at(state, "intl.app_locale", "en-US"), "en-US", _STATE)
 
@@ -134,7 +136,7 @@ def _mode(preferences: Any) -> str | None:
     return _SCHEMES.get(str(scheme).strip().lower())
 
 
-@getter("chrome")
+@_setting
 def chrome_color_scheme(context: Context, **_: object) -> str:
     """Of the newest profile that is light or dark."""
     machine = context.machine
