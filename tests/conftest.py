@@ -1,8 +1,10 @@
 import os
+import re
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from vendors import Vendors
 
 from deskgym.core.desktop import DesktopSpec
 from deskgym.providers.sandbox import SandboxProvider
@@ -37,3 +39,17 @@ def osworld_data():
     if "OSWORLD_DATA" not in os.environ:
         pytest.skip("OSWORLD_DATA does not name a folder of OSWorld's tasks")
     return Path(os.environ["OSWORLD_DATA"])
+
+
+@pytest.fixture
+def vendors(monkeypatch):
+    """The stand-in for every paid service. A request that breaks a vendor's rule fails the test."""
+    for name in list(os.environ):
+        if re.match("ANTHROPIC_|OPENAI_|AZURE_|GEMINI_|GENAI_|GOOGLE_|AWS_|CLOUD_ML_|TOGETHER_|GROQ_|DASHSCOPE_", name):
+            monkeypatch.delenv(name)
+    with Vendors() as server:
+        for name, value in server.variables().items():
+            monkeypatch.setenv(name, value)
+        yield server
+        server.shutdown()
+    assert not server.rejected, server.rejected[0]

@@ -1,15 +1,61 @@
 """Agents."""
 
 import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TypeVar
 
 from deskgym.agents.base import BaseAgent
+from deskgym.agents.own import OwnAgent
+from deskgym.agents.settings import AgentSettings
+from deskgym.agents.users import construct
 from deskgym.core import registry
 from deskgym.core.errors import UsageError
+from deskgym.core.observation import ObservationType
+
+Settings = TypeVar("Settings", bound=AgentSettings)
+_PREDICTING = "deskgym.osworld.agents.predicting:Predicting"
 
 
-def load_agent(name: str) -> type[BaseAgent]:
-    """The agent class with this name or at this `module:Class`."""
-    agent = registry.load("agent", name)
-    if not (inspect.isclass(agent) and issubclass(agent, BaseAgent)):
-        raise UsageError(f"The agent {name!r} must be a subclass of deskgym.BaseAgent.")
+def load_agent(name: str) -> type:
+    """The class with this name or at this `module:Class`: a `BaseAgent`, or one with OSWorld's `predict`."""
+    kind = registry.load("agent", name)
+    if not (inspect.isclass(kind) and (issubclass(kind, BaseAgent) or hasattr(kind, "predict"))):
+        raise UsageError(f"The agent {name!r} must be a subclass of deskgym.BaseAgent, or a class with `predict`.")
+    return kind
+
+
+def default_observation(name: str) -> ObservationType:
+    kind = load_agent(name)
+    return kind.observations[0] if issubclass(kind, OwnAgent) else "screenshot"
+
+
+def build_agent(settings: AgentSettings) -> BaseAgent:
+    """A new agent, for one episode."""
+    kind = load_agent(settings.agent)
+    agent: BaseAgent
+    if not issubclass(kind, BaseAgent):
+        agent = registry.load("agent", _PREDICTING)(kind, settings)
+    elif issubclass(kind, OwnAgent):
+        agent = kind(settings)
+    else:
+        agent = construct(kind, settings, {})
     return agent
+
+
+@contextmanager
+def building(name: str) -> Iterator[None]:
+    """Whatever keeps an agent from being built before a run is bad usage."""
+    try:
+        yield
+    except UsageError:
+        raise
+    except Exception as error:
+        raise UsageError(f"The agent {name!r} cannot be built: {type(error).__name__}: {error}") from error
+
+
+def checked(settings: Settings) -> Settings:
+    """The settings, with the agent's defaults filled in."""
+    with building(settings.agent):
+        agent = build_agent(settings)
+    return settings.model_copy(update=agent.completed()) if isinstance(agent, OwnAgent) else settings

@@ -8,7 +8,7 @@ from deskgym.core.observation import Observation
 
 
 class BaseAgent(ABC):
-    """Subclass this. Each episode gets a new instance, built with no arguments; with workers, in threads."""
+    """Subclass this. Each episode gets a new instance; with workers, in threads."""
 
     def reset(self, instruction: str) -> None:
         """Called once, before the first step."""

@@ -6,11 +6,14 @@ from typing import Annotated
 
 import typer
 
-from deskgym.cli import bench, clean, doctor, image, osworld, report, run, tasks, verify
+from deskgym.cli import bench, clean, doctor, image, osworld, prompts, report, run, skills, tasks, verify
 from deskgym.core.errors import DeskgymError, UsageError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (run.run, report.report, tasks.tasks, verify.verify, doctor.doctor, clean.clean, bench.bench):
+for command in (
+    *(run.run, report.report, tasks.tasks, verify.verify, prompts.prompts, skills.skills),
+    *(doctor.doctor, clean.clean, bench.bench),
+):
     app.command()(command)
 app.add_typer(image.app, name="image")
 app.add_typer(osworld.app, name="osworld")

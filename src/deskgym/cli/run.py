@@ -1,13 +1,20 @@
 import re
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from deskgym.cli import options
 from deskgym.core.errors import UsageError
 from deskgym.core.observation import ObservationType, Protocol
+from deskgym.models import Effort
+
+_AGENTS = "prompt, claude, openai, gemini, uitars, qwen, planner; replay, solution, noop, give-up; or module:Class."
+
+
+def _for_models(text: str, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel="Models", **more)
 
 
 def _size(screen: str) -> tuple[int, int]:
@@ -18,13 +25,29 @@ def _size(screen: str) -> tuple[int, int]:
 
 def run(
     selection: options.Selection,
-    agent: Annotated[str, typer.Option(help="solution, noop, give-up, or module:Class.")],
+    agent: Annotated[str | None, typer.Option(help=_AGENTS, show_default="prompt, with --model")] = None,
+    model: Annotated[str | None, _for_models("NAME, SERVICE:NAME or NAME@URL.", show_default="the agent's")] = None,
+    option: Annotated[
+        list[str] | None, _for_models("An option of the agent. May be repeated.", "--set", metavar="NAME=VALUE")
+    ] = None,
+    temperature: Annotated[float | None, _for_models("From 0 to 2.", show_default="the service's")] = None,
+    effort: Annotated[Effort | None, _for_models("How much the model thinks.", show_default="the service's")] = None,
+    max_tokens: Annotated[int | None, _for_models("The longest reply, with its reasoning.", min=1)] = None,
+    max_cost: Annotated[float | None, _for_models("US dollars for the whole run, which stops there.")] = None,
+    price: Annotated[
+        str | None, _for_models("US dollars a million tokens, if there is no list price.", metavar="IN,OUT[,CACHED]")
+    ] = None,
+    concurrency: Annotated[int | None, _for_models("Calls in flight at once, over all workers.", min=1)] = None,
+    model_retries: Annotated[int, _for_models("Further tries of a call in an outage.", min=0, max=100)] = 6,
     out: Annotated[Path | None, typer.Option(help="The run folder.", show_default="a new one in runs/")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**62, help="The first seed.")] = 0,
     repeats: Annotated[int, typer.Option(min=1, max=100_000, help="Seeds to play, counting up.")] = 1,
     workers: Annotated[int, typer.Option(min=1, help="Episodes played side by side.")] = 1,
     max_steps: Annotated[int | None, typer.Option(min=1, help="Turns allowed.", show_default="the task's")] = None,
-    observation: Annotated[ObservationType, typer.Option(help="What the agent sees.")] = "screenshot",
+    max_seconds: Annotated[float | None, typer.Option(help="Time allowed for an episode's turns.")] = None,
+    observation: Annotated[
+        ObservationType | None, typer.Option(help="What the agent sees.", show_default="the agent's")
+    ] = None,
     provider: options.Provider = "sandbox",
     assets: options.Assets = None,
     network: options.Network = False,
@@ -37,15 +60,27 @@ def run(
     retries: Annotated[int, typer.Option(min=0, help="Further attempts after a harness error.")] = 2,
 ) -> None:
     """Play tasks and grade them. The same command again resumes the run in --out."""
+    from deskgym.agents import default_observation
+    from deskgym.agents.settings import agent_name, parse_options
     from deskgym.env.environment import desktop_spec
+    from deskgym.models.budget import Limits
+    from deskgym.models.failures import OutOfFunds
     from deskgym.reports.summary import Run
     from deskgym.reports.terminal import show
     from deskgym.runs import local
     from deskgym.runs.records import Settings
 
-    settings = Settings(
+    agent = agent_name(agent, model)
+    limits = Limits.given(concurrency, max_cost, price, model_retries)
+    settings = Settings.given(
         agent=agent,
-        observation=observation,
+        model=model,
+        temperature=temperature,
+        effort=effort,
+        max_tokens=max_tokens,
+        options=parse_options(option),
+        max_seconds=max_seconds,
+        observation=observation or default_observation(agent),
         provider=provider,
         desktop=desktop_spec(_size(screen), memory_mib=memory_mib, disk_mib=disk_mib, network=network),
         max_steps=max_steps,
@@ -56,7 +91,10 @@ def run(
     out = out or Path("runs", f"{datetime.now():%Y-%m-%d-%H%M%S}")
     seeds = range(seed, seed + repeats)
     try:
-        results = local.run(tasks, seeds, settings, out, workers=workers, retries=retries)
+        results = local.run(tasks, seeds, settings, out, workers=workers, retries=retries, limits=limits)
+    except OutOfFunds as error:
+        show([Run.read(out)])
+        raise OutOfFunds(f"{error} To resume, give --out {out}") from None
     except KeyboardInterrupt:
         typer.echo(f"Interrupted. To resume, run the same command with --out {out}", err=True)
         raise

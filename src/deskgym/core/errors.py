@@ -48,6 +48,10 @@ class BadResult(DeskgymError):
     """What the agent left is missing or unreadable. The check scores 0 with this reason."""
 
 
+class Stopped(BaseException):
+    """The run is ending. The episode gets no result, and is played again when the run is resumed."""
+
+
 @contextmanager
 def during(phase: str) -> Iterator[None]:
     """Whatever fails in the block is a harness error of that phase, unless it skips the task or blames the user."""

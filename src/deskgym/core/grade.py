@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from deskgym.core.desktop import Desktop
 from deskgym.core.errors import BadResult, HarnessError
 
-Ending = Literal["done", "gave-up", "out-of-steps", "wrecked", "unfinished"]
+Ending = Literal["done", "gave-up", "out-of-steps", "out-of-time", "unparsable", "refused", "wrecked", "unfinished"]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import io
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, get_args
@@ -30,7 +30,6 @@ from deskgym.providers import load_provider
 Info = dict[str, Any]
 SETUP_SETTLE_SECONDS = 10
 PAUSES = {"deskgym": (0, 0), "osworld": (60, 20)}
-"""Seconds after set-up, and before grading."""
 """Seconds after set-up, and before grading."""
 
 
@@ -70,6 +69,8 @@ class Environment(gymnasium.Env[Observation, Any]):
         self._protocol = protocol
         self._desktop: Desktop | None = None
         self._graded: tuple[Evidence, Grade] | None = None
+        self._acted: Callable[[], None] = lambda: None
+        """Called after each action that was carried out."""
         size = self._spec.width, self._spec.height
         self.observation_space = spaces.observation_space(observation, size)  # type: ignore[assignment]
         self.action_space = spaces.Actions(size)
@@ -142,6 +143,11 @@ class Environment(gymnasium.Env[Observation, Any]):
             info["ending"] = self._ending
         return self._last.copy(), reward, terminated, truncated, info
 
+    def _end(self, ending: Ending) -> None:
+        """End the episode between two turns, without the agent's saying that it is done or impossible."""
+        self._ending = ending
+        time.sleep(PAUSES[self._protocol][1])
+
     def _act(self, turn: object, info: Info) -> str:
         try:
             for action in parse(turn):
@@ -159,6 +165,7 @@ class Environment(gymnasium.Env[Observation, Any]):
                 finally:  # Code that failed may have done something first.
                     with self._timed("settle"):
                         info["settled"] = self.desktop.settle(strict=self._strict)
+                self._acted()
         except ActionError as error:
             return str(error)
         return ""

@@ -7,6 +7,7 @@ from typing import Any
 from PIL import Image
 
 from deskgym.core.errors import HarnessError
+from deskgym.core.observation import Box
 
 _MAX_SIDE = 2000
 _MAX_ASPECT = 4
@@ -23,7 +24,12 @@ def _engine() -> Any:
 
 def fragments(image: Image.Image) -> list[str]:
     """The pieces of text in reading order."""
-    image = image.convert("RGB")
+    return [text for text, _ in located(image)]
+
+
+def located(image: Image.Image) -> list[tuple[str, Box]]:
+    """The same, each with its place."""
+    width, image = image.width, image.convert("RGB")
     image.thumbnail((_MAX_SIDE, _MAX_SIDE))
     # The engine enlarges a picture until its short side is long enough, so a thin strip would fill the memory.
     least = max(image.size) // _MAX_ASPECT
@@ -31,6 +37,12 @@ def fragments(image: Image.Image) -> list[str]:
     page.paste(image)
     try:
         with _LOCK:
-            return list(getattr(_engine()(page), "txts", None) or ())
+            found = _engine()(page)
     except Exception as error:
         raise HarnessError(f"The OCR engine failed: {type(error).__name__}: {error}") from error
+    pieces = []
+    for place, text in enumerate(getattr(found, "txts", None) or ()):
+        corners = found.boxes[place] * width / image.width
+        (left, top), (right, bottom) = corners.min(axis=0), corners.max(axis=0)
+        pieces.append((text, Box(round(left), round(top), round(right - left), round(bottom - top))))
+    return pieces

@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, get_args
 
+from deskgym.models.usage import Usage
 from deskgym.reports.benchmarks import standings
 from deskgym.runs.folder import RunFolder
 from deskgym.runs.records import Manifest, Result, Status
@@ -19,18 +20,19 @@ class Run:
     path: Path
     manifest: Manifest
     results: Sequence[Result]
+    usage: Usage | None = None
 
     @classmethod
     def read(cls, path: Path) -> "Run":
         folder = RunFolder(path)
-        return cls(path, folder.manifest(), list(folder.results().values()))
+        return cls(path, folder.manifest(), list(folder.results().values()), folder.usage())
 
     @property
     def planned(self) -> int:
         return sum(len(task.seeds) for task in self.manifest.tasks.values())
 
 
-def summarise(results: Sequence[Result], planned: int) -> dict[str, Any]:
+def summarise(results: Sequence[Result], planned: int, usage: Usage | None = None) -> dict[str, Any]:
     """`mean_score` is over the scored episodes alone, and null if there are none."""
     statuses = Counter(result.status for result in results)
     scores = [result.score for result in results if result.score is not None]
@@ -44,13 +46,16 @@ def summarise(results: Sequence[Result], planned: int) -> dict[str, Any]:
         "mean_score": fmean(scores) if scores else None,
         "mean_extra_scores": {name: fmean(it.extra_scores.get(name, it.score) for it in grades) for name in extra},
         "failed_attempts": sum(len(result.failures) for result in results),
+        "endings": dict(Counter(result.ending for result in results if result.ending)),
+        "usage": usage and usage.model_dump(),
     }
 
 
 def as_json(runs: Sequence[Run]) -> dict[str, Any]:
     """The summary is over all the runs together; `runs` has each one's own."""
+    results, used = [result for run in runs for result in run.results], [run.usage for run in runs if run.usage]
     return {
-        "summary": summarise([result for run in runs for result in run.results], sum(run.planned for run in runs)),
+        "summary": summarise(results, sum(run.planned for run in runs), sum(used, Usage()) if used else None),
         "episodes": [
             {**result.model_dump(mode="json"), "run": str(run.path)} for run in runs for result in run.results
         ],
@@ -58,7 +63,7 @@ def as_json(runs: Sequence[Run]) -> dict[str, Any]:
             {
                 "run": str(run.path),
                 **run.manifest.model_dump(mode="json", exclude={"tasks"}),
-                "summary": summarise(run.results, run.planned),
+                "summary": summarise(run.results, run.planned, run.usage),
                 "benchmarks": standings(run.manifest, run.results),
             }
             for run in runs

@@ -43,7 +43,8 @@ def _table(*headings: str) -> Table:
 def _why(result: Result) -> str:
     if result.grade:
         check = next((check for check in result.grade.checks if not check.passed), None)
-        return f"scored {result.score:g}" + (f" ({check.name}): {check.reason}" if check else "")
+        ended = f" [{result.ending}: {result.reason[:150]}]" if result.reason else ""
+        return f"scored {result.score:g}{ended}" + (f" ({check.name}): {check.reason}" if check else "")
     return f"{result.status}{f' in phase {result.phase}' if result.phase else ''}: {result.reason}"
 
 
@@ -60,7 +61,8 @@ def _show_run(run: Run, out: Console) -> None:
             _mean([result.seconds for result in scored], ".1f"),
             _absent(grouped[name], len(task.seeds)),
         )
-    out.print(f"{run.path}: agent {settings.agent}, {settings.observation}, image {run.manifest.image}", soft_wrap=True)
+    agent = printable(f"{settings.agent} on {settings.model}" if settings.model else settings.agent)
+    out.print(f"{run.path}: agent {agent}, {settings.observation}, image {run.manifest.image}", soft_wrap=True)
     out.print(table)
     for result in run.results:
         for name, score in result.grade.extra_scores.items() if result.grade else ():
@@ -82,6 +84,8 @@ def _show_run(run: Run, out: Console) -> None:
     if summary["failed_attempts"]:
         line += f" Attempts that gave no grade: {summary['failed_attempts']}."
     out.print(line, style="bold", soft_wrap=True)
+    if run.usage:
+        out.print(run.usage.described(), soft_wrap=True)
     for standing in standings(run.manifest, run.results):
         out.print(printable(headline(standing)), style="bold", soft_wrap=True)
 

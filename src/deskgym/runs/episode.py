@@ -1,23 +1,25 @@
 """The one episode loop, and its retries."""
 
+import math
 import threading
 import time
 import traceback
 from dataclasses import dataclass
 
-from deskgym.agents import load_agent
+from deskgym.agents import build_agent
+from deskgym.agents.base import BaseAgent
+from deskgym.agents.own import Briefing, EndEpisode, OwnAgent
 from deskgym.agents.scripted import SolutionAgent
 from deskgym.core.desktop import Provider
-from deskgym.core.errors import HarnessError, HostError, Unavailable, during
+from deskgym.core.errors import HarnessError, HostError, Stopped, Unavailable, UsageError, during
+from deskgym.core.observation import Observation
 from deskgym.core.task import Task
 from deskgym.env.environment import Environment
+from deskgym.models.budget import Budget
+from deskgym.models.failures import OutOfFunds
 from deskgym.runs.folder import RunFolder, episode_path
 from deskgym.runs.recorder import Recorder
 from deskgym.runs.records import Failure, Result, Settings
-
-
-class Stopped(BaseException):
-    """The run is ending. The episode gets no result, and is played again when the run is resumed."""
 
 
 @dataclass(frozen=True)
@@ -29,10 +31,40 @@ class EpisodeSpec:
     settings: Settings
 
 
-def _attempt(spec: EpisodeSpec, provider: Provider, recorder: Recorder, stop: threading.Event) -> dict[str, object]:
+def _turns(
+    agent: BaseAgent, environment: Environment, observation: Observation, recorder: Recorder, seconds: float | None
+) -> dict[str, object]:
+    """Play to the end, and say what ended it."""
+    journal, deadline = recorder.journal, time.monotonic() + (seconds or math.inf)
+    while True:
+        if journal.stop.is_set():
+            raise Stopped
+        began = time.perf_counter()
+        with during("agent"):
+            try:
+                turn = agent.step(observation)
+            except EndEpisode as end:
+                recorder.step(None, observation, {"error": str(end), "timings": {"agent": time.perf_counter() - began}})
+                environment._end(end.ending)
+                return {"ending": end.ending, "reason": str(end)}
+        thinking = time.perf_counter() - began
+        observation, _, _, _, info = environment.step(turn)
+        info["timings"]["agent"] = thinking
+        recorder.step(turn, observation, info)
+        if "ending" in info:
+            return {"ending": info["ending"]}
+        if time.monotonic() - journal.waited > deadline:
+            environment._end("out-of-time")
+            return {"ending": "out-of-time", "reason": f"The limit of {seconds:g} s was reached."}
+
+
+def _attempt(spec: EpisodeSpec, provider: Provider, recorder: Recorder) -> dict[str, object]:
     settings = spec.settings
+    recorder.journal.budget.check()
     with during("agent"):
-        agent = load_agent(settings.agent)()
+        agent = build_agent(settings)
+        if isinstance(agent, OwnAgent):
+            agent.prepare(Briefing(spec.task.id, spec.seed, (settings.desktop.width, settings.desktop.height)))
     with Environment(
         spec.task,
         observation=settings.observation,
@@ -48,20 +80,14 @@ def _attempt(spec: EpisodeSpec, provider: Provider, recorder: Recorder, stop: th
         recorder.step(None, observation, info)
         instruction = observation["instruction"]
         with during("agent"):
+            if isinstance(agent, OwnAgent):
+                agent.attach(environment.desktop)
+                environment._acted = agent.acted
             agent.reset(instruction)
-        while "ending" not in info:
-            if stop.is_set():
-                raise Stopped
-            began = time.perf_counter()
-            with during("agent"):
-                turn = agent.step(observation)
-            thinking = time.perf_counter() - began
-            observation, _, _, _, info = environment.step(turn)
-            info["timings"]["agent"] = thinking
-            recorder.step(turn, observation, info)
+        ended = _turns(agent, environment, observation, recorder, settings.max_seconds)
         recorder.evidence(environment.evidence())
         grade = environment.grade()
-    return {"instruction": instruction, "ending": info["ending"], "grade": grade, "score": grade.score}
+    return ended | {"instruction": instruction, "grade": grade, "score": grade.score}
 
 
 def _earlier_failures(folder: RunFolder, path: str) -> list[Failure]:
@@ -74,33 +100,43 @@ def _earlier_failures(folder: RunFolder, path: str) -> list[Failure]:
     return failures
 
 
-def play(spec: EpisodeSpec, provider: Provider, folder: RunFolder, retries: int, stop: threading.Event) -> Result:
+def play(
+    provider: Provider, folder: RunFolder, budget: Budget, retries: int, spec: EpisodeSpec, stop: threading.Event
+) -> Result:
     """Play until there is a grade or the retries are used up, and write the result.
 
-    A `HostError` passes through: every other episode would meet it too.
+    A `HostError` or `UsageError` passes through: every other episode would meet it too.
     """
     path = episode_path(spec.task.id, spec.seed)
     failures = _earlier_failures(folder, path)
     for _ in range(1 + retries):
         number, began = len(failures) + 1, time.perf_counter()
-        recorder = Recorder(folder, f"{path}/attempt-{number}")
+        recorder = Recorder(folder, f"{path}/attempt-{number}", budget, stop)
         try:
-            outcome = {"status": "scored", **_attempt(spec, provider, recorder, stop)}
+            with recorder.journal.opened():
+                outcome = {"status": "scored", **_attempt(spec, provider, recorder)}
             break
         except Unavailable as absent:
             outcome = {"status": "skipped", "reason": str(absent)}
             break
+        except (UsageError, OutOfFunds) as error:
+            if recorder.steps >= 0:
+                failure = Failure(attempt=number, phase="agent", cause=str(error), usage=recorder.usage)
+                folder.write(f"{path}/attempt-{number}/failure.json", failure)
+            raise
         except HostError:
             raise
         except HarnessError as error:
-            phase = error.phase or "close"
-            failures.append(Failure(attempt=number, phase=phase, cause=str(error), traceback=traceback.format_exc()))
+            phase, trace = error.phase or "close", traceback.format_exc()
+            failures.append(
+                Failure(attempt=number, phase=phase, cause=str(error), traceback=trace, usage=recorder.usage)
+            )
             folder.write(f"{path}/attempt-{number}/failure.json", failures[-1])
             outcome = {"status": "error", "phase": phase, "reason": str(error)}
             if stop.is_set():
                 raise Stopped from None
     outcome |= {"task": spec.task.id, "domain": spec.task.domain, "seed": spec.seed, "attempt": number}
-    outcome |= {"steps": max(0, recorder.steps), "actions": recorder.actions}
+    outcome |= {"steps": max(0, recorder.steps), "actions": recorder.actions, "usage": recorder.usage}
     outcome["seconds"] = round(time.perf_counter() - began, 2)
     outcome["failures"] = [failure.model_copy(update={"traceback": ""}) for failure in failures]
     result = Result.model_validate(outcome)

@@ -1,7 +1,7 @@
 """A run folder.
 
-Every file is written whole and once, apart from the manifest, the index and a result that is not final. Nothing
-is appended to, and readers do not rely on renames, so the same layout suits an object store.
+Every file is written whole and once, apart from the manifest, the index, the usage and a result that is not final.
+Nothing is appended to, and readers do not rely on renames, so the same layout suits an object store.
 """
 
 import errno
@@ -19,7 +19,8 @@ from pydantic import BaseModel, ValidationError
 
 from deskgym.core.errors import HostError, UsageError
 from deskgym.core.validation import explain
-from deskgym.runs.records import FORMAT, Index, Manifest, Result
+from deskgym.models.usage import Usage
+from deskgym.runs.records import FORMAT, Index, Manifest, Result, Step
 
 Record = TypeVar("Record", bound=BaseModel)
 
@@ -34,6 +35,10 @@ def safe_name(name: str) -> str:
 
 def episode_path(task: str, seed: int) -> str:
     return f"episodes/{safe_name(task)}/seed-{seed}"
+
+
+def attempt_path(result: Result) -> str:
+    return f"{episode_path(result.task, result.seed)}/attempt-{result.attempt}"
 
 
 class RunFolder:
@@ -72,6 +77,8 @@ class RunFolder:
     def read(self, name: str, kind: type[Record]) -> Record:
         try:
             return kind.model_validate_json((self.path / name).read_bytes())
+        except FileNotFoundError:
+            raise UsageError(f"{self.path / name} is missing.") from None
         except ValidationError as error:
             raise UsageError(f"{self.path / name} is damaged: {explain(error)}.") from None
 
@@ -110,6 +117,14 @@ class RunFolder:
                 if self.exists(name := f"{episode_path(task, seed)}/result.json"):
                     found[task, seed] = indexed.get((task, seed)) or self.read(name, Result)
         return found
+
+    def steps(self, result: Result) -> list[Step]:
+        """Of a graded episode, from the reset on."""
+        return [self.read(f"{attempt_path(result)}/step-{number:04d}.json", Step) for number in range(result.steps + 1)]
+
+    def usage(self) -> Usage | None:
+        """Of all its model calls, those of failed and interrupted attempts too."""
+        return self.read("usage.json", Usage) if self.exists("usage.json") else None
 
 
 class _Versioned(BaseModel):

@@ -3,14 +3,16 @@
 import json
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from deskgym.agents import load_agent
-from deskgym.core.errors import UsageError
+from deskgym.agents import checked
 from deskgym.core.task import Task
 from deskgym.core.terminal import console, printable
+from deskgym.models.budget import Budget, Limits
+from deskgym.models.journal import Journal
 from deskgym.providers import load_provider
 from deskgym.runs.episode import EpisodeSpec, play
 from deskgym.runs.folder import RunFolder
@@ -21,32 +23,33 @@ from deskgym.runs.workers import side_by_side
 _INDEX_SECONDS = 30
 
 
-def _try_agent(name: str) -> None:
-    kind = load_agent(name)
-    try:
-        kind()
-    except Exception as error:
-        raise UsageError(f"The agent {name!r} cannot be built: {type(error).__name__}: {error}") from error
-
-
 def _line(result: Result) -> str:
     outcome = f"{result.score:g}" if result.score is not None else f"{result.status}: {result.reason}"
     return printable(f"{result.task}, seed {result.seed}: {outcome}")
 
 
 def run(
-    tasks: Sequence[Task], seeds: Sequence[int], settings: Settings, out: Path, *, workers: int = 1, retries: int = 2
+    tasks: Sequence[Task],
+    seeds: Sequence[int],
+    settings: Settings,
+    out: Path,
+    *,
+    workers: int = 1,
+    retries: int = 2,
+    limits: Limits | None = None,
 ) -> list[Result]:
     """Play every task on every seed, except those that `out` already has a grade for. Returns all their results."""
-    _try_agent(settings.agent)
+    with Journal(Budget(limits)).opened():
+        settings = checked(settings)
     provider, folder = load_provider(settings.provider), RunFolder(out)
     manifest = plan(tasks, seeds, settings, provider.prepare())
     with folder.locked():
-        if folder.exists("manifest.json"):
+        if folder.exists("manifest.json") and folder.results():  # Until then, a mistyped model can be put right.
             manifest = resume(folder.manifest(), manifest)
         folder.write("manifest.json", manifest, durable=True)
         folder.write("packages.json", json.dumps(provider.packages(), indent=1).encode())
         results = folder.results()
+        budget = Budget(limits, folder.usage(), partial(folder.write, "usage.json"))
         keys = [(task, seed) for seed in seeds for task in tasks]
         done = {key for key, result in results.items() if result.final}
         specs = [EpisodeSpec(task, seed, settings) for task, seed in keys if (task.id, seed) not in done]
@@ -59,7 +62,7 @@ def run(
         columns = *Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn()
         with Progress(*columns, console=console(stderr=True), redirect_stdout=False) as progress:
             bar = progress.add_task("Episodes", total=len(keys), completed=len(keys) - len(specs))
-            for result in side_by_side(specs, workers, lambda spec, stop: play(spec, provider, folder, retries, stop)):
+            for result in side_by_side(specs, workers, partial(play, provider, folder, budget, retries)):
                 results[result.task, result.seed] = result
                 progress.console.print(_line(result), soft_wrap=True)
                 progress.advance(bar)

@@ -28,13 +28,20 @@ def plan(tasks: Sequence[Task], seeds: Sequence[int], settings: Settings, image:
 
 def _facts(manifest: Manifest) -> dict[str, object]:
     settings = manifest.settings.model_dump()
-    facts = {"deskgym version": manifest.deskgym, "image": manifest.image, **settings.pop("desktop"), **settings}
+    facts = {"deskgym version": manifest.deskgym, "image": manifest.image, **settings.pop("desktop")}
+    options = {f"option {name}": value for name, value in settings.pop("options").items()}
+    sources = {f"hash of the {name}": value for name, value in settings.pop("sources").items()}
+    facts |= settings | options | sources
     return facts | {f"hash of the task {name}": task.digest[:12] for name, task in manifest.tasks.items()}
 
 
 def differences(one: Manifest, other: Manifest) -> list[str]:
     """Whatever shapes a score and is unlike in the two."""
     first, second = _facts(one), _facts(other)
+    if one.settings.agent == other.settings.agent:  # A user's agent has only the options that were given.
+        for key in (key for key in sorted(first.keys() ^ second.keys()) if key.startswith("option ")):
+            first.setdefault(key, None)
+            second.setdefault(key, None)
     return [f"{key} ({value} and {second[key]})" for key, value in first.items() if second.get(key, value) != value]
 
 

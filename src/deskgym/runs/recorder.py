@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import threading
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +10,9 @@ from pydantic import BaseModel
 
 from deskgym.core.grade import Evidence, Missing
 from deskgym.core.observation import Element, Observation
+from deskgym.models.budget import Budget
+from deskgym.models.journal import Journal
+from deskgym.models.usage import Usage
 from deskgym.runs.folder import RunFolder, safe_name
 from deskgym.runs.records import EvidenceItem, Step, StoredEvidence
 
@@ -42,23 +46,34 @@ def _tree(elements: tuple[Element, ...]) -> bytes:
     return gzip.compress(json.dumps(rows).encode(), compresslevel=1, mtime=0)
 
 
+def _if_any(usage: Usage) -> Usage | None:
+    return None if usage == Usage() else usage
+
+
 class Recorder:
     """`steps` and `actions` count what has been written."""
 
-    def __init__(self, folder: RunFolder, path: str) -> None:
+    def __init__(self, folder: RunFolder, path: str, budget: Budget, stop: threading.Event) -> None:
         self._folder, self._path = folder, path
+        self.journal = Journal(budget, stop, lambda name, data: folder.write(f"{path}/{name}", data))
         self.steps = -1
         self.actions = 0
+
+    @property
+    def usage(self) -> Usage | None:
+        return _if_any(self.journal.usage)
 
     def step(self, turn: object, observation: Observation, info: Mapping[str, Any]) -> None:
         stem, files = f"step-{self.steps + 1:04d}", {}
         if "screenshot" in observation:
             files["screenshot"] = f"{stem}.png", observation["screenshot"]
+            self.journal.know(observation["screenshot"], f"{stem}.png")
         if "elements" in observation:
             files["elements"] = f"{stem}.elements.json.gz", _tree(observation["elements"])
             files["accessibility_tree"] = f"{stem}.tree.tsv", observation["accessibility_tree"].encode()
         for name, data in files.values():
             self._folder.write(f"{self._path}/{name}", data)
+        entries = self.journal.close_turn()
         record = Step(
             number=self.steps + 1,
             turn=_as_json(turn),
@@ -68,6 +83,9 @@ class Recorder:
             timings={part: round(seconds, 4) for part, seconds in info["timings"].items()},
             files={key: name for key, (name, _) in files.items()},
             terminal=observation.get("terminal"),
+            calls=entries.calls,
+            usage=_if_any(entries.usage),
+            notes=_as_json(entries.notes),
         )
         self._folder.write(f"{self._path}/{stem}.json", record)
         self.steps += 1

@@ -3,12 +3,14 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
+from deskgym.agents.settings import AgentSettings
 from deskgym.core.desktop import DesktopSpec
 from deskgym.core.grade import Ending, Grade
-from deskgym.core.observation import ObservationType, Protocol
+from deskgym.core.observation import Protocol
 from deskgym.core.task import Benchmark
+from deskgym.models.usage import Usage
 
 FORMAT = 1
 Status = Literal["scored", "error", "skipped", "pending"]
@@ -18,15 +20,14 @@ class _Record(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-class Settings(_Record):
+class Settings(AgentSettings):
     """All that shapes a score besides the task and the image."""
 
-    agent: str
-    observation: ObservationType = "screenshot"
     provider: str = "sandbox"
     desktop: DesktopSpec
     max_steps: int | None = None
     """In place of each task's own limit."""
+    max_seconds: float | None = Field(default=None, gt=0)
     strict_settle: bool = False
     protocol: Protocol = "deskgym"
 
@@ -68,6 +69,11 @@ class Step(_Record):
     files: dict[str, str] = {}
     """The observation's other files, by its keys."""
     terminal: str | None = None
+    calls: list[str] = []
+    """The files of the turn's model calls."""
+    usage: Usage | None = None
+    notes: dict[str, list[Any]] = {}
+    """What a built-in agent noted, by subject."""
 
 
 class EvidenceItem(_Record):
@@ -92,6 +98,7 @@ class Failure(_Record):
     phase: str
     cause: str
     traceback: str = ""
+    usage: Usage | None = None
 
 
 class Result(_Record):
@@ -111,7 +118,9 @@ class Result(_Record):
     grade: Grade | None = None
     phase: str | None = None
     reason: str | None = None
-    """Why it is an error, or was skipped."""
+    """Why it is an error, or was skipped, or was ended for the agent."""
+    usage: Usage | None = None
+    """Of this attempt's model calls."""
     attempt: int = 0
     """The attempt that this describes, counted from 1."""
     failures: tuple[Failure, ...] = ()

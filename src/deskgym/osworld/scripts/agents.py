@@ -1,26 +1,29 @@
 """Agents as OSWorld's loop calls them: `reset(logger)` and `predict(instruction, obs)`."""
 
 import argparse
-import inspect
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any, cast
 
+from deskgym.agents import building, load_agent
 from deskgym.agents.base import BaseAgent
+from deskgym.agents.own import Briefing, ModelAgent, OwnAgent
 from deskgym.agents.scripted import SolutionAgent
-from deskgym.core import registry
+from deskgym.agents.settings import AgentSettings, parse_options
+from deskgym.agents.users import construct
 from deskgym.core.actions import Action, Code, Done, Fail
-from deskgym.core.errors import ActionError, UsageError
+from deskgym.core.errors import ActionError
 from deskgym.core.observation import Observation
 from deskgym.core.task import Scenario
 from deskgym.desktop.elements import table
 from deskgym.desktop.marks import draw_marks
 from deskgym.env.parsing import parse
+from deskgym.osworld.agents.prompt_agent import PromptAgent, check_model
 from deskgym.osworld.api.environment import DesktopEnv
 from deskgym.osworld.parts import Object
 from deskgym.osworld.solutions import solution
 
-_PASSED_ON = "model max_tokens top_p temperature action_space observation_type max_trajectory_length"
+_PASSED_ON = "model max_tokens top_p temperature effort action_space observation_type max_trajectory_length"
 
 
 def _plain(action: Action) -> object:
@@ -32,19 +35,27 @@ def _plain(action: Action) -> object:
 class Adapted:
     """A `BaseAgent`, of which each episode gets a new one."""
 
-    def __init__(self, kind: type[BaseAgent], env: DesktopEnv, observation: str) -> None:
-        self._kind, self._env, self._observation = kind, env, observation
-        self._agent = kind()
+    def __init__(self, make: Callable[[], BaseAgent], env: DesktopEnv, observation: str) -> None:
+        self._make, self._env, self._observation = make, env, observation
+        self._agent = make()
 
     def prepare(self, example: Object) -> None:
         """Called before the desktop starts."""
-        self._agent = self._kind()
+        self._agent, env = self._make(), self._env
+        if isinstance(self._agent, OwnAgent):
+            self._agent.prepare(Briefing(example["id"], 0, env.screen_size, env.client_password))
         if isinstance(self._agent, SolutionAgent):
             feasible = example["evaluator"]["func"] != "infeasible"
             self._agent.study(cast(Scenario, SimpleNamespace(feasible=feasible, solution=solution(example["id"]))))
 
     def reset(self) -> None:
+        if isinstance(self._agent, OwnAgent):
+            self._agent.attach(self._env.controller.machine.desktop)
         self._agent.reset(self._env.instruction or "")
+
+    def acted(self) -> None:
+        if isinstance(self._agent, OwnAgent):
+            self._agent.acted()
 
     def predict(self, instruction: str, obs: Object) -> tuple[str, list[object]]:
         seen = Observation(instruction=instruction, error=obs.get("error", ""))
@@ -63,19 +74,18 @@ class Adapted:
             return str(turn), [turn]  # The environment finds the same fault, and the agent is told.
 
 
-def accepted(function: Callable[..., Any], offered: Object) -> Object:
-    """Those of the keywords that `function` names."""
-    return {name: value for name, value in offered.items() if name in inspect.signature(function).parameters}
-
-
 def load(args: argparse.Namespace) -> type:
-    if not args.agent:
-        lead = f"deskgym has no model agents yet, so it cannot run --model {args.model}. " if args.model else ""
-        raise UsageError(f"{lead}Give --agent: {', '.join(registry.names('agent'))}, or module:Class.")
-    kind = registry.load("agent", args.agent)
-    if not (inspect.isclass(kind) and (issubclass(kind, BaseAgent) or hasattr(kind, "predict"))):
-        raise UsageError(f"The agent {args.agent!r} must be a deskgym.BaseAgent, or a class with `predict`.")
-    return kind
+    return load_agent(args.agent) if args.agent else PromptAgent
+
+
+def _factory(kind: type[BaseAgent], args: argparse.Namespace, offered: Object) -> Callable[[], BaseAgent]:
+    """OSWorld's defaults for sampling are not forced on a built-in agent: it gets what the user gave."""
+    settings = AgentSettings.given(agent=args.agent, observation=args.observation_type, options=parse_options(args.set))
+    if not issubclass(kind, OwnAgent):
+        return lambda: construct(kind, settings, offered)
+    if issubclass(kind, ModelAgent):
+        settings = AgentSettings.given(**dict(settings) | {name: getattr(args, name) for name in args.given})
+    return lambda: kind(settings)
 
 
 def build(kind: type, env: DesktopEnv, args: argparse.Namespace) -> Any:
@@ -85,9 +95,9 @@ def build(kind: type, env: DesktopEnv, args: argparse.Namespace) -> Any:
         "client_password": env.client_password,
         "screen_size": env.screen_size,
     }
-    try:
+    name = args.agent or "PromptAgent"
+    with building(name):
         if issubclass(kind, BaseAgent):
-            return Adapted(kind, env, args.observation_type)
-        return kind(**accepted(kind, offered))
-    except Exception as error:
-        raise UsageError(f"The agent {args.agent!r} cannot be built: {type(error).__name__}: {error}") from error
+            return Adapted(_factory(kind, args, offered), env, args.observation_type)
+        check_model(agent := construct(kind, AgentSettings(agent=name, options=parse_options(args.set)), offered))
+        return agent

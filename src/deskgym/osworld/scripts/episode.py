@@ -1,6 +1,5 @@
 """OSWorld's `lib_run_single`: one episode, written to its task's folder."""
 
-import inspect
 import logging
 import os
 import time
@@ -8,11 +7,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from deskgym.agents.own import EndEpisode
 from deskgym.core.errors import ActionError, HarnessError, during
 from deskgym.env.environment import PAUSES
+from deskgym.models import journal
+from deskgym.osworld.agents.predicting import reset_agent
 from deskgym.osworld.parts import Object
 from deskgym.osworld.scripts import results
-from deskgym.osworld.scripts.agents import Adapted, accepted
+from deskgym.osworld.scripts.agents import Adapted
 
 logger = logging.getLogger("desktopenv.experiment")
 
@@ -22,14 +24,6 @@ def setup_logger(example: Object, example_result_dir: str | Path) -> logging.Log
     runtime.setLevel(logging.DEBUG)
     runtime.addHandler(logging.FileHandler(Path(example_result_dir, "runtime.log"), encoding="utf-8"))
     return runtime
-
-
-def _reset(agent: Any, env: Any, runtime: logging.Logger) -> None:
-    """Each agent gets what its own `reset` takes."""
-    if reset := getattr(agent, "reset", None):
-        taken = inspect.signature(reset).parameters.values()
-        logs = any(each.name != "vm_ip" and each.kind not in (each.KEYWORD_ONLY, each.VAR_KEYWORD) for each in taken)
-        reset(*[runtime] * logs, **dict.fromkeys(accepted(reset, {"vm_ip": None}), env.vm_ip))
 
 
 def _save(folder: Path, name: str, obs: Object) -> str | None:
@@ -50,7 +44,11 @@ def _turns(agent: Any, env: Any, obs: Object, steps: int, instruction: str, args
     feedback = getattr(args, "protocol", "") != "osworld"
     for number in range(1, steps + 1):
         with during("agent"):
-            response, actions = agent.predict(instruction, obs)
+            try:
+                response, actions = agent.predict(instruction, obs)
+            except EndEpisode as end:
+                logger.warning("The episode is graded as it stands (%s): %s", end.ending, end)
+                return
         for action in [actions] if isinstance(actions, str) else actions or ():
             stamp = f"{datetime.now():%Y%m%d@%H%M%S%f}"
             if os.environ.get("GET_OBS_BEFORE_ACTION") == "1":
@@ -67,6 +65,9 @@ def _turns(agent: Any, env: Any, obs: Object, steps: int, instruction: str, args
                 obs = obs | {"error": error}
             if error and isinstance(agent, Adapted):  # Its batches stop at the first failure, as in `deskgym run`.
                 break
+            if isinstance(agent, Adapted) and not error:
+                with during("agent"):
+                    agent.acted()
 
 
 def _play(agent: Any, env: Any, example: Object, steps: int, instruction: str, args: Any, folder: Path) -> float:
@@ -79,7 +80,7 @@ def _play(agent: Any, env: Any, example: Object, steps: int, instruction: str, a
     handler = runtime.handlers[-1]
     try:
         with during("agent"):
-            _reset(agent, env, runtime)
+            reset_agent(agent, runtime, lambda: env.vm_ip)
         if before:
             time.sleep(before)
             obs = env._get_obs()
@@ -121,6 +122,7 @@ def run_single_example(
         image=getattr(getattr(env, "provider", None), "image", ""),
         protocol=getattr(args, "protocol", "deskgym"),
         details=details,
+        usage=usage if (usage := journal.current().usage).calls else None,
     )
     results.store(folder, outcome)
     scores.append(score)

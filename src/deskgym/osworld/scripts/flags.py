@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import get_args
 
 from deskgym.core.observation import ObservationType
+from deskgym.models import Effort
 from deskgym.osworld.api.actions import SPACES
 
 
@@ -41,8 +42,13 @@ def for_desktop(command: str, description: str | None) -> argparse.ArgumentParse
 def for_run(command: str, description: str | None, arguments: Sequence[str], observation: str) -> argparse.Namespace:
     parser = for_desktop(command, description)
     add = parser.add_argument
-    add("--agent", help="solution, noop, give-up, or module:Class of a BaseAgent or of an agent with `predict`.")
-    add("--model", help="Names the result folder, and is passed to an agent that takes it. Default: the agent's name.")
+    add("--agent", help="An agent of `deskgym run`. Default: OSWorld's PromptAgent.")
+    add("--model", help="It also names the result folder. Default: gpt-4o, or with --agent the agent's own.")
+    add("--set", action="append", metavar="NAME=VALUE", help="An option of the agent. May be repeated.")
+    add("--effort", choices=get_args(Effort), help="How much the model thinks.")
+    add("--max_cost", type=float, help="US dollars for this command, which stops there.")
+    add("--price", metavar="IN,OUT[,CACHED]", help="US dollars a million tokens, if there is no list price.")
+    add("--concurrency", type=_count, help="Model calls in flight at once.")
     add("--protocol", default="deskgym", choices=("deskgym", "osworld"), help="osworld: its pauses, and no feedback.")
     add("--assets", "--cache_dir", dest="cache_dir", default="cache", help="OSWorld's cache. It is only read.")
     add("--observation_type", default=observation, choices=get_args(ObservationType))
@@ -51,9 +57,9 @@ def for_run(command: str, description: str | None, arguments: Sequence[str], obs
     add("--sleep_after_execution", type=_seconds, default=0.0, help="The least pause after an action.")
     add("--max_steps", type=_count, default=15)
     add("--max_trajectory_length", type=int, default=3)
-    add("--temperature", type=float, default=1.0)
+    add("--temperature", type=float, help="Default: 1.0.")
     add("--top_p", type=float, default=0.9)
-    add("--max_tokens", type=int, default=1500)
+    add("--max_tokens", type=int, help="Default: 1500.")
     add("--stop_token")
     add("--test_config_base_dir", default="evaluation_examples", help="The folder that holds examples/.")
     add("--test_all_meta_path", default="evaluation_examples/test_all.json", help="The index of tasks to run.")
@@ -63,4 +69,8 @@ def for_run(command: str, description: str | None, arguments: Sequence[str], obs
     add("--region", default="us-east-1")
     add("--client_password", default="")
     add("--log_level", default="INFO", type=str.upper, choices=("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"))
-    return parser.parse_args(arguments)
+    args = parser.parse_args(arguments)
+    args.given = [name for name in ("model", "temperature", "effort", "max_tokens") if getattr(args, name) is not None]
+    defaults = {"temperature": 1.0, "max_tokens": 1500, "model": None if args.agent else "gpt-4o"}
+    vars(args).update({name: value for name, value in defaults.items() if name not in args.given})
+    return args

@@ -13,7 +13,7 @@ from deskgym.osworld.parts import Object
 from deskgym.osworld.scripts import results
 
 # A score depends on these flags, and the folder's name does not show them.
-_SETTINGS = "agent protocol provider_name max_steps screen_width screen_height temperature top_p max_tokens"
+_SETTINGS = "agent protocol provider_name max_steps screen_width screen_height temperature top_p max_tokens effort set"
 logger = logging.getLogger("desktopenv.experiment")
 
 

@@ -10,6 +10,7 @@ from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from deskgym.core.errors import UsageError
+from deskgym.models.usage import Usage
 from deskgym.osworld.parts import Object
 
 RESULT, OUTCOME = "result.txt", "outcome.json"
@@ -23,6 +24,7 @@ class Outcome(BaseModel):
     image: str = ""
     protocol: str = ""
     details: Object | None = None
+    usage: Usage | None = None
 
 
 def write(path: Path, text: str) -> None:

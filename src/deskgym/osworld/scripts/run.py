@@ -16,10 +16,13 @@ from filelock import FileLock, Timeout
 
 from deskgym.core.errors import HarnessError, HostError, Unavailable, UsageError, during
 from deskgym.core.terminal import printable
+from deskgym.models.budget import Budget, Limits
+from deskgym.models.journal import Journal
 from deskgym.osworld.api.environment import DesktopEnv
 from deskgym.osworld.scripts import agents, flags, logs, plan, results, show_result
 from deskgym.osworld.scripts.episode import run_single_example
 from deskgym.osworld.scripts.plan import Job
+from deskgym.runs.folder import RunFolder
 
 _LOCK = ".lock"
 logger = logging.getLogger("desktopenv.experiment")
@@ -28,8 +31,8 @@ logger = logging.getLogger("desktopenv.experiment")
 class _Run:
     """Workers are threads, each with an environment and an agent, that draw from one queue."""
 
-    def __init__(self, args: argparse.Namespace, jobs: Sequence[Job]) -> None:
-        self.args = args
+    def __init__(self, args: argparse.Namespace, jobs: Sequence[Job], budget: Budget) -> None:
+        self.args, self._budget = args, budget
         self.scores: list[float] = []
         self.errors: list[str] = []
         self._waiting: SimpleQueue[Job] = SimpleQueue()
@@ -82,8 +85,10 @@ class _Run:
         args, example, scores = self.args, job.example, list[float]()
         instruction = example["instruction"] if "instruction" in example else example["phases"][0]["instruction"]
         logger.info("%s: %s", job.name, instruction)
+        journal = Journal(self._budget, self._stop, RunFolder(job.folder).write)
         try:
-            with during("runner"):
+            with during("runner"), journal.opened():
+                self._budget.check()
                 run_single_example(agent, env, example, args.max_steps, instruction, args, job.folder, scores)
         except HostError:
             raise
@@ -121,6 +126,7 @@ def main(arguments: Sequence[str], *, multienv: bool = False) -> int:
     command, observation = ("run-multienv", "screenshot") if multienv else ("run", "a11y_tree")
     args = flags.for_run(command, __doc__, arguments, observation)
     kind = agents.load(args)
+    budget = Budget(Limits.given(args.concurrency, args.max_cost, args.price, Limits.retries))
     folder = plan.model_folder(args)
     jobs, refusals = plan.jobs(args)
     with ExitStack() as stack:
@@ -134,8 +140,12 @@ def main(arguments: Sequence[str], *, multienv: bool = False) -> int:
         left = Counter(job.folder.parent.name for job in jobs)
         logger.info("Tasks left: %s", ", ".join(f"{domain} {count}" for domain, count in left.items()) or "none")
         envs = [stack.enter_context(_environment(args, kind, proxy=multienv)) for _ in jobs[: args.num_envs]]
-        run = _Run(args, jobs)
-        run.play([(env, agents.build(kind, env, args)) for env in envs])
+        with Journal(budget).opened():
+            workers = [(env, agents.build(kind, env, args)) for env in envs]
+        run = _Run(args, jobs, budget)
+        run.play(workers)
+        if budget.spent.calls:
+            logger.info("%s", budget.spent.described())
         if run.scores:
             logger.info("Average score of the %d tasks scored now: %g", len(run.scores), fmean(run.scores))
     show_result.show(folder, detailed=False)

@@ -1,0 +1,73 @@
+"""A chat in which each turn is an observation and a reply, and only the last few are sent."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from deskgym.agents.asking import Read, ask
+from deskgym.agents.templating import Templates
+from deskgym.agents.tokens import trim_rows
+from deskgym.models.messages import Message, Picture, Reply
+
+LEAST_TREE_TOKENS = 250
+
+
+@dataclass(frozen=True)
+class Seen:
+    """An observation, made ready for a model."""
+
+    picture: Picture | None
+    table: str = ""
+    error: str = ""
+    marked: bool = False
+    """Marks are numbered anew in each turn, so only the current turn's table is sent."""
+
+
+Turn = tuple[Seen, str]
+
+
+@dataclass
+class Dialogue:
+    """After an overflow of the context, `history` and then `tree_tokens` stay lower."""
+
+    templates: Templates
+    template: str
+    history: int
+    tree_tokens: int
+    repairs: int
+
+    def _shown(self, seen: Seen, opening: str) -> Message:
+        table = trim_rows(seen.table, self.tree_tokens)
+        values = {"screenshot": bool(seen.picture), "marked": seen.marked, "table": table, "error": seen.error}
+        parts = opening, self.templates.render(self.template, **values), seen.picture
+        return Message("user", [part for part in parts if part])
+
+    def answer(
+        self,
+        send: Callable[[Sequence[Message]], Reply],
+        read: Callable[[Reply], Read],
+        system: str,
+        past: Sequence[Turn],
+        seen: Seen,
+        opening: Callable[[int], str] = lambda _: "",
+    ) -> tuple[Reply, Read]:
+        """`opening` gives the start of the first user message, from the number of turns that are sent."""
+
+        def question() -> list[Message]:
+            kept = past[len(past) - min(self.history, len(past)) :]
+            messages, start = [Message("system", [system])] * bool(system), opening(len(kept))
+            for earlier, said in kept:
+                messages.append(self._shown(replace(earlier, table="") if earlier.marked else earlier, start))
+                messages.append(Message("assistant", [said or "No valid action"]))
+                start = ""
+            return [*messages, self._shown(seen, start)]
+
+        def shrink() -> bool:
+            if past and self.history:
+                self.history = min(self.history, len(past)) // 2
+            elif seen.table and self.tree_tokens > LEAST_TREE_TOKENS:
+                self.tree_tokens = min(self.tree_tokens, len(seen.table) // 2) // 2
+            else:
+                return False
+            return True
+
+        return ask(send, question, read, shrink=shrink, templates=self.templates, repairs=self.repairs)

@@ -1,0 +1,1 @@
+"""Models that were trained to use a computer, each in its own vocabulary."""

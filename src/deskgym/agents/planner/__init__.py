@@ -1,0 +1,1 @@
+"""A modular agent: perception, a plan, grounding, memory and skills, each of which can be switched off."""

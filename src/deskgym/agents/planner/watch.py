@@ -1,0 +1,54 @@
+"""Noticing that actions lead nowhere."""
+
+import io
+import re
+from collections import deque
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image
+
+from deskgym.core.actions import Action, Move, Press, Wait
+from deskgym.core.observation import Element
+from deskgym.desktop.elements import table
+
+_CLOCK = re.compile(r"\d[:∶]\d\d")
+_LEAST_PIXELS = 20
+_REPEATS, _TURNS = 3, 12
+
+
+def _may_leave_no_trace(action: Action) -> bool:
+    return isinstance(action, Wait | Move) or (isinstance(action, Press) and action.keys[-1] in "cs")
+
+
+class Watch:
+    """`see` each screen, and `did` for each turn."""
+
+    def __init__(self) -> None:
+        self._pixels, self._table = np.zeros(0, np.int16), ""
+        self._outline = b""
+        self._turns: deque[int] = deque(maxlen=_TURNS)
+        self._visible = False
+        self.unchanged = False
+        """The last turn should have shown on the screen, and did not."""
+
+    def see(self, tree: Sequence[Element], screenshot: bytes | None) -> None:
+        """The screenshot is without the pointer, whose moving is no change."""
+        text = table([each for each in tree if each.text != each.name or not _CLOCK.search(each.name)])
+        pixels = self._pixels
+        if screenshot:
+            grey = Image.open(io.BytesIO(screenshot), formats=["PNG"]).convert("L")
+            pixels, self._outline = np.asarray(grey, np.int16), (np.asarray(grey.reduce(40)) // 32).tobytes()
+        same = pixels.shape == self._pixels.shape and (abs(pixels - self._pixels) > 16).sum() < _LEAST_PIXELS
+        self.unchanged = bool(self._visible and same and text == self._table)
+        self._pixels, self._table = pixels, text
+
+    def did(self, actions: Sequence[Action]) -> None:
+        self._visible = not all(map(_may_leave_no_trace, actions))
+        self._turns.append(hash((self._table, self._outline, *actions)))
+
+    def loops(self) -> bool:
+        """Whether the last turn's actions were done on the same screen for the third time. It tells of a loop once."""
+        if looping := bool(self._turns) and self._turns.count(self._turns[-1]) >= _REPEATS:
+            self._turns.clear()
+        return looping

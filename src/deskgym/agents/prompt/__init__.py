@@ -1,0 +1,1 @@
+"""The baseline: a prompt, an observation, and actions read from the reply's text."""

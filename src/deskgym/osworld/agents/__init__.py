@@ -1,0 +1,1 @@
+"""OSWorld's `PromptAgent`, and agents of its kind in our episode loop."""
