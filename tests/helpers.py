@@ -12,6 +12,7 @@ from deskgym.grading import probes, readers
 from deskgym.grading.verdicts import equal
 
 DESKGYM = str(Path(sys.executable).with_name("deskgym"))
+HERE = Path(__file__).parent
 NOTE = probes.file("note.txt")
 
 
@@ -39,7 +40,7 @@ def do(desktop, *turns):
 
 
 def environment(**more):
-    return os.environ | {"PYTHONPATH": str(Path(__file__).parent), "COLUMNS": "160"} | more
+    return os.environ | {"PYTHONPATH": os.pathsep.join([str(HERE), str(HERE / "models")]), "COLUMNS": "160"} | more
 
 
 def cli(*arguments, cwd=None, **variables):

@@ -104,7 +104,8 @@ def _qwen(kind, *values):
 
 def _pyautogui(kind, *values):
     name = {"keys": "hotkey", "click": "click", "double": "doubleClick"}.get(kind, "scroll")
-    return f"pyautogui.{name}{ ({'up': (5,), 'down': (-5,)}.get(kind, ()) + values)!r}"
+    notches = {"up": (5,), "down": (-5,)}.get(kind, ())
+    return f"```python\npyautogui.{name}{notches + values}\n```"
 
 
 def _elements(kind, *values):
@@ -133,7 +134,7 @@ _WORDS = {
 }
 _AROUND = {
     "uitars": "Thought: On we go.\nAction: {}",
-    **dict.fromkeys(("qwen", "qwen-xml", "computer_13"), "Action: On we go.\n{}"),
+    **dict.fromkeys(("qwen", "qwen-xml", "computer_13", "pyautogui"), "Action: On we go.\n{}"),
 }
 
 FAMILIES = {

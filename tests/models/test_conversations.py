@@ -13,8 +13,10 @@ from deskgym.agents import checked
 from deskgym.agents.own import EndEpisode
 from deskgym.agents.settings import AgentSettings
 from deskgym.agents.templating import export
+from deskgym.agents.tokens import trim_rows
 from deskgym.core.errors import UsageError
 from deskgym.core.observation import Box, Element
+from deskgym.desktop.elements import table
 from deskgym.env.parsing import parse
 from deskgym.models.failures import ContextOverflow
 from deskgym.models.journal import Journal
@@ -211,3 +213,9 @@ def test_a_fault_in_a_prompt_is_named(vendors, tmp_path, name, content, told):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(UsageError, match=told):
         Player(PROMPT, options={"prompts": str(tmp_path)})
+
+
+def test_a_sheets_cells_do_not_push_a_dialog_out_of_the_table():
+    cells = [replace(each, role="table-cell", text="7" * (each.id == 400)) for each in TREE[:500]]
+    rows = trim_rows(table([*cells, replace(TREE[500], text="word " * 4000), TREE[501]]), 1000).split("\n")
+    assert [row.split("\t")[0] for row in rows[:2] + rows[-4:]] == ["id", "0", "400", "500", "501", "[...]"]

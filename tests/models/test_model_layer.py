@@ -125,7 +125,7 @@ def test_a_rejected_request_is_bad_usage_until_the_run_has_had_an_answer(vendors
         ask("gpt-4o", journal)
 
 
-@pytest.mark.parametrize(("model", "variable"), zip(MODELS, ["OPENAI", "ANTHROPIC", "GEMINI"], strict=True))
+@pytest.mark.parametrize(("model", "variable"), [*zip(MODELS, ["OPENAI", "ANTHROPIC", "GEMINI"], strict=True)])
 def test_a_key_or_model_at_fault_is_named_and_the_key_never_shown(vendors, monkeypatch, model, variable):
     variable += "_API_KEY"
     with pytest.raises(UsageError, match=f"Unknown model.*{model}-nosuch"):

@@ -40,7 +40,7 @@ CLAUDE = [
     ("type", {"text": "a; <b>\n世"}, r"type('a; <b>\n世')"),
     ("key", {"text": "Page_Down", "repeat": 4}, "press('pagedown', count=4)"),
     ("key", {"text": "Super_L+A"}, "hotkey('win', 'a')"),
-    ("key", {"text": "Down Return"}, "press('down'); press('enter')"),
+    ("key", {"text": "Down Return"}, "press('down'); press('return')"),
     ("hold_key", {"text": "shift", "duration": 0.5}, "key_down('shift'); wait(0.5); key_up('shift')"),
     ("wait", {"duration": 100}, "wait(50); wait(50)"),
 ]  # fmt: skip
@@ -198,7 +198,7 @@ def test_a_picture_that_is_too_heavy_as_png_is_sent_as_jpeg():
 
 
 def results(request):
-    return [(each.get("is_error", False), each["content"]) for each in request.body["messages"][-1]["content"][:4]]
+    return [(each.get("is_error", False), each.get("content")) for each in request.body["messages"][-1]["content"][:4]]
 
 
 def test_claude_sees_the_screen_as_it_was_at_each_place_in_a_batch(vendors):

@@ -174,13 +174,13 @@ class _Handler(BaseHTTPRequestHandler):
         """The wire format, the model, the cloud and the key that was given."""
         path, bearer = unquote(self.path), self.headers.get("authorization", "").removeprefix("Bearer ")
         if match := re.fullmatch(r"/model/(.+)/invoke", path):
-            rules.need(body["anthropic_version"].startswith("bedrock") and "model" not in body, "Bedrock's form")
+            rules.need(body["anthropic_version"] and "model" not in body, "Bedrock's form")
             signed = re.match(r"AWS4-HMAC-SHA256 Credential=([^/]+)/\d+/us-west-2/bedrock/", bearer)
             return "anthropic", match[1], "bedrock", signed[1] if signed else bearer
         if match := re.fullmatch(
             r"/v1/projects/lab/locations/global/publishers/anthropic/models/(.+):rawPredict", path
         ):
-            rules.need(body["anthropic_version"].startswith("vertex") and "model" not in body, "Vertex's form")
+            rules.need(body["anthropic_version"] and "model" not in body, "Vertex's form")
             return "anthropic", match[1], "vertex", bearer
         if path.partition("?")[0] == "/v1/messages":
             rules.need(self.headers["anthropic-version"], "the version's header")

@@ -109,7 +109,7 @@ def test_quickstart(provider, capsys):
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
-        ("--model gpt-4o", "no model agents yet"),
+        ("--agent prompt", "needs --model"),
         ("--agent noop --domain oss", "nearest match is 'os'"),
         ("--agent noop --model ../up", "cannot name a folder"),
         ("--agent json:JSONDecoder", "a class with `predict`"),

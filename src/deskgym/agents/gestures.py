@@ -35,7 +35,7 @@ braceleft bar braceright asciitilde
 _KEYS = {
     **{keysym.lower().replace("_", ""): name for name, keysym in reversed(KEYSYMS.items())},
     **dict(zip(_SIGN_NAMES.split(), "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~", strict=True)),
-    **{name.replace("_", ""): name for name in KEYSYMS},
+    **{name: name for name in KEYSYMS},
     "kpenter": "enter",
     "metal": "win",
     "metar": "winright",

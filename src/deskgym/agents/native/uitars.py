@@ -29,7 +29,18 @@ def _content(arguments: str) -> str:
     return re.sub(r"\\([nt\\'\"])", lambda escape: _ESCAPES[escape[1]], match[2])
 
 
-def centre(text: str) -> tuple[float, float]:
+def _calls(text: str) -> list[str]:
+    """Each starts on a line of its own. A line in a text that is still open is no call."""
+    calls: list[str] = []
+    for part in re.split(rf"(?=\n(?:Action: ?)?(?:{_NAMES})\()", text):
+        if calls and calls[-1].startswith(("type(c", "finished(c")) and not calls[-1].rstrip().endswith(("')", '")')):
+            calls[-1] += part
+        else:
+            calls.append(part.removeprefix("\n").removeprefix("Action:").lstrip())
+    return calls
+
+
+def _centre(text: str) -> tuple[float, float]:
     """Of a point or a box, in any of its notations."""
     numbers = [float(each) for each in re.findall(r"-?\d{1,9}(?:\.\d+)?", text)]
     if len(numbers) not in (2, 4):
@@ -53,14 +64,14 @@ class UITarsAgent(ChatAgent[ChatOptions]):
         if not (start := re.search(r"(?:^|\s)Action:[\s`]*(?=\w+\()", reply.text)):
             raise ActionError("It has no line `Action:` with a call.")
         actions = []
-        for call in re.split(rf"(?<=\))\s*\n\s*(?:Action:\s*)?(?=(?:{_NAMES})\()", reply.text[start.end() :]):
+        for call in _calls(reply.text[start.end() :]):
             name, _, arguments = call.strip("` \n").partition("(")
             with gestures.reading(name):
                 actions.append(self._action(name, arguments))
         return actions
 
     def _point(self, given: dict[str, str], *names: str) -> tuple[int, int]:
-        return self.frame.point(centre(given[next((name for name in names if name in given), names[0])]))
+        return self.frame.point(_centre(given[next((name for name in names if name in given), names[0])]))
 
     def _action(self, name: str, arguments: str) -> Action:
         given = {key: value for key, _, value in re.findall(r"\b(\w{1,20})\s*=\s*(['\"])(.*?)\2", arguments)}

@@ -8,17 +8,24 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
+from deskgym.agents.planner.perception import is_window
 from deskgym.core.actions import Action, Move, Press, Wait
 from deskgym.core.observation import Element
-from deskgym.desktop.elements import table
+from deskgym.desktop.elements import ancestors, table
 
-_CLOCK = re.compile(r"\d[:∶]\d\d")
+_CLOCK = re.compile(r"\d\W?[:∶]\d\d")
 _LEAST_PIXELS = 20
 _REPEATS, _TURNS = 3, 12
 
 
 def _may_leave_no_trace(action: Action) -> bool:
-    return isinstance(action, Wait | Move) or (isinstance(action, Press) and action.keys[-1] in "cs")
+    return isinstance(action, Wait | Move) or (
+        isinstance(action, Press) and action.keys in (("ctrl", "c"), ("ctrl", "s"))
+    )
+
+
+def _is_clock(element: Element, tree: Sequence[Element]) -> bool:
+    return bool(_CLOCK.search(element.name + element.text)) and not any(map(is_window, ancestors(element, tree)))
 
 
 class Watch:
@@ -34,7 +41,7 @@ class Watch:
 
     def see(self, tree: Sequence[Element], screenshot: bytes | None) -> None:
         """The screenshot is without the pointer, whose moving is no change."""
-        text = table([each for each in tree if each.text != each.name or not _CLOCK.search(each.name)])
+        text = table([each for each in tree if not _is_clock(each, tree)])
         pixels = self._pixels
         if screenshot:
             grey = Image.open(io.BytesIO(screenshot), formats=["PNG"]).convert("L")

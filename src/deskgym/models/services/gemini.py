@@ -1,6 +1,7 @@
 """Gemini's `generateContent`."""
 
 import json
+import os
 import re
 from collections.abc import Sequence
 
@@ -32,7 +33,9 @@ class Gemini:
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._name = endpoint.name
-        options = types.HttpOptions(timeout=TIMEOUT_SECONDS * 1000)
+        # The SDK's default, v1, lacks the preview models and the `latest` aliases.
+        version = None if os.environ.get("GOOGLE_GENAI_API_VERSION") else "v1beta"
+        options = types.HttpOptions(timeout=TIMEOUT_SECONDS * 1000, api_version=version)
         self._client = genai.Client(vertexai=False, api_key=endpoint.key(), http_options=options)
 
     def chat_request(self, messages: Sequence[Message], sampling: Sampling) -> Json:

@@ -135,7 +135,8 @@ class PromptAgent:
         }
         kept = max(0, self.max_trajectory_length)
         past = list(zip(self.observations, self.thoughts, strict=False))[-kept:] if kept else []
-        dialogue = Dialogue(self._templates, "prompt_turn", kept, self.a11y_tree_max_tokens, _REPAIRS)
+        # The tables are cut as OSWorld cuts them, and cut again only after an overflow.
+        dialogue = Dialogue(self._templates, "prompt_turn", kept, 2 * self.a11y_tree_max_tokens, _REPAIRS)
         system = f"{self.system_message}\n\n{self._templates.render('prompt_task', instruction=instruction)}"
         self._reply = Reply("", "", "", "complete", Usage())
         try:

@@ -1,0 +1,162 @@
+"""Model agents under `deskgym run` and `deskgym osworld run`."""
+
+import json
+import re
+
+import pytest
+from helpers import TASK_FILE, cli, report
+from vendors import KEY, Fault, Say
+
+from deskgym.agents import build_agent
+from deskgym.agents.settings import AgentSettings
+from deskgym.core.errors import UsageError
+from deskgym.core.selection import select
+from deskgym.runs import local
+from deskgym.runs.records import Settings
+
+SMALL = ("--screen", "640x480", "--retries", 0)
+
+
+def load(path):
+    return json.loads(path.read_bytes())
+
+
+def writer(request):
+    """It is first unclear, then writes the note, and then ends."""
+    word = re.search(r"word\d+", request.text)[0]
+    if "note.txt" in request.text:
+        return "```DONE```"
+    if "could not be used" in request.text:
+        return f"```python\nprint({word!r}, end='', file=open('note.txt', 'w'), flush=True)\n```"
+    return "I would rather not say."
+
+
+def test_a_run_is_recorded_stops_at_its_cost_resumes_and_is_replayed(provider, vendors, tmp_path):
+    vendors.brain, out = writer, tmp_path / "run"
+    command = ["run", TASK_FILE, "--model", "local", "--temperature", 0.3, "--set", "history=2", "--repeats", 2]
+    command += ["--price", "1000,0", *SMALL, "--out", out]
+    stopped = cli(*command, "--max-cost", 4)
+    assert (stopped.returncode, vendors.count) == (1, 4)
+    assert "has cost $4.00" in stopped.stderr and "1 unfinished" in stopped.stdout
+    assert "option history (2 and 5)" in cli(*command, "--set", "history=5").stderr
+    resumed = cli(*command, "--max-cost", 100)
+    assert "2 of 2 episodes passed" in resumed.stdout
+    assert "Model calls: 7." in resumed.stdout and "Cost: $7.00. Retries: 0. Unparsable replies: 3." in resumed.stdout
+    found = report(out)
+    assert [each["usage"]["cost"] for each in (found["summary"], *found["episodes"])] == [7, 3, 3]
+    assert found["episodes"][1]["failures"][0]["usage"]["cost"] == 1
+
+    settings = load(out / "manifest.json")["settings"]
+    assert (settings["agent"], settings["model"], settings["temperature"]) == ("prompt", "local", 0.3)
+    assert (settings["options"]["history"], settings["options"]["tree_tokens"]) == (2, 10_000)
+    attempt = out / "episodes/test.note/seed-0/attempt-1"
+    step = load(attempt / "step-0001.json")
+    assert (step["usage"]["unparsable"], step["usage"]["cost"], len(step["calls"])) == (1, 2, 2)
+    call = load(attempt / step["calls"][0])
+    assert (call["reply"], call["reasoning"], call["stop_reason"]) == (
+        "I would rather not say.",
+        "Let me think.",
+        "stop",
+    )
+    assert call["request"]["messages"][1]["content"][1]["image_url"]["url"]["$image"] == "step-0000.png"
+
+    again = ["run", TASK_FILE, "--agent", "replay", "--set", f"from={out}", "--seed", 1, "--repeats", 2]
+    assert "--screen 640x480" in cli(*again, "--out", tmp_path / "again").stderr
+    assert cli(*again, *SMALL, "--out", tmp_path / "again").returncode == 0
+    replayed = report(tmp_path / "again")["episodes"]
+    assert [(each["status"], each["score"], each["steps"]) for each in replayed] == [
+        ("scored", 1, 2),
+        ("skipped", None, 0),
+    ]
+
+    cli("skills", out, "--out", tmp_path / "skills.json")
+    skills = load(tmp_path / "skills.json")["skills"]
+    assert [skill["goal"] for skill in skills] == [each["instruction"] for each in found["episodes"]]
+    assert all("note.txt" in step for skill in skills for step in skill["steps"])
+
+
+def test_a_wrong_key_stops_the_run_and_an_outage_is_an_error(provider, vendors, tmp_path):
+    command = ["run", TASK_FILE, *SMALL, "--model-retries", 1, "--out", tmp_path]
+    wrong = cli(*command, "--agent", "claude", "--repeats", 50, ANTHROPIC_API_KEY="sk-not-the-right-one")
+    assert (wrong.returncode, report(tmp_path)["episodes"]) == (2, [])
+    assert "The key in ANTHROPIC_API_KEY was refused for the model 'claude-sonnet-5-5'" in wrong.stderr
+    assert not any(b"sk-not" in file.read_bytes() for file in tmp_path.rglob("*.json"))
+    vendors.brain = Fault(503)
+    assert cli(*command, "--model", "local").returncode == 1  # Nothing was scored, so the folder takes another model.
+    (episode,) = report(tmp_path)["episodes"]
+    assert (episode["status"], episode["score"], episode["phase"], vendors.count) == ("error", None, "agent", 2)
+
+
+def test_a_model_that_runs_out_of_words_or_time_has_not_given_up(provider, vendors, tmp_path):
+    (file := tmp_path / "task.py").write_text(
+        "from deskgym import Scenario, Task\n"
+        "def build(rng): return Scenario(instruction='Fly.', setup=[], checks=[], feasible=False)\n"
+        "TASK = Task(id='test/fly', domain='test', build=build)\n"
+    )
+    # The pause that the service asks for is longer than the limit, and is not the agent's time.
+    vendors.script = ["No.", "No.", "No.", Fault(429, {"Retry-After": "6"}), "```WAIT```"]
+    vendors.brain = "```\ntime.sleep(5)\n```"
+    settings = Settings(agent="prompt", model="local", max_seconds=5, desktop={"width": 640, "height": 480})
+    results = local.run(select([str(file)]), [0, 1], settings, tmp_path / "run", retries=0)
+    assert [(each.score, each.ending, each.steps) for each in results] == [(0, "unparsable", 1), (0, "out-of-time", 2)]
+
+
+@pytest.mark.parametrize(
+    ("settings", "told"),
+    [
+        ({"agent": "prompt"}, "needs --model"),
+        ({"agent": "prompt", "model": "m", "options": {"histroy": "1"}}, "nearest match is 'history'"),
+        ({"agent": "prompt", "model": "m", "options": {"scale": "nan"}}, "scale"),
+        ({"agent": "prompt", "model": "m", "temperature": 9}, "temperature"),
+        ({"agent": "claude", "observation": "som"}, "needs the observation screenshot"),
+        ({"agent": "claude", "model": "openai:gpt-5.5"}, "cannot use a model at openai"),
+        ({"agent": "planner", "model": "m", "options": {"pixels": "off", "ocr": "off"}}, "would see nothing"),
+        ({"agent": "replay"}, "--set from=DIR"),
+        ({"agent": "noop", "model": "m"}, "takes no 'model'"),
+    ],
+)
+def test_bad_settings_are_named(vendors, settings, told):
+    with pytest.raises(UsageError, match=told):
+        build_agent(AgentSettings.given(**settings))
+
+
+def test_a_missing_key_is_told_before_anything_is_written(vendors, tmp_path):
+    result = cli("run", "smoke", "--agent", "gemini", cwd=tmp_path, GEMINI_API_KEY="")
+    assert (result.returncode, list(tmp_path.iterdir())) == (2, [])
+    assert "set GEMINI_API_KEY" in result.stderr
+
+
+def test_an_agent_with_predict_runs_and_its_calls_are_recorded(provider, vendors, tmp_path):
+    vendors.brain = writer
+    agent = ["--agent", "mm_agents.agent:PromptAgent", "--model", "gpt-4o", "--set", "max_trajectory_length=1"]
+    result = cli("run", TASK_FILE, *agent, "--observation", "som", *SMALL, "--out", tmp_path)
+    assert "1 of 1 episodes passed" in result.stdout, result.stdout + result.stderr
+    assert "Model calls: 3" in result.stdout
+    assert re.search(r"index\ttag\tname\ttext\n(.*\n)*\d+\t[\w-]+\tTerminal", vendors.last.text)
+
+
+@pytest.mark.parametrize(
+    "agent", [[], ["--agent", "claude", "--observation_type", "screenshot"]], ids=["run.py", "claude"]
+)
+def test_osworlds_script_takes_a_model(provider, vendors, tmp_path, agent):
+    (examples := tmp_path / "evaluation_examples/examples/os").mkdir(parents=True)
+    task = {"id": "fly", "instruction": "Fly.", "config": [], "evaluator": {"func": "infeasible"}}
+    (examples / "fly.json").write_text(json.dumps(task))
+    (tmp_path / "evaluation_examples/test_all.json").write_text('{"os": ["fly"]}')
+    vendors.script = ["```python\npyautogui.moveTo(300, 200)\n```", "```FAIL```"]
+    if agent:
+        vendors.script = [
+            Say("", [("mouse_move", {"coordinate": [300, 200]}), ("cursor_position", {})]),
+            "[INFEASIBLE]",
+        ]
+    model = "claude-opus-5-5" if agent else "gpt-4o"
+    result = cli(
+        "osworld", "run", "--model", model, *agent, "--screen_width", 640, "--screen_height", 480, cwd=tmp_path
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    folder = tmp_path / "results/pyautogui" / ("screenshot" if agent else "a11y_tree") / model / "os/fly"
+    assert float((folder / "result.txt").read_text()) == 1
+    assert load(folder / "outcome.json")["usage"]["calls"] == len(list(folder.glob("calls/*"))) == 2
+    assert ("X=300,Y=200" if agent else "position (top-left x&y)") in vendors.last.text
+    assert agent or [vendors.last.body[name] for name in ("temperature", "top_p", "max_tokens")] == [1, 0.9, 1500]
+    assert not any(KEY.encode() in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
