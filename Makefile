@@ -7,7 +7,8 @@ demo: setup
 
 test: setup
 	$(BIN)/deskgym image build
-	$(BIN)/pytest
+	$(BIN)/pytest -m "not alone" --numprocesses 2 --dist loadfile
+	$(BIN)/pytest -m alone
 
 lint: $(BIN)/deskgym
 	$(BIN)/ruff check .

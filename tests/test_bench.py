@@ -2,10 +2,13 @@
 
 import json
 
+import pytest
 from helpers import cli, do
 
 from deskgym.bench.staleness import watch
 from deskgym.desktop import setup
+
+pytestmark = pytest.mark.alone
 
 
 def test_both_sides_of_each_comparison_are_measured(provider):

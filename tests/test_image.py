@@ -17,6 +17,8 @@ from deskgym.desktop.waiting import wait_for
 from deskgym.image import recipe
 from deskgym.image.store import Store, cache_folder
 
+pytestmark = pytest.mark.alone
+
 
 def extended(script):
     script = f"# {uuid.uuid4()}\ntouch /{recipe.PACKAGE_LIST}\n{script}"  # The top layer holds the list.

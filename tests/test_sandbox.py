@@ -149,6 +149,7 @@ input()
 
 
 @needs_groups
+@pytest.mark.alone
 def test_clean_removes_what_a_killed_keeper_left_and_nothing_in_use(provider):
     with provider.start(DesktopSpec()):
         processes, left = descendants(os.getpid()), groups_of(own("gnome-shell --x11"))
@@ -162,6 +163,7 @@ def test_clean_removes_what_a_killed_keeper_left_and_nothing_in_use(provider):
         assert all(group.exists() for group in groups_of(own("gnome-shell --x11")))
 
 
+@pytest.mark.alone
 def test_where_memory_cannot_be_the_disk_a_folder_is_used_and_removed(provider, monkeypatch):
     monkeypatch.setattr(host, "memory_can_be_disk", lambda _: False)
     before = set(cache_folder().glob("disks/*"))

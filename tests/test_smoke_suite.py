@@ -26,6 +26,7 @@ def test_the_seed_decides_the_task_and_solutions_use_only_mouse_and_keyboard(tas
     assert "code" not in {action.type for variant in variants for action in parse(variant[1:])}
 
 
+@pytest.mark.alone
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize(("agent", "score"), [("solution", 1), ("noop", 0)])
 def test_solutions_score_1_and_doing_nothing_0(provider, tmp_path, agent, score):

@@ -1,4 +1,4 @@
-"""Every adapter, through its SDK, on a real desktop. The stand-in model finds its targets in the picture that it gets."""
+"""Every adapter, through its SDK, on a real desktop. The stand-in model aims by the picture that it gets."""
 
 import json
 import re

@@ -7,6 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from email.utils import formatdate
 
+import google.auth.credentials
 import pytest
 from families import png
 from vendors import KEY, Fault, Say, Vendors
@@ -160,6 +161,17 @@ def test_what_a_cloud_lacks_is_named(vendors, monkeypatch, model, unset, told):
     monkeypatch.delenv(unset)
     with pytest.raises(UsageError, match=told):
         Model(locate(model), Sampling())
+
+
+def test_credentials_that_cannot_be_renewed_stop_the_run(vendors, monkeypatch):
+    class Expired(google.auth.credentials.Credentials):
+        def refresh(self, request):
+            raise google.auth.exceptions.RefreshError("Reauthentication is needed.")
+
+    monkeypatch.delenv("CLOUDSDK_AUTH_ACCESS_TOKEN")
+    monkeypatch.setattr(google.auth, "default", lambda scopes: (Expired(), "lab"))
+    with pytest.raises(UsageError, match=r"credentials were refused.*Reauthentication"):
+        ask(CLOUDS[2])
 
 
 def test_a_missing_sdk_names_its_extra(vendors, monkeypatch):

@@ -36,7 +36,7 @@ def purpose(request):
 
 
 class Saver:
-    """It plans for the usual case, and does each sub-goal to the letter. It confirms with Enter, or clicks and misses once."""
+    """It plans for the usual case and does each sub-goal to the letter. It confirms by Enter, or by a click."""
 
     def __init__(self, misses):
         self.misses, self.moves = misses, MOVES | ({} if misses else {SAVE["goal"]: ["press('enter')"]})

@@ -30,20 +30,28 @@ CLAUDE = [
     ("middle_click", AT, "click(40, 90, button='middle')"),
     ("double_click", AT, "double_click(40, 90)"),
     ("triple_click", AT, "click(40, 90, count=3)"),
-    ("left_click_drag", AT | {"start_coordinate": [1, 2], "text": "ctrl"}, "key_down('ctrl'); drag((1, 2), (40, 90)); key_up('ctrl')"),
+    (
+        "left_click_drag",
+        AT | {"start_coordinate": [1, 2], "text": "ctrl"},
+        "key_down('ctrl'); drag((1, 2), (40, 90)); key_up('ctrl')",
+    ),
     ("left_click_drag", AT, "drag((40, 90))"),
     ("mouse_move", {"coordinate": [1000, 1000]}, "move(999, 999)"),
     ("left_mouse_down", {}, "mouse_down()"),
     ("left_mouse_up", {}, "mouse_up()"),
     ("scroll", {"scroll_direction": "left", "scroll_amount": 2}, "scroll(dx=-2)"),
-    ("scroll", AT | {"scroll_direction": "right", "scroll_amount": 3, "text": "shift"}, "key_down('shift'); scroll(0, 40, 90, dx=3); key_up('shift')"),
+    (
+        "scroll",
+        AT | {"scroll_direction": "right", "scroll_amount": 3, "text": "shift"},
+        "key_down('shift'); scroll(0, 40, 90, dx=3); key_up('shift')",
+    ),
     ("type", {"text": "a; <b>\n世"}, r"type('a; <b>\n世')"),
     ("key", {"text": "Page_Down", "repeat": 4}, "press('pagedown', count=4)"),
     ("key", {"text": "Super_L+A"}, "hotkey('win', 'a')"),
     ("key", {"text": "Down Return"}, "press('down'); press('return')"),
     ("hold_key", {"text": "shift", "duration": 0.5}, "key_down('shift'); wait(0.5); key_up('shift')"),
     ("wait", {"duration": 100}, "wait(50); wait(50)"),
-]  # fmt: skip
+]
 OPENAI = [
     ("click", XY | {"button": "wheel", "keys": ["CTRL"]}, "click(40, 90, button='middle', modifiers='ctrl')"),
     ("click", XY | {"button": "right", "keys": None}, "right_click(40, 90)"),
@@ -51,7 +59,11 @@ OPENAI = [
     ("double_click", XY, "double_click(40, 90)"),
     ("move", XY, "move(40, 90)"),
     ("drag", {"path": [{"x": 1, "y": 2}, XY]}, "drag((1, 2), (40, 90))"),
-    ("drag", {"path": [{"x": 1, "y": 2}, {"x": 5, "y": 6}, XY]}, "move(1, 2); mouse_down(); move(5, 6); move(40, 90); mouse_up()"),
+    (
+        "drag",
+        {"path": [{"x": 1, "y": 2}, {"x": 5, "y": 6}, XY]},
+        "move(1, 2); mouse_down(); move(5, 6); move(40, 90); mouse_up()",
+    ),
     ("scroll", XY | {"scroll_x": -250, "scroll_y": 10}, "scroll(-1, 40, 90, dx=-3)"),
     ("keypress", {"keys": ["META", "ARROWUP"]}, "hotkey('meta', 'arrowup')"),
     ("keypress", {"keys": ["A"]}, "press('a')"),
@@ -59,7 +71,7 @@ OPENAI = [
     ("type", {"text": "Hi"}, "type('Hi')"),
     ("wait", {}, "wait(2)"),
     ("screenshot", {}, "wait(0)"),
-]  # fmt: skip
+]
 GEMINI = [
     ("triple_click", XY, "click(40, 90, count=3)"),
     ("middle_click", XY, "click(40, 90, button='middle')"),

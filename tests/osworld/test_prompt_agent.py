@@ -19,7 +19,8 @@ SPACES = " ".join(
     for prefix, name in (("st", "state"), ("cp", "component"), ("val", "value"), ("class", "class"))
 )
 SHOWN = 'st:visible="true" st:showing="true" st:enabled="true"'
-TREE = f"""<desktop-frame {SPACES.replace("SYSTEM", "ubuntu")}><frame name="W" {SHOWN} cp:screencoord="(0, 0)" cp:size="(99, 99)"
+TREE = f"""<desktop-frame {SPACES.replace("SYSTEM", "ubuntu")}
+><frame name="W" {SHOWN} cp:screencoord="(0, 0)" cp:size="(99, 99)"
 ><push-button name="Save" {SHOWN} cp:screencoord="(10, 20)" cp:size="(31, 21)"
 /><text name="" {SHOWN} cp:screencoord="(100, 20)" cp:size="(40, 20)">a "b"\tc\nd</text
 ><icon name="" image="true" {SHOWN} cp:screencoord="(5, 45)" cp:size="(20, 20)"

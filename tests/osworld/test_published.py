@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from helpers import cli, report
 
 from deskgym.core.selection import select
@@ -21,6 +22,8 @@ def test_the_offline_tasks_need_nothing_but_their_cache(osworld_data):
     assert min(sum(task.domain == other.domain for task in solved) for other in tasks) >= 3
 
 
+@pytest.mark.alone
+@pytest.mark.timeout(900)
 def test_the_shortest_solution_of_each_domain_is_proven(provider, osworld_data):
     chosen = [
         min((path for path in folder.glob("*.json") if solution(path.stem)), key=lambda it: (_actions(it), it))

@@ -1,5 +1,6 @@
 """deskgym's own agents. The episode loop tells them more than the public interface does."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, ClassVar, Generic, TypeVar, get_args
@@ -92,18 +93,20 @@ class OwnAgent(BaseAgent, Generic[Chosen]):
 
 
 class ModelAgent(OwnAgent[ChosenForModel]):
-    default_model: ClassVar[str | None] = None
+    defaults: ClassVar[Mapping[str, object]] = {}
+    """For the settings that the user leaves out, such as the model."""
     default_service: ClassVar[str | None] = None
 
     def __init__(self, settings: AgentSettings) -> None:
+        settings = settings.model_copy(update={**self.defaults, **settings.about_the_model()})
         super().__init__(settings)
-        if not (name := settings.model or self.default_model):
+        if not (name := settings.model):
             raise UsageError(f"The agent {settings.agent!r} needs --model.")
         self.templates = Templates(self.options.prompts)
         self.model = Model(locate(name, self.default_service), settings.sampling)
 
     def completed(self) -> dict[str, object]:
-        return super().completed() | {"model": self.settings.model or self.default_model}
+        return super().completed() | self.settings.about_the_model()
 
     def sources(self) -> dict[str, str]:
         return {"prompts": self.templates.digest}

@@ -73,6 +73,7 @@ def diagnose(failed: Failed, endpoint: Endpoint, *, proven: bool) -> HarnessErro
         return UsageError(f"Unknown model, or a wrong address: {model} ({said}).")
     if status in (401, 403) or _WRONG_KEY.search(text):
         whose = f"The key in {endpoint.variable} was" if key else f"{endpoint.variable} is not set, and the call was"
+        whose = "The credentials were" if endpoint.service in ("bedrock", "vertex") and not key else whose
         return UsageError(f"{whose} refused for {model} ({said}).")
     if _NO_VISION.search(text):
         return UsageError(f"No images can be sent to {model}: use --observation a11y_tree ({said}).")

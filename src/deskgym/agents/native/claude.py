@@ -1,6 +1,7 @@
 """`--agent claude`: Anthropic's computer toolset, and the tool's older versions."""
 
 from collections.abc import Sequence
+from types import MappingProxyType
 from typing import Literal
 
 from deskgym.agents import gestures
@@ -41,7 +42,7 @@ def _block(content: str | Picture) -> Json:
 
 class ClaudeAgent(ToolAgent[ClaudeOptions]):
     schema = ClaudeOptions
-    default_model = "claude-sonnet-5-5"
+    defaults = MappingProxyType({"model": "claude-sonnet-5-5"})
     default_service = wire = "anthropic"
 
     def reset(self, instruction: str) -> None:

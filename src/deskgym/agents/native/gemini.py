@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from types import MappingProxyType
 
 from deskgym.agents import gestures
 from deskgym.agents.frames import frame_for, number
@@ -26,7 +27,7 @@ _WITHOUT_ARGUMENTS: dict[str, Action] = {
 
 class GeminiAgent(ToolAgent[ConfirmOptions]):
     schema = ConfirmOptions
-    default_model = "gemini-3.8-flash"
+    defaults = MappingProxyType({"model": "gemini-3.8-flash"})
     default_service = wire = "gemini"
 
     def reset(self, instruction: str) -> None:

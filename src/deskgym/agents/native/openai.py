@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Sequence
+from types import MappingProxyType
 from typing import Literal
 
 from deskgym.agents import gestures
@@ -24,7 +25,7 @@ class OpenAIAgent(ToolAgent[OpenAIOptions]):
     """Every item is sent again in each request, so that nothing needs to be stored at the service."""
 
     schema = OpenAIOptions
-    default_model = "gpt-5.5"
+    defaults = MappingProxyType({"model": "gpt-5.5"})
     default_service = wire = "openai"
 
     def reset(self, instruction: str) -> None:

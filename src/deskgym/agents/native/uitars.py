@@ -1,6 +1,7 @@
 """`--agent uitars`: UI-TARS 1.0 and 1.5. Its calls look like Python, but are often not valid as that."""
 
 import re
+from types import MappingProxyType
 
 from deskgym.agents import gestures
 from deskgym.agents.frames import frame_for
@@ -50,6 +51,7 @@ def _centre(text: str) -> tuple[float, float]:
 
 class UITarsAgent(ChatAgent[ChatOptions]):
     schema = ChatOptions
+    defaults = MappingProxyType({"temperature": 0.0})  # As its makers serve it: coordinates are sampled too.
     task_template = "uitars_task"
 
     def reset(self, instruction: str) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -57,6 +58,18 @@ def _vertex(endpoint: Endpoint) -> anthropic.AnthropicVertex:
     )
 
 
+def _login_errors(service: str) -> tuple[type[Exception], ...]:
+    if service == "vertex":
+        from google.auth.exceptions import GoogleAuthError
+
+        return (GoogleAuthError,)
+    if service == "bedrock":
+        from botocore.exceptions import BotoCoreError, ClientError
+
+        return BotoCoreError, ClientError
+    return ()
+
+
 class Anthropic:
     """A request with `betas` goes to the beta endpoint."""
 
@@ -64,6 +77,7 @@ class Anthropic:
         self._name = endpoint.name
         cloud = {"bedrock": _bedrock, "vertex": _vertex}.get(endpoint.service)
         self._client: Any = cloud(endpoint) if cloud else anthropic.Anthropic(api_key=endpoint.key(), **_OPTIONS)
+        self._login_errors = _login_errors(endpoint.service)
 
     def chat_request(self, messages: Sequence[Message], sampling: Sampling) -> Json:
         request = claude.settings(self._name, sampling)
@@ -92,6 +106,11 @@ class Anthropic:
             raise Failed(error.status_code, error.response.text, error.response.headers) from None
         except (anthropic.APIConnectionError, json.JSONDecodeError) as error:
             raise Failed(None, f"{error} {error.__cause__ or ''}".strip()) from None
+        except self._login_errors as error:  # A cloud's token is fetched when it is first needed.
+            refused = not getattr(error, "retryable", False) and not re.search(
+                "Transport|Connect", type(error).__name__
+            )
+            raise Failed(401 if refused else None, str(error)) from None
         return response
 
     def read(self, response: Json) -> Reply:
