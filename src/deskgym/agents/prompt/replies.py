@@ -15,6 +15,7 @@ from deskgym.core.observation import Element
 from deskgym.env.parsing import parse
 
 WORDS = ("WAIT", "DONE", "FAIL")
+NO_BLOCK = "It has no fenced block with an action. Write the action itself between two lines of three backticks."
 _LANGUAGE = re.compile(r"(?!WAIT|DONE|FAIL)(?:[\w+-]+[ \t]*\r?\n|(?:python3?|json)\s+)")
 
 
@@ -75,7 +76,7 @@ def read_actions(text: str, space: str, frame: Frame, tree: Sequence[Element] | 
     """Raises `ActionError`, with a reason that is meant for the model."""
     bare = [text] * (space == "computer_13" and text.startswith(("{", "[")))
     if not (found := pieces(text) or bare):
-        raise ActionError("It has no fenced block with an action.")
+        raise ActionError(NO_BLOCK)
     actions: list[Action] = []
     for piece in found:
         with reading(piece):

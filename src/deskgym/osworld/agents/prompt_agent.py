@@ -7,6 +7,7 @@ from typing import Any, get_args
 
 from deskgym.agents.dialogue import Dialogue, Seen
 from deskgym.agents.own import EndEpisode
+from deskgym.agents.prompt.replies import NO_BLOCK
 from deskgym.agents.templating import Templates
 from deskgym.agents.tokens import trim
 from deskgym.core.errors import ActionError
@@ -114,7 +115,7 @@ class PromptAgent:
         finally:
             del self.actions[turns:]
         if isinstance(actions, str) or not actions:
-            raise ActionError(actions or "It has no fenced block with an action.")
+            raise ActionError(actions or NO_BLOCK)
         return list(actions)
 
     def _seen(self, observed: Json, error: str = "") -> Seen:
