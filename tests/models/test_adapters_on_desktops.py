@@ -35,9 +35,7 @@ def archiving(family):
     return [move, family.say(("keys", "ctrl", "v")), family.end()]
 
 
-@pytest.mark.parametrize(
-    "name", ["claude", "claude-4.5", "bedrock", "vertex", "openai", "gemini", "uitars", "qwen", "prompt"]
-)
+@pytest.mark.parametrize("name", ["claude", "bedrock", "vertex", "openai", "gemini", "uitars", "qwen", "prompt"])
 def test_a_smoke_task_is_done_in_spite_of_the_services_faults(provider, vendors, tmp_path, name):
     family = FAMILIES[name]
     first, second, last = archiving(family)

@@ -49,7 +49,7 @@ class Saver:
             return {"subgoals": [REPLACE]}
         if "A save dialog is open" in text:
             return {"subgoals": [SAVE]}
-        return {"subgoals": [] if "The active window is 'final.txt" in text else [OPEN, NAME, SAVE]}
+        return {"subgoals": [] if "final.txt (~/Documents) - gedit" in text else [OPEN, NAME, SAVE]}
 
     def act(self, text):
         return {"actions": self.moves[re.search("Your sub-goal now: (.*)", text)[1]], "status": "last"}
@@ -70,7 +70,7 @@ def test_it_recovers_by_replanning_and_fails_without(provider, vendors, tmp_path
     file.write_text(f"from saving_task import {task} as TASK")
     for replan in ("on", "off"):
         vendors.brain = Saver(misses)
-        options = ["--set", f"replan={replan}", "--screen", "1280x800", "--retries", 0, "--max-steps", 8]
+        options = ["--set", f"replan={replan}", "--screen", "1280x800", "--retries", 0, "--strict-settle"]
         result = cli("run", file, *PLANNER.flags(), *options, "--out", tmp_path / replan)
         assert result.returncode == 0, result.stdout + result.stderr
     episodes = [report(tmp_path / replan)["episodes"][0] for replan in ("on", "off")]

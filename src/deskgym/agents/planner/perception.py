@@ -84,7 +84,7 @@ def scene(tree: Sequence[Element]) -> Iterator[str]:
     if active and active.role == "frame":
         yield f"The active window is {active.name!r}."
     if others := [each.name for each in shown if each is not active and each.role == "frame" and each.name]:
-        yield f"Other windows: {_listed(others)}."
+        yield f"{'Other windows' if active else 'Windows'}: {_listed(others)}."
     items = (each for each in tree if each.role.endswith("menu-item") and visible(each) and each.parent is not None)
     if menus := [
         tree[each.parent].name for each in items if each.parent is not None and tree[each.parent].role == "menu"
