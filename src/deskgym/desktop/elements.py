@@ -28,6 +28,10 @@ def is_control(element: Element) -> bool:
     return element.role in _CONTROLS or (element.role == "text" and "editable" in element.states)
 
 
+def is_window(element: Element) -> bool:
+    return element.role in _WINDOWS
+
+
 def _plain(text: str) -> str:
     """As a person would quote a label: `Save As…` and `Name:` are `save as` and `name`."""
     return " ".join(text.casefold().split()).rstrip(".…:")
@@ -59,7 +63,7 @@ def matching(selector: Selector, tree: Sequence[Element]) -> list[Element]:
     preferences: list[Callable[[Element], bool]] = [
         is_control,
         lambda element: element.parent is not None and tree[element.parent].role == "menu",
-        lambda element: any("active" in each.states for each in ancestors(element, tree) if each.role in _WINDOWS),
+        lambda element: any("active" in each.states for each in ancestors(element, tree) if is_window(each)),
     ]
     for preferred in preferences:
         found = list(filter(preferred, found)) or found

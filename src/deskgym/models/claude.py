@@ -25,8 +25,10 @@ def image_limits(model: str) -> tuple[int, int]:
     return (2576, 4784) if version(model) >= (4, 7) else (1568, 1568)
 
 
-def image_block(picture: Picture) -> Json:
-    return {"type": "image", "source": {"type": "base64", "media_type": picture.media_type, "data": picture}}
+def block(content: str | Picture) -> Json:
+    if isinstance(content, str):
+        return {"type": "text", "text": content}
+    return {"type": "image", "source": {"type": "base64", "media_type": content.media_type, "data": content}}
 
 
 def _thinking(model: str, sampling: Sampling, max_tokens: int) -> Json:

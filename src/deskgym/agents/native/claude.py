@@ -36,10 +36,6 @@ def tool_version(model: str, service: str) -> str:
     return "computer_20250124" if version >= (3, 7) else "computer_20241022"
 
 
-def _block(content: str | Picture) -> Json:
-    return {"type": "text", "text": content} if isinstance(content, str) else claude.image_block(content)
-
-
 class ClaudeAgent(ToolAgent[ClaudeOptions]):
     schema = ClaudeOptions
     defaults = MappingProxyType({"model": "claude-sonnet-5-5"})
@@ -66,10 +62,10 @@ class ClaudeAgent(ToolAgent[ClaudeOptions]):
         for place in [place for place, message in enumerate(messages) if message["role"] == "user"][-_CACHED_TURNS:]:
             *blocks, last = messages[place]["content"]
             messages[place] = {"role": "user", "content": [*blocks, last | claude.CACHED]}
-        return request | {"tools": [tool], "system": [_block(self.system) | claude.CACHED], "messages": messages}
+        return request | {"tools": [tool], "system": [claude.block(self.system) | claude.CACHED], "messages": messages}
 
     def said_by_user(self, text: str, picture: Picture | None = None) -> Json:
-        return {"role": "user", "content": [_block(part) for part in (text, picture) if part]}
+        return {"role": "user", "content": [claude.block(part) for part in (text, picture) if part]}
 
     def said_by_model(self, reply: Reply) -> list[Json]:
         return [{"role": "assistant", "content": list(reply.items)}] if reply.items else []
@@ -139,11 +135,15 @@ class ClaudeAgent(ToolAgent[ClaudeOptions]):
             content: list[str | Picture] = [call.error or call.seen or "OK"]
             if call is calls[-1] and not call.error and not call.look:
                 content.append(picture)  # It saves the model a turn.
-            block = {"type": "tool_result", "tool_use_id": call.source["id"], "content": list(map(_block, content))}
+            block = {
+                "type": "tool_result",
+                "tool_use_id": call.source["id"],
+                "content": list(map(claude.block, content)),
+            }
             block |= {"toolset_name": name} if (name := call.source.get("toolset_name")) else {}
             blocks.append(block | ({"is_error": True} if call.error else {}))
         if calls[-1].error and any(call.actions for call in calls):  # An error's own content is text alone.
-            blocks.append(_block(picture))
+            blocks.append(claude.block(picture))
         return [{"role": "user", "content": blocks}]
 
 

@@ -144,7 +144,8 @@ class ToolAgent(ModelAgent[Chosen]):
                 return [last_word(reply.text)]
             actions, fault = self._accept(calls)
             if actions:
-                journal.current().count(Usage(unparsable=int(bool(fault))))
+                if fault:
+                    journal.current().count(Usage(unparsable=1))
                 return actions
             if fault:
                 repairs.spend(fault)

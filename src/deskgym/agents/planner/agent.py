@@ -92,7 +92,7 @@ class PlannerAgent(ModelAgent[PlannerOptions]):
         journal.current().note("scene", scene)
         return View(observation.get("screenshot") if options.pixels else None, elements, scene)
 
-    def _ask(self, purpose: str, view: View, read: Callable[[str], Read], **values: object) -> Read:
+    def _ask(self, purpose: str, view: View, read: Callable[[str], Read]) -> Read:
         topic = self._goals[0].goal if self._goals and purpose != "plan" else self.instruction
         return self._thinker.ask(
             purpose,
@@ -107,7 +107,6 @@ class PlannerAgent(ModelAgent[PlannerOptions]):
             recent=self._recent[len(self._recent) - min(self.options.history, len(self._recent)) :],
             skills=self._library.nearest(topic),
             problem=self._problem,
-            **values,
         )
 
     def _trouble(self, problem: str) -> None:

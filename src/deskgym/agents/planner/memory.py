@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from deskgym.agents.planner.perception import active_window, is_window, windows
+from deskgym.agents.planner.perception import active_window, windows
 from deskgym.agents.planner.recall import relevance
 from deskgym.core.actions import Action, Press, Type
 from deskgym.core.observation import Element
-from deskgym.desktop.elements import ancestors, visible
+from deskgym.desktop.elements import ancestors, is_window, visible
 
 _KINDS = (
     "csv doc docx eml gif html jpeg jpg json md mp3 mp4 odp ods odt pdf png ppt pptx py sh svg txt xcf xls xlsx zip"

@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from PIL import Image
 
 from deskgym.core.observation import Element
-from deskgym.desktop.elements import ancestors, visible
+from deskgym.desktop.elements import ancestors, is_window, visible
 from deskgym.grading import ocr
 
-_DIALOGS = ("dialog", "alert", "file-chooser")
 _KINDS = {"save|export": "save dialog", "open|select|choose|import": "dialog to choose a file", "print": "print dialog"}
 _WINDOW_BUTTONS = ("Minimize", "Maximize", "Restore")
 _LEAST_LABELLED = 3
@@ -30,10 +29,6 @@ class View:
         wanted = " ".join(text.casefold().split())
         said = (f"{each.name} {each.text}" for each in self.elements if visible(each) or is_window(each))
         return any(wanted in " ".join(each.casefold().split()) for each in said)
-
-
-def is_window(element: Element) -> bool:
-    return element.role in ("frame", *_DIALOGS)
 
 
 def windows(tree: Sequence[Element]) -> list[Element]:
@@ -80,12 +75,12 @@ def _dialog(window: Element, tree: Sequence[Element]) -> str:
 
 def scene(tree: Sequence[Element]) -> Iterator[str]:
     shown, active = windows(tree), active_window(tree)
-    yield from (_dialog(window, tree) for window in shown if window.role in _DIALOGS)
+    yield from (_dialog(window, tree) for window in shown if window.role != "frame")
     if active and active.role == "frame":
         yield f"The active window is {active.name!r}."
     if others := [each.name for each in shown if each is not active and each.role == "frame" and each.name]:
         yield f"{'Other windows' if active else 'Windows'}: {_listed(others)}."
-    items = (each for each in tree if each.role.endswith("menu-item") and visible(each) and each.parent is not None)
+    items = (each for each in tree if each.role.endswith("menu-item") and visible(each))
     if menus := [
         tree[each.parent].name for each in items if each.parent is not None and tree[each.parent].role == "menu"
     ]:

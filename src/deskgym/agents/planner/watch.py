@@ -8,10 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
-from deskgym.agents.planner.perception import is_window
 from deskgym.core.actions import Action, Move, Press, Wait
 from deskgym.core.observation import Element
-from deskgym.desktop.elements import ancestors, table
+from deskgym.desktop.elements import ancestors, is_window, table
 
 _CLOCK = re.compile(r"\d\W?[:∶]\d\d")
 _LEAST_PIXELS = 20

@@ -82,15 +82,9 @@ class Anthropic:
     def chat_request(self, messages: Sequence[Message], sampling: Sampling) -> Json:
         request = claude.settings(self._name, sampling)
         if system := "\n".join(message.text for message in messages if message.role == "system"):
-            request["system"] = [{"type": "text", "text": system, **claude.CACHED}]
+            request["system"] = [claude.block(system) | claude.CACHED]
         request["messages"] = [
-            {
-                "role": message.role,
-                "content": [
-                    {"type": "text", "text": part} if isinstance(part, str) else claude.image_block(part)
-                    for part in message.parts
-                ],
-            }
+            {"role": message.role, "content": list(map(claude.block, message.parts))}
             for message in messages
             if message.role != "system"
         ]
