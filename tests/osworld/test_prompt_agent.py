@@ -148,5 +148,15 @@ def test_each_service_takes_its_request(vendors, monkeypatch, model):
         agent.predict("Go.", {"screenshot": png((8, 8))})
 
 
+@pytest.mark.parametrize("model", ["claude-sonnet-4-5", "claude-sonnet-4-6"])
+def test_an_effort_replaces_the_default_temperature(vendors, model):
+    vendors.script = ["```DONE```"]
+    agent = PromptAgent(
+        model=model, action_space="pyautogui", observation_type="screenshot", effort="low", max_tokens=4000
+    )
+    assert agent.predict("Go.", {"screenshot": png((8, 8))})[1] == ["DONE"]
+    assert "thinking" in vendors.last.body and "temperature" not in vendors.last.body
+
+
 def test_the_prompts_take_the_password():
     assert '"hunter2"' in prompts.SYS_PROMPT_IN_SOM_OUT_TAG.format(CLIENT_PASSWORD="hunter2")

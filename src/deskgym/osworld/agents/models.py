@@ -39,9 +39,11 @@ def sampling(where: Endpoint, payload: Json) -> Sampling:
     from deskgym.models.services.openai import reasons
 
     max_tokens = None if where.wire == "gemini" else payload.get("max_tokens")
-    if reasons(where.name) or (where.wire == "anthropic" and not claude.takes_temperature(where.name)):
-        return Sampling(None, payload.get("reasoning_effort"), max_tokens)
-    return Sampling(payload.get("temperature"), payload.get("reasoning_effort"), max_tokens, payload.get("top_p"))
+    effort = payload.get("reasoning_effort")
+    thinks = effort not in (None, "none")
+    if reasons(where.name) or (where.wire == "anthropic" and (thinks or not claude.takes_temperature(where.name))):
+        return Sampling(None, effort, max_tokens)
+    return Sampling(payload.get("temperature"), effort, max_tokens, payload.get("top_p"))
 
 
 def as_payload(messages: Sequence[Message]) -> list[Json]:
