@@ -111,6 +111,28 @@ def test_settling_waits_for_a_program_that_works_without_painting(kept_desktop):
     assert kept_desktop.read_file("worked") == b""
 
 
+LATE_SHORTCUT = """
+import tkinter
+root = tkinter.Tk(); root.title("late"); root.attributes("-fullscreen", True)
+def cut(event):
+    root.unbind("<Control-x>")
+    with open("cuts", "a") as file:
+        file.write("x")
+root.bind("<ButtonRelease>", lambda event: root.after(130, root.bind, "<Control-x>", cut))
+root.mainloop()
+"""
+
+
+def test_a_shortcut_that_a_click_enables_on_a_timer_is_not_lost(kept_desktop):
+    setup.start("python3", "-c", LATE_SHORTCUT, window="late")(kept_desktop)
+    kept_desktop.write_file("cuts", b"")
+    for keys in ["hotkey('ctrl', 'x')", "pyautogui.hotkey('ctrl', 'x')"] * 3:
+        do(kept_desktop, "click(900, 500)", keys)
+    kept_desktop.close_window(find_window(kept_desktop, "late"))
+    wait_for(lambda: not find_window(kept_desktop, "late"), "the window to close")
+    assert kept_desktop.read_file("cuts") == b"x" * 6
+
+
 def test_settling_gives_up_at_its_limit(kept_desktop):
     pid = kept_desktop.launch(["sh", "-c", "while :; do :; done"])
     assert not kept_desktop.settle(limit=0.3)

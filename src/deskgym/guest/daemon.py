@@ -92,13 +92,13 @@ class Daemon:
 
     def _pyautogui(self, source: str, timeout: float) -> None:
         with self._acting:
-            self._settler.after_keys = bool(re.search("write|press|key", source))
+            self._settler.before_input(keys=bool(re.search("write|press|key", source)))
             self._scripts.run(source, timeout)
 
     def _input(self, action: dict[str, Any]) -> None:
         mouse, keyboard = self._mouse, self._keyboard
         with self._acting:
-            self._settler.after_keys = action["type"] in ("type", "press", "key_down", "key_up")
+            self._settler.before_input(keys=action["type"] in ("type", "press", "key_down", "key_up"))
             match action:
                 case {"type": "click", "target": point, "button": button, "count": count, "modifiers": []}:
                     mouse.click(point, button, count)

@@ -3,7 +3,7 @@
 A still picture is not enough: a program may be working on the next one. So the programs must be idle too.
 Nor is that enough, since a program may be asleep on a short timer. Those mostly follow keys, which programs
 debounce, and reactions that have kept the picture changing for a while. So the picture must be still for
-longer after either.
+longer after either. Programs also enable shortcuts on such timers, so keys wait for that longer stillness too.
 """
 
 import time
@@ -16,6 +16,7 @@ from deskgym.guest.xserver import XServer
 _TICK = 0.01
 _SHORTEST_STILL, _LONGEST_STILL = 0.06, 0.2
 _STRICT_STILL = 1.2  # LibreOffice refreshes its toolbars and status bar on timers of up to 1.1 s.
+_BEFORE_KEYS_LIMIT = 1.0
 _IDLE_WINDOW = 0.03
 _IDLE_CPU_NS = 3_000_000
 
@@ -25,21 +26,31 @@ class Settler:
 
     def __init__(self, server: XServer, screen: Screen, programs: Programs) -> None:
         self._server, self._screen, self._programs = server, screen, programs
-        self.after_keys = False
+        self._keys = False
+        self._still_since = 0.0
+
+    def before_input(self, *, keys: bool) -> None:
+        """Keys wait for the rest of the longest stillness: Files enables Cut only 100 ms after a click."""
+        self._keys = keys
+        if keys and (left := self._still_since + _LONGEST_STILL - time.monotonic()) > 0:
+            self._wait(_BEFORE_KEYS_LIMIT, left, _LONGEST_STILL)
 
     def settle(self, limit: float, strict: bool) -> bool:
         """Wait for a still picture and idle programs. False if `limit` seconds came first."""
-        shortest = _LONGEST_STILL if self.after_keys else _SHORTEST_STILL
-        self.after_keys = False
-        if strict:
-            return self._wait(limit, _STRICT_STILL, _STRICT_STILL)
-        return self._wait(limit, shortest, _LONGEST_STILL)
+        shortest = _LONGEST_STILL if self._keys else _SHORTEST_STILL
+        self._keys = False
+        since = (
+            self._wait(limit, _STRICT_STILL, _STRICT_STILL) if strict else self._wait(limit, shortest, _LONGEST_STILL)
+        )
+        self._still_since = since or 0.0
+        return since is not None
 
     def idle(self, limit: float) -> bool:
         """Wait until the programs have handled their input, whatever the picture does."""
-        return self._wait(limit, 0, 0)
+        return self._wait(limit, 0, 0) is not None
 
-    def _wait(self, limit: float, shortest: float, longest: float) -> bool:
+    def _wait(self, limit: float, shortest: float, longest: float) -> float | None:
+        """Since when the picture has been still, or None if `limit` seconds came first."""
         start = changed = time.monotonic()
         first_change: float | None = None
         picture = self._screen.checksum()
@@ -62,9 +73,9 @@ class Settler:
                 and not (self._programs.any_runnable() or self._server.is_runnable())
                 and _used(cpu, self._cpu()) < _IDLE_CPU_NS / 3
             ):
-                return True
+                return changed
             if now - start >= limit:
-                return False
+                return None
 
     def _cpu(self) -> dict[str, int]:
         return self._programs.cpu() | {"X": self._server.cpu()}
