@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     )
     from deskgym.core.desktop import Desktop
     from deskgym.core.errors import BadResult, DeskgymError, DesktopLost, HarnessError, Unavailable, UsageError
-    from deskgym.core.grade import Check, Evidence, Grade, Probe, Verdict
+    from deskgym.core.grade import Alternative, Check, Evidence, Grade, NearMiss, Probe, Verdict
     from deskgym.core.observation import Element, Observation
     from deskgym.core.task import Scenario, Task
     from deskgym.env.environment import Environment, make
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Action",
+    "Alternative",
     "BadResult",
     "BaseAgent",
     "Check",
@@ -57,6 +58,7 @@ __all__ = [
     "MouseDown",
     "MouseUp",
     "Move",
+    "NearMiss",
     "Observation",
     "Press",
     "Probe",

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,13 +11,14 @@ def verify(
     selection: options.Selection,
     seed: Annotated[int, typer.Option(min=0, max=2**62, help="The seed to prove.")] = 0,
     workers: Annotated[int, typer.Option(min=1, help="Tasks proven side by side.")] = 1,
+    keep: Annotated[Path | None, typer.Option(help="A folder for each task's first and last screenshot.")] = None,
     provider: options.Provider = "sandbox",
     assets: options.Assets = None,
     network: options.Network = False,
     plugin: options.Plugins = None,
     as_json: options.Json = False,
 ) -> None:
-    """Check that set-up completes, that doing nothing scores 0, and that references and solutions score 1."""
+    """Prove graders: doing nothing and near misses fail, and solutions and other right results score 1."""
     from deskgym.core.desktop import DesktopSpec
     from deskgym.providers import load_provider
     from deskgym.verify import audit
@@ -24,7 +26,7 @@ def verify(
     tasks, refused = options.chosen(selection, assets, plugin)
     source = load_provider(provider)
     image = source.prepare()
-    proofs = audit.audit(tasks, seed, source, DesktopSpec(network=network), workers)
+    proofs = audit.audit(tasks, seed, source, DesktopSpec(network=network), workers, keep)
     if as_json:
         print(json.dumps(audit.as_json(proofs, image) | {"refused": refused}, indent=1))
     else:

@@ -1,6 +1,6 @@
 """The one action type. Every syntax that an agent may use is parsed into these."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -177,3 +177,4 @@ class Fail(_Frozen):
 Input = Click | Move | Drag | MouseDown | MouseUp | Scroll | Type | Press | KeyDown | KeyUp
 Action = Input | Code | Wait | Done | Fail
 ActionLike = Action | str | Mapping[str, Any]
+Turns = Sequence[ActionLike | Sequence[ActionLike]]

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from deskgym.core.actions import Turns
 from deskgym.core.desktop import Desktop
 from deskgym.core.errors import BadResult, HarnessError
 
@@ -61,6 +62,41 @@ class Verdict:
     """Other ways to score this check, by name. One that is not listed equals `score`."""
 
 
+Change = bytes | str | None | Callable[[bytes], bytes | str]
+"""New content, a function from the old content to the new, or None for no content at all."""
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """Another right result, told by how it differs from what the task's solution leaves. It must score 1."""
+
+    name: str
+    changes: "Mapping[Probe, Change] | Mapping[str, Change]" = field(default_factory=dict)
+    """By probe, they edit the evidence. By path, they edit files on the desktop, and the probes run again."""
+    answer: str | None = None
+    """In place of the solution's closing answer."""
+    solution: Turns | None = None
+    """Played on a new desktop, in place of the task's own. It is slow: prefer `changes`."""
+
+
+@dataclass(frozen=True)
+class NearMiss:
+    """A result that is right in all but one way. It must fail the checks named in `breaks`, and no other.
+
+    The other fields are as for `Alternative`.
+    """
+
+    name: str
+    breaks: str | Sequence[str]
+    changes: "Mapping[Probe, Change] | Mapping[str, Change]" = field(default_factory=dict)
+    answer: str | None = None
+    solution: Turns | None = None
+
+    @property
+    def broken(self) -> frozenset[str]:
+        return frozenset([self.breaks] if isinstance(self.breaks, str) else self.breaks)
+
+
 @dataclass(frozen=True)
 class Check:
     """One requirement of a task. Its probes run in order on the desktop; `judge` is pure."""
@@ -68,6 +104,8 @@ class Check:
     name: str
     probes: Sequence[Probe]
     judge: Callable[[Evidence], Verdict]
+    near_misses: Sequence[NearMiss] = ()
+    """Those that come with it from a library. A task lists its own in its scenario."""
 
 
 class CheckResult(BaseModel):

@@ -3,10 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
+from typing import TYPE_CHECKING
 
-from deskgym.core.actions import ActionLike
+from deskgym.core.actions import Turns
 from deskgym.core.desktop import Desktop
-from deskgym.core.grade import Check, CheckResult, all_or_nothing
+from deskgym.core.grade import Alternative, Check, CheckResult, NearMiss, all_or_nothing
+
+if TYPE_CHECKING:
+    from deskgym.services.hosting import Service
 
 SetupStep = Callable[[Desktop], None]
 
@@ -36,10 +40,14 @@ class Scenario:
     instruction: str
     setup: Sequence[SetupStep]
     checks: Sequence[Check]
-    solution: Sequence[ActionLike | Sequence[ActionLike]] | None = None
+    solution: Turns | None = None
     """A scripted way to do it, one item for each turn, without the closing DONE."""
     feasible: bool = True
-    """If not, giving up scores 1 and everything else 0. If so, giving up scores 0."""
+    """If not, only giving up scores 1, and only if the checks pass. If so, giving up scores 0."""
+    services: Sequence["Service"] = ()
+    """Started before the set-up, for this episode alone."""
+    near_misses: Sequence[NearMiss] = ()
+    alternatives: Sequence[Alternative] = ()
     combine: Callable[[Sequence[CheckResult]], float] = all_or_nothing
     extra_scores: Sequence[str] = ()
     """The names of further scores, each combined from the checks as the main one is."""
@@ -48,6 +56,9 @@ class Scenario:
     def __post_init__(self) -> None:
         if self.feasible and not self.checks:
             raise ValueError("a feasible task needs at least one check")
+        for miss in self.near_misses:
+            if not miss.broken or miss.broken - {check.name for check in self.checks}:
+                raise ValueError(f"the near miss {miss.name!r} breaks {miss.breaks!r}, which is not among the checks")
 
 
 @dataclass(frozen=True, kw_only=True)

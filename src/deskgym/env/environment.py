@@ -3,7 +3,7 @@
 import io
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, get_args
 
@@ -26,6 +26,7 @@ from deskgym.env import acting, spaces
 from deskgym.env.parsing import parse
 from deskgym.grading import engine
 from deskgym.providers import load_provider
+from deskgym.services.hosting import Hosting
 
 Info = dict[str, Any]
 SETUP_SETTLE_SECONDS = 10
@@ -68,6 +69,7 @@ class Environment(gymnasium.Env[Observation, Any]):
         self._strict = strict_settle
         self._protocol = protocol
         self._desktop: Desktop | None = None
+        self._hosting = Hosting()
         self._graded: tuple[Evidence, Grade] | None = None
         self._acted: Callable[[], None] = lambda: None
         """Called after each action that was carried out."""
@@ -106,6 +108,7 @@ class Environment(gymnasium.Env[Observation, Any]):
             self._desktop = self._provider.start(self._spec)
         try:
             with during("setup"), self._timed("setup"):
+                self._hosting.start(self.scenario.services, self._desktop)
                 for step in self.scenario.setup:
                     step(self._desktop)
                 time.sleep(PAUSES[self._protocol][0])
@@ -132,6 +135,7 @@ class Environment(gymnasium.Env[Observation, Any]):
                 info["error"] = str(wreck)
                 self._last = self._last | {"error": str(wreck)}
                 self._ending = "wrecked" if self._ending == "unfinished" else self._ending
+            self._hosting.check()
         terminated = self._ending != "unfinished"
         if truncated := not terminated and self._steps >= self._max_steps:
             self._ending = "out-of-steps"
@@ -188,6 +192,7 @@ class Environment(gymnasium.Env[Observation, Any]):
         desktop = self.desktop
         with during("grade"):
             evidence = engine.collect(self.scenario, desktop, self._ending, self._answer)
+            self._hosting.check()
             graded = evidence, engine.judge(self.scenario, evidence)
         if self._ending != "unfinished":
             self._graded = graded
@@ -211,10 +216,12 @@ class Environment(gymnasium.Env[Observation, Any]):
         return np.array(Image.open(io.BytesIO(self.desktop.screenshot()), formats=["PNG"]))
 
     def close(self) -> None:
-        """Destroy the desktop."""
+        """Destroy the desktop and its services."""
         desktop, self._desktop = self._desktop, None
-        if desktop:
-            desktop.close()
+        hosting, self._hosting = self._hosting, Hosting()
+        with closing(hosting):
+            if desktop:
+                desktop.close()
 
     @contextmanager
     def _timed(self, name: str) -> Iterator[None]:

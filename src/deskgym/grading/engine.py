@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from deskgym.core.desktop import Desktop
 from deskgym.core.errors import BadResult, GuestError, SessionWrecked
-from deskgym.core.grade import Check, CheckResult, Ending, Evidence, Grade, Missing, Verdict
+from deskgym.core.grade import Check, CheckResult, Ending, Evidence, Grade, Missing, Verdict, all_or_nothing
 from deskgym.core.task import Scenario
 
 _MAX_SHOWN = 2000
@@ -51,10 +51,11 @@ def judge(scenario: Scenario, evidence: Evidence) -> Grade:
     def flat(score: float, *results: CheckResult) -> Grade:
         return Grade(score=score, checks=results, extra_scores=dict.fromkeys(scenario.extra_scores, score))
 
+    results = tuple(_result(check, evidence) for check in scenario.checks)
     if not scenario.feasible:
         reason = f"The task cannot be done, and the agent {'said so' if gave_up else 'did not say so'}."
-        return flat(gave_up, CheckResult(name="infeasible", score=gave_up, reason=reason))
-    results = tuple(_result(check, evidence) for check in scenario.checks)
+        said = CheckResult(name="infeasible", score=gave_up, reason=reason)
+        return flat(all_or_nothing([said, *results]), said, *results)
     if gave_up:
         refusal = CheckResult(name="attempted", score=0, reason="The agent gave up on a task that can be done.")
         return flat(0, refusal, *results)

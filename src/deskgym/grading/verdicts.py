@@ -26,3 +26,16 @@ def same_items(what: str, actual: Mapping[Any, object], expected: Mapping[Any, o
         return Verdict(1, f"{what}: all {len(expected)} are as expected.")
     more = f"; and {len(faults) - 3} more" if len(faults) > 3 else ""
     return Verdict(0, f"{what}: {'; '.join(faults[:3])}{more}.")
+
+
+def holds(condition: object, claim: str, found: object = None) -> Verdict:
+    """`claim` is a statement without its full stop. `found` is shown if it is false."""
+    if condition:
+        return Verdict(1, f"{claim}.")
+    return Verdict(0, f"Not so: {claim}." + ("" if found is None else f" Found {found!r:.200}."))
+
+
+def all_of(*verdicts: Verdict) -> Verdict:
+    """The first that fails, or else all their reasons."""
+    failed = (verdict for verdict in verdicts if verdict.score < 1)
+    return next(failed, Verdict(1, " ".join(verdict.reason for verdict in verdicts)))

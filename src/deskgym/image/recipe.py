@@ -51,5 +51,6 @@ def layers() -> list[Layer]:
         Layer("extras", "Installing VS Code and PyAutoGUI", _folder("extras"), 25, network=True),
         Layer("settings", "Configuring the desktop", _folder("settings"), 10),
         Layer("profiles", "Starting each application once", _folder("profiles"), 60),
+        Layer("servers", "Installing the mail and wiki servers", _folder("servers"), 20, network=True),
         Layer("daemon", "Adding the guest daemon", _folder("daemon") | _daemon(), 2),
     ]

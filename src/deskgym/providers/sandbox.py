@@ -118,6 +118,16 @@ class SandboxProvider:
         return self._prepared().packages
 
     def start(self, spec: DesktopSpec) -> DaemonDesktop:
+        desktop = self.start_bare(spec)
+        try:
+            desktop.start_session()
+        except BaseException:
+            desktop.close()
+            raise
+        return desktop
+
+    def start_bare(self, spec: DesktopSpec) -> DaemonDesktop:
+        """Without a graphical session: it has files, programs and ports."""
         if spec.network and (lacking := network.lacking()):
             raise HostError(lacking)
         image, ids = self._prepared(), host_ids()
@@ -148,13 +158,7 @@ class SandboxProvider:
             )
         keeper = _Keeper(process, log)
         size = spec.width, spec.height
-        desktop = DaemonDesktop(ours, size, destroy=keeper.destroy, post_mortem=keeper.post_mortem)
-        try:
-            desktop.start_session()
-        except BaseException:
-            desktop.close()
-            raise
-        return desktop
+        return DaemonDesktop(ours, size, destroy=keeper.destroy, post_mortem=keeper.post_mortem)
 
     def clean(self, *, images: bool = False) -> list[str]:
         ids = host_ids()

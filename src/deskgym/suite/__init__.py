@@ -1,17 +1,28 @@
 """The built-in tasks: a folder for each domain, and a module for each task."""
 
 import pkgutil
+from collections.abc import Iterable
 from importlib import import_module
 
 from deskgym.core.python_tasks import task_of
 from deskgym.core.task import Task
 
+_SMOKE = """
+calc.line_totals chromium.bookmark_supplier gimp.shrink_picture impress.drop_slide multi.tracking_number
+system.archive_report thunderbird.file_invoice vlc.snapshot_prefix vscode.raise_timeout writer.rename_client
+"""
 
-def _tasks() -> list[Task]:
-    modules = pkgutil.walk_packages(__path__, f"{__name__}.")
-    return [task_of(import_module(each.name)) for each in modules if not each.ispkg and "._" not in each.name]
+
+def _tasks(modules: Iterable[str]) -> list[Task]:
+    return [task_of(import_module(name)) for name in modules]
 
 
 def smoke() -> list[Task]:
-    """One short task for each kind of application."""
-    return [task for task in _tasks() if "smoke" in task.tags]
+    """One short task of `core` for each domain."""
+    return _tasks(f"{__name__}.{name}" for name in _SMOKE.split())
+
+
+def core() -> list[Task]:
+    """Everyday work in each application, and across them."""
+    modules = pkgutil.walk_packages(__path__, f"{__name__}.")
+    return _tasks(each.name for each in modules if not each.ispkg and "._" not in each.name)

@@ -7,8 +7,6 @@ import openpyxl
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 
-SMOKE = frozenset({"smoke"})
-
 FIRMS = (
     "Alder Freight", "Bluefin Supply", "Cobalt Works", "Dunmore Paper", "Evergreen Tools", "Foxglove Print",
     "Granite Foods", "Harbour Glass", "Ironwood Cycles", "Juniper Optics", "Kestrel Energy",

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 from statistics import fmean
 from typing import Any, get_args
 
@@ -10,21 +11,27 @@ from deskgym.core.desktop import DesktopSpec, Provider
 from deskgym.core.task import Task
 from deskgym.core.terminal import console, printable
 from deskgym.runs.workers import side_by_side
-from deskgym.verify.proofs import Proof, Status, prove
+from deskgym.verify.proofs import Proof, prove
+from deskgym.verify.trials import NAMES, Status, Trial
 
-_TRIALS = ("setup", "noop", "reference", "solution")
+
+def _fault(trial: Trial) -> str:
+    return f"{trial.name}{f' ({trial.case})' if trial.case else ''}: {trial.reason}"[:600]
 
 
 def _line(proof: Proof) -> str:
-    faults = [f"{trial.name}: {trial.reason}" for trial in proof.trials if trial.status != "passed"]
-    told = "; ".join(faults) or ", ".join(trial.name for trial in proof.trials)
-    return printable(f"{proof.task} ({proof.domain}): {proof.status}: {told}")[:600]
+    faults = [_fault(trial) for trial in proof.trials if trial.status != "passed"]
+    counts = Counter(trial.name for trial in proof.trials)
+    told = "; ".join(faults) or ", ".join(name if n == 1 else f"{name} ({n})" for name, n in counts.items())
+    return printable(f"{proof.task} ({proof.domain}): {proof.status}: {told}")
 
 
-def audit(tasks: Sequence[Task], seed: int, provider: Provider, desktop: DesktopSpec, workers: int) -> list[Proof]:
+def audit(
+    tasks: Sequence[Task], seed: int, provider: Provider, desktop: DesktopSpec, workers: int, keep: Path | None
+) -> list[Proof]:
     """In the order of `tasks`. Each is told on standard error as it ends."""
     proofs, out = {}, console(stderr=True)
-    for proof in side_by_side(tasks, workers, lambda task, _: prove(task, seed, provider, desktop)):
+    for proof in side_by_side(tasks, workers, lambda task, _: prove(task, seed, provider, desktop, keep)):
         proofs[proof.task] = proof
         out.print(f"[{len(proofs)}/{len(tasks)}] {_line(proof)}", soft_wrap=True)
     return [proofs[task.id] for task in tasks]
@@ -39,7 +46,7 @@ def summarise(proofs: Sequence[Proof]) -> dict[str, Any]:
         **{status: statuses[status] for status in get_args(Status)},
         "trials": {
             name: {"run": len(ran), "passed": sum(trial.status == "passed" for trial in ran)}
-            for name in _TRIALS
+            for name in NAMES
             if (ran := [trial for trial in trials if trial.name == name])
         },
         "setup_and_grading_seconds": round(fmean(a.seconds + b.seconds for a, b in graded), 2) if graded else None,

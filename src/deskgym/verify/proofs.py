@@ -1,32 +1,25 @@
-"""A task's proof: set-up completes, doing nothing scores 0, and each known right result scores 1."""
+"""A task's proof: doing nothing and giving up score 0, every right result 1, and no near miss passes."""
 
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Literal
+from pathlib import Path
 
 from deskgym.agents.scripted import SolutionAgent
-from deskgym.core.actions import Done
+from deskgym.core.actions import Turns, Wait
 from deskgym.core.desktop import DesktopSpec, Provider
-from deskgym.core.errors import HarnessError, HostError, Unavailable, during
-from deskgym.core.grade import Grade
-from deskgym.core.task import Task
+from deskgym.core.errors import ActionError, HarnessError, HostError, Unavailable, during
+from deskgym.core.grade import Evidence
+from deskgym.core.observation import Observation
+from deskgym.core.task import Scenario, Task
 from deskgym.env.environment import Environment
+from deskgym.env.parsing import parse
 from deskgym.grading import engine
+from deskgym.runs.folder import RunFolder, episode_path
+from deskgym.verify import variants
+from deskgym.verify.trials import Status, Trial, scored, since
 
-Status = Literal["passed", "failed", "error", "skipped"]
 _ENDLESS = 100_000  # A script has a turn for each action, so an agent's limit does not bind it.
-
-
-@dataclass(frozen=True)
-class Trial:
-    """One part of a proof: `setup`, `noop`, `reference` or `solution`."""
-
-    name: str
-    status: Status
-    reason: str = ""
-    score: float | None = None
-    seconds: float = 0
 
 
 @dataclass(frozen=True)
@@ -36,57 +29,108 @@ class Proof:
     seed: int
     status: Status
     trials: tuple[Trial, ...]
+    feasible: bool = True
+    reference_steps: int | None = None
 
 
-def _scored(name: str, grade: Grade, wanted: int, began: float, slip: str = "") -> Trial:
-    seconds = round(time.perf_counter() - began, 2)
-    if abs(grade.score - wanted) < 1e-6:  # Similarities are computed in floating point.
-        return Trial(name, "passed", "", grade.score, seconds)
-    telling = next((check for check in grade.checks if check.score != wanted), grade.checks[0])
-    reason = f"Scored {grade.score:g}, not {wanted}. {slip}{telling.name}: {telling.reason}"
-    return Trial(name, "failed", reason, grade.score, seconds)
+def reference_steps(solution: Turns) -> int:
+    """The turns that do more than wait."""
+    return sum(any(not isinstance(action, Wait) for action in parse(turn)) for turn in solution)
 
 
-def _untouched(environment: Environment, seed: int) -> Iterator[Trial]:
-    began = time.perf_counter()
-    environment.reset(seed=seed)
-    yield Trial("setup", "passed", seconds=round(time.perf_counter() - began, 2))
-    began = time.perf_counter()
-    environment.step(Done())
-    yield _scored("noop", environment.grade(), 0, began)
-    if answer := environment.scenario.answer:
-        began, scenario = time.perf_counter(), replace(environment.scenario, checks=answer.checks)
+class _Prover:
+    """`stage` names the trial under way, to which a harness error is put down."""
+
+    def __init__(self, environment: Environment, seed: int, keep: Path | None) -> None:
+        self._environment, self._seed, self._keep = environment, seed, keep
+        self.stage = "setup"
+        self.feasible = True
+        self.steps: int | None = None
+
+    def _reset(self) -> Scenario:
+        self._environment.reset(seed=self._seed)
+        return self._environment.scenario
+
+    def _picture(self, name: str, observation: Observation) -> None:
+        if self._keep:
+            path = episode_path(self._environment.task.id, self._seed).removeprefix("episodes/")
+            RunFolder(self._keep).write(f"{path}/{name}.png", observation["screenshot"])
+
+    def _play(self, solution: Turns | None) -> str:
+        """Returns the error that cut the script short, if one did."""
+        agent, environment, slip = SolutionAgent(), self._environment, ""
+        agent.study(replace(environment.scenario, solution=solution))
+        observation, info = environment._last, dict[str, object]()
+        while "ending" not in info:
+            observation, _, _, _, info = environment.step(agent.step(observation))
+            if observation["error"] and not slip:
+                slip = f"The solution slipped in turn {environment._steps}: {observation['error']} "
+        self._picture("end", observation)
+        return slip
+
+    def _play_anew(self, solution: Turns) -> Evidence:
+        self._reset()
+        if slip := self._play(solution):
+            raise HarnessError(slip.strip())
+        return self._environment.evidence()
+
+    def trials(self) -> Iterator[Trial]:
+        environment, began = self._environment, time.perf_counter()
+        scenario = self._reset()
+        self.feasible = scenario.feasible
+        self._picture("start", environment._last)
+        yield Trial("setup", "passed", seconds=since(began))
+
+        self.stage, began = "noop", time.perf_counter()
+        evidence = replace(environment.evidence(), ending="done")
         with during("grade"):
-            answer.put(environment.desktop)
-            grade = engine.judge(scenario, engine.collect(scenario, environment.desktop, "done"))
-        yield _scored("reference", grade, 1, began)
+            yield scored("noop", engine.judge(scenario, evidence), 0, began)
+            self.stage, began, evidence = "give-up", time.perf_counter(), replace(evidence, ending="gave-up")
+            yield scored("give-up", engine.judge(scenario, evidence), int(not scenario.feasible), began)
+            if answer := scenario.answer:
+                self.stage, began, direct = "reference", time.perf_counter(), replace(scenario, checks=answer.checks)
+                answer.put(environment.desktop)
+                grade = engine.judge(direct, engine.collect(direct, environment.desktop, "done"))
+                yield scored("reference", grade, 1, began)
+
+        if scenario.feasible:
+            if scenario.solution is None:
+                return
+            self.stage, began = "solution", time.perf_counter()
+            if answer or any(probe.intrusive for check in scenario.checks for probe in check.probes):
+                scenario = self._reset()
+            slip = self._play(scenario.solution)
+            yield (solved := scored("solution", environment.grade(), 1, began, slip=slip))
+            if solved.status != "passed":
+                return
+            evidence = environment.evidence()
+            try:
+                self.steps = reference_steps(scenario.solution or ())
+            except ActionError as error:
+                raise HarnessError(f"The solution has a faulty turn: {error}") from None
+        yield from self.on_evidence(scenario, evidence)
+
+    def on_evidence(self, scenario: Scenario, right: Evidence) -> Iterator[Trial]:
+        """A scenario built anew must give the same grade: its judges have then used nothing but evidence."""
+        self.stage, began = "regrade", time.perf_counter()
+        with during("grade"):
+            again = self._environment.task.scenario(self._seed)
+            yield scored("regrade", engine.judge(again, right), 1, began)
+        yield from variants.corrupted(scenario, right)
+        yield from variants.varied(scenario, right, self._environment.desktop, self._play_anew)
 
 
-def _solved(environment: Environment, seed: int) -> Trial:
-    began, agent, slip = time.perf_counter(), SolutionAgent(), ""
-    observation, info = environment.reset(seed=seed)
-    agent.study(environment.scenario)
-    while "ending" not in info:
-        observation, _, _, _, info = environment.step(agent.step(observation))
-        slip = slip or (observation["error"] and f"The solution slipped: {observation['error']} ")
-    return _scored("solution", environment.grade(), 1, began, slip)
-
-
-def prove(task: Task, seed: int, provider: Provider, desktop: DesktopSpec) -> Proof:
-    """Nothing is retried: a task that needs a second attempt has not been proven."""
+def prove(task: Task, seed: int, provider: Provider, desktop: DesktopSpec, keep: Path | None = None) -> Proof:
+    """Nothing is retried: a task that needs a second attempt has not been proven. Screenshots go below `keep`."""
     trials: list[Trial] = []
     with Environment(task, provider=provider, desktop=desktop, max_steps=_ENDLESS) as environment:
-        stage = ""
+        prover = _Prover(environment, seed, keep)
         try:
-            trials.extend(_untouched(environment, seed))
-            if environment.scenario.feasible and environment.scenario.solution is not None:
-                stage = "solution"
-                trials.append(_solved(environment, seed))
+            trials.extend(prover.trials())
         except HostError:
             raise
         except (Unavailable, HarnessError) as error:
-            name = stage or ("setup", "noop", "reference")[len(trials)]
-            trials.append(Trial(name, "skipped" if isinstance(error, Unavailable) else "error", str(error)))
+            trials.append(Trial(prover.stage, "skipped" if isinstance(error, Unavailable) else "error", str(error)))
     order: tuple[Status, ...] = ("error", "failed", "skipped", "passed")
     status = min((trial.status for trial in trials), key=order.index)
-    return Proof(task.id, task.domain, seed, status, tuple(trials))
+    return Proof(task.id, task.domain, seed, status, tuple(trials), prover.feasible, prover.steps)

@@ -4,7 +4,8 @@ from deskgym import Check, Evidence, Scenario, Task, Verdict
 from deskgym.desktop import setup
 from deskgym.grading import probes, readers
 from deskgym.grading.verdicts import same_items
-from deskgym.suite._material import FIRMS, SMOKE, cells, workbook
+from deskgym.suite._material import FIRMS, cells, workbook
+from deskgym.suite._tags import tags
 
 PATH = "/home/user/Documents/orders.xlsx"
 SHEET = probes.file(PATH)
@@ -49,4 +50,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="calc/line-totals", domain="calc", build=build, tags=SMOKE)
+TASK = Task(id="calc/line-totals", domain="calc", build=build, tags=tags("easy", "editing"))

@@ -6,7 +6,8 @@ from deskgym import Check, Evidence, Scenario, Task, Verdict
 from deskgym.desktop import setup
 from deskgym.grading import probes, readers
 from deskgym.grading.verdicts import equal
-from deskgym.suite._material import FIRMS, SMOKE
+from deskgym.suite._material import FIRMS
+from deskgym.suite._tags import tags
 
 SITE = "/home/user/Documents/directory"
 CLOSED = probes.after_closing("Google-chrome", "--class=Google-chrome")
@@ -63,4 +64,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="chromium/bookmark-supplier", domain="chromium", build=build, tags=SMOKE)
+TASK = Task(id="chromium/bookmark-supplier", domain="chromium", build=build, tags=tags("easy", "editing"))

@@ -6,7 +6,8 @@ from deskgym import Check, Evidence, Scenario, Task, Verdict
 from deskgym.desktop import setup
 from deskgym.grading import probes, readers
 from deskgym.grading.verdicts import equal
-from deskgym.suite._material import SMOKE, saved
+from deskgym.suite._material import saved
+from deskgym.suite._tags import tags
 
 FOLDER = "/home/user/Pictures"
 ORIGINAL, RESULT = probes.file(f"{FOLDER}/poster.png"), probes.file(f"{FOLDER}/poster-small.png")
@@ -71,4 +72,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="gimp/shrink-picture", domain="gimp", build=build, tags=SMOKE)
+TASK = Task(id="gimp/shrink-picture", domain="gimp", build=build, tags=tags("easy", "editing"))

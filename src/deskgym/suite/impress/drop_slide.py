@@ -6,7 +6,8 @@ from deskgym import Check, Evidence, Scenario, Task, Verdict
 from deskgym.desktop import setup
 from deskgym.grading import probes, readers
 from deskgym.grading.verdicts import equal
-from deskgym.suite._material import FIRMS, SMOKE, saved
+from deskgym.suite._material import FIRMS, saved
+from deskgym.suite._tags import tags
 
 PATH = "/home/user/Documents/suppliers.pptx"
 DECK = probes.file(PATH)
@@ -45,4 +46,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="impress/drop-slide", domain="impress", build=build, tags=SMOKE)
+TASK = Task(id="impress/drop-slide", domain="impress", build=build, tags=tags("easy", "editing"))

@@ -4,7 +4,8 @@ from deskgym import Check, Evidence, Scenario, Task, Verdict
 from deskgym.desktop import setup
 from deskgym.grading import probes, readers
 from deskgym.grading.verdicts import same_items
-from deskgym.suite._material import FIRMS, SMOKE, cells, workbook
+from deskgym.suite._material import FIRMS, cells, workbook
+from deskgym.suite._tags import tags
 
 PATH, NOTE = "/home/user/Documents/shipments.xlsx", "/home/user/Documents/dispatch-note.txt"
 SHEET = probes.file(PATH)
@@ -43,4 +44,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="multi/tracking-number", domain="multi", build=build, tags=SMOKE)
+TASK = Task(id="multi/tracking-number", domain="multi", build=build, tags=tags("easy", "editing"))

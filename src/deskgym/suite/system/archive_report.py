@@ -1,34 +1,32 @@
 from random import Random
 
-from deskgym import Check, Evidence, Scenario, Task, Verdict
-from deskgym.desktop import setup
-from deskgym.grading import probes, readers
-from deskgym.grading.verdicts import same_items
-from deskgym.suite._material import MONTHS, SMOKE
+from deskgym import Alternative, NearMiss, Scenario, Task
+from deskgym.authoring import setup
+from deskgym.authoring.files import Home
+from deskgym.suite._material import MONTHS
+from deskgym.suite._tags import tags
 
-FOLDER = "/home/user/Documents/Reports"
-CONTENTS = probes.folder(FOLDER)
+FOLDER = "Documents/Reports"
 
 
 def build(rng: Random) -> Scenario:
     archived, month, *others = rng.sample(MONTHS, 6)
     names = [f"Archive/sales-{archived}.csv"]
     names += [f"{kind}-{each}.csv" for each in (month, *others) for kind in ("sales", "returns")]
-    files = {name: "week,amount\n" + "".join(f"{n},{rng.randint(100, 9000)}\n" for n in range(1, 5)) for name in names}
+    files = {
+        f"{FOLDER}/{name}": "week,amount\n" + "".join(f"{n},{rng.randint(100, 9000)}\n" for n in range(1, 5))
+        for name in names
+    }
     report = f"sales-{month}.csv"
-    wanted = {f"Archive/{name}" if name == report else name: probes.digest(text) for name, text in files.items()}
-
-    def moved(evidence: Evidence) -> Verdict:
-        return same_items("The files", readers.json_value(evidence[CONTENTS]), wanted | {"Archive": "folder"})
+    source, target = f"{FOLDER}/{report}", f"{FOLDER}/Archive/{report}"
+    home = Home(files, results=[source, target])
+    returns = f"{FOLDER}/returns-{month}.csv"
 
     return Scenario(
         instruction=f"In Documents/Reports, move the sales report for {month.title()} into the Archive folder. "
         "Leave the other files alone.",
-        setup=[
-            setup.write_files({f"{FOLDER}/{name}": text for name, text in files.items()}),
-            setup.start("nautilus", FOLDER, window="Reports", element=report),
-        ],
-        checks=[Check("report moved", [CONTENTS], moved)],
+        setup=[home.write, setup.start("nautilus", home.path(FOLDER), window="Reports", element=report)],
+        checks=[home.arranged("report moved", {target: source}), home.untouched],
         solution=[
             f"click({report!r})",
             "hotkey('ctrl', 'x')",
@@ -36,7 +34,28 @@ def build(rng: Random) -> Scenario:
             "wait(window='Archive')",
             "hotkey('ctrl', 'v')",
         ],
+        alternatives=[
+            Alternative(
+                "copied and then deleted, in the terminal",
+                solution=[
+                    "hotkey('ctrl', 'alt', 't')",
+                    "wait(window='user@')",
+                    rf"type('cp {source} {target} && rm {source} && exit\n')",
+                    "wait(window='user@', gone=True)",
+                ],
+            )
+        ],
+        near_misses=[
+            NearMiss("copied, not moved", "report moved", home.edited(copy={source: source})),
+            NearMiss("deleted", "report moved", home.edited(remove=[target])),
+            NearMiss("another file under its name", "report moved", home.edited(copy={target: returns})),
+            NearMiss(
+                "the month's returns are moved too",
+                "other files",
+                home.edited(copy={f"{FOLDER}/Archive/returns-{month}.csv": returns}, remove=[returns]),
+            ),
+        ],
     )
 
 
-TASK = Task(id="system/archive-report", domain="system", build=build, tags=SMOKE)
+TASK = Task(id="system/archive-report", domain="system", build=build, tags=tags("easy", "files", terminal=True))

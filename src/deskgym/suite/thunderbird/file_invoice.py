@@ -6,7 +6,8 @@ from deskgym import Check, Evidence, Probe, Scenario, Task, Verdict
 from deskgym.desktop import setup
 from deskgym.grading import probes, readers
 from deskgym.grading.verdicts import equal
-from deskgym.suite._material import FIRMS, SMOKE
+from deskgym.suite._material import FIRMS
+from deskgym.suite._tags import tags
 
 MAIL = "/home/user/.thunderbird/default/Mail/localhost"
 CLOSED = probes.after_closing("thunderbird", "thunderbird")
@@ -61,4 +62,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="thunderbird/file-invoice", domain="thunderbird", build=build, tags=SMOKE)
+TASK = Task(id="thunderbird/file-invoice", domain="thunderbird", build=build, tags=tags("easy", "editing"))

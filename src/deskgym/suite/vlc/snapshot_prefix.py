@@ -4,7 +4,7 @@ from deskgym import Check, Evidence, Scenario, Task, Verdict
 from deskgym.desktop import setup
 from deskgym.grading import probes, readers
 from deskgym.grading.verdicts import equal
-from deskgym.suite._material import SMOKE
+from deskgym.suite._tags import tags
 
 SETTINGS = probes.file("~/.config/vlc/vlcrc")
 
@@ -41,4 +41,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="vlc/snapshot-prefix", domain="vlc", build=build, tags=SMOKE)
+TASK = Task(id="vlc/snapshot-prefix", domain="vlc", build=build, tags=tags("easy", "editing"))

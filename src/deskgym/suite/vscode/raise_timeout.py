@@ -6,7 +6,7 @@ from deskgym import Check, Evidence, Scenario, Task, Verdict
 from deskgym.desktop import setup
 from deskgym.grading import probes, readers
 from deskgym.grading.verdicts import same_items
-from deskgym.suite._material import SMOKE
+from deskgym.suite._tags import tags
 
 PROJECT = "/home/user/Documents/gateway"
 CONFIG = probes.file(f"{PROJECT}/services.toml")
@@ -50,4 +50,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="vscode/raise-timeout", domain="vscode", build=build, tags=SMOKE)
+TASK = Task(id="vscode/raise-timeout", domain="vscode", build=build, tags=tags("easy", "editing"))

@@ -6,7 +6,8 @@ from deskgym import Check, Evidence, Scenario, Task, Verdict
 from deskgym.desktop import setup
 from deskgym.grading import probes, readers
 from deskgym.grading.verdicts import same_items
-from deskgym.suite._material import FIRMS, SMOKE, saved
+from deskgym.suite._material import FIRMS, saved
+from deskgym.suite._tags import tags
 
 PATH = "/home/user/Documents/agreement.docx"
 DOCUMENT = probes.file(PATH)
@@ -58,4 +59,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="writer/rename-client", domain="writer", build=build, tags=SMOKE)
+TASK = Task(id="writer/rename-client", domain="writer", build=build, tags=tags("easy", "editing"))

@@ -1,0 +1,76 @@
+"""Runs an episode's services, and joins them to its desktop through the control channel."""
+
+import re
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import cached_property
+from typing import TYPE_CHECKING, Protocol
+
+from deskgym.core.desktop import Desktop
+from deskgym.core.errors import HarnessError, UsageError
+
+if TYPE_CHECKING:
+    from deskgym.services.gateway import Gateway
+
+_HOST = re.compile(r"([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)+[a-z]{2,63}")
+
+
+class Service(Protocol):
+    """A server of one scenario. A task's `build` makes a new one each time, so episodes share no state."""
+
+    @property
+    def hosts(self) -> Sequence[str]:
+        """The names by which the desktop reaches it."""
+
+    def start(self, hosting: "Hosting") -> None:
+        """Return once it answers. What must end with the episode goes on `hosting.stack`."""
+
+
+class Hosting:
+    """No port is opened on the host: connections arrive from the desktop's own loopback, and from nowhere else."""
+
+    def __init__(self) -> None:
+        self.stack = ExitStack()
+        self._faults: list[str] = []
+
+    def start(self, services: Sequence[Service], desktop: Desktop) -> None:
+        if not services:
+            return
+        from deskgym.services.trust import Trust  # Most episodes need no cryptography.
+
+        hosts = [host for service in services for host in service.hosts]
+        for host in hosts:
+            if not _HOST.fullmatch(host):
+                raise UsageError(f"A service's host is a lower-case name such as 'shop.example', not {host!r}.")
+            if hosts.count(host) > 1:
+                raise UsageError(f"Two services have the host {host!r}.")
+        self.desktop, self.trust = desktop, Trust(hosts)
+        self.trust.install(desktop)
+        for service in services:
+            service.start(self)
+
+    @cached_property
+    def gateway(self) -> "Gateway":
+        """The desktop's ports 80 and 443, which all sites share."""
+        from deskgym.services.gateway import Gateway
+
+        return Gateway(self.desktop, self.trust.context, self.fault)
+
+    def box(self) -> Desktop:
+        """A new container for a server program. It ends with the episode."""
+        from deskgym.services import boxes
+
+        box = boxes.start()
+        self.stack.callback(box.close)
+        return box
+
+    def fault(self, cause: str) -> None:
+        """From any thread: a service broke, so the episode must not get a score."""
+        self._faults.append(cause)
+
+    def check(self) -> None:
+        if self._faults:
+            raise HarnessError(self._faults[0])
+
+    def close(self) -> None:
+        self.stack.close()
