@@ -27,9 +27,11 @@ if TYPE_CHECKING:
         Wait,
     )
     from deskgym.core.desktop import Desktop
+    from deskgym.core.disks import ImageExtension
     from deskgym.core.errors import BadResult, DeskgymError, DesktopLost, HarnessError, Unavailable, UsageError
     from deskgym.core.grade import Alternative, Check, Evidence, Grade, NearMiss, Probe, Verdict
     from deskgym.core.observation import Element, Observation
+    from deskgym.core.selection import load_tasks
     from deskgym.core.task import Scenario, Task
     from deskgym.env.environment import Environment, make
     from deskgym.osworld.plugins import register_getter, register_metric, register_step
@@ -53,6 +55,7 @@ __all__ = [
     "Fail",
     "Grade",
     "HarnessError",
+    "ImageExtension",
     "KeyDown",
     "KeyUp",
     "MouseDown",
@@ -71,6 +74,7 @@ __all__ = [
     "UsageError",
     "Verdict",
     "Wait",
+    "load_tasks",
     "make",
     "register_getter",
     "register_metric",
@@ -79,7 +83,8 @@ __all__ = [
 
 # Searched on first use, the cheapest first, so that importing the package costs nothing.
 _HOMES = """
-core.errors core.observation core.actions core.desktop core.grade core.task agents.base env.environment osworld.plugins
+core.errors core.observation core.actions core.desktop core.grade core.task core.selection
+agents.base env.environment osworld.plugins
 """
 
 

@@ -11,10 +11,10 @@ from deskgym.core.errors import BadResult, GuestError, SessionWrecked
 from deskgym.core.grade import Change, Check, Evidence, NearMiss, Probe, Verdict
 from deskgym.desktop import setup
 from deskgym.grading.probes import MAX_FOLDER_BYTES, after_closing, digest, file
-from deskgym.grading.readers import json_value, parsing, text
+from deskgym.grading.readers import json_value, parsing, text, xml
 from deskgym.grading.verdicts import same_items
 
-__all__ = ["Home", "after_closing", "file", "json_value", "parsing", "replaced", "text"]
+__all__ = ["Home", "after_closing", "file", "json_value", "parsing", "replaced", "text", "xml"]
 
 _BY_PRODUCT = re.compile(r"(^|/)(\.|__pycache__(/|$))|~$|(^|/)lu\w+\.tmp$")  # Locks, backups and caches.
 _FOLDER = "folder"

@@ -20,12 +20,13 @@ def verify(
 ) -> None:
     """Prove graders: doing nothing and near misses fail, and solutions and other right results score 1."""
     from deskgym.core.desktop import DesktopSpec
-    from deskgym.providers import load_provider
+    from deskgym.providers import extended_images, load_provider
     from deskgym.verify import audit
 
     tasks, refused = options.chosen(selection, assets, plugin)
     source = load_provider(provider)
     image = source.prepare()
+    extended_images(tasks, source)
     proofs = audit.audit(tasks, seed, source, DesktopSpec(network=network), workers, keep)
     if as_json:
         print(json.dumps(audit.as_json(proofs, image) | {"refused": refused}, indent=1))

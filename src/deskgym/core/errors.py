@@ -1,5 +1,6 @@
 """Errors, sorted by whose fault they are, since that decides an episode's status and the exit code."""
 
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -66,6 +67,12 @@ def during(phase: str) -> Iterator[None]:
         wrapped = HarnessError(str(error) if isinstance(error, DeskgymError) else f"{type(error).__name__}: {error}")
         wrapped.phase = phase
         raise wrapped from error
+
+
+def located(error: Exception, file: str) -> str:
+    """An error of the user's code, with the last line of `file` that it passed through."""
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+    return f"{file}{f', line {lines[-1]}' if lines else ''}: {type(error).__name__}: {error}"
 
 
 def nearest(name: str, known: Iterable[str]) -> str:

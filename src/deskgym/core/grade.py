@@ -11,6 +11,8 @@ from deskgym.core.desktop import Desktop
 from deskgym.core.errors import BadResult, HarnessError
 
 Ending = Literal["done", "gave-up", "out-of-steps", "out-of-time", "unparsable", "refused", "wrecked", "unfinished"]
+INFEASIBLE = "infeasible"
+"""The name of the check that every grade of an infeasible scenario starts with."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Evidence:
     items: Mapping[str, bytes | Missing]
     ending: Ending
     answer: str = ""
+    verdicts: Mapping[str, float] = field(default_factory=dict)
+    """What a person has answered, by question."""
 
     def __getitem__(self, probe: Probe) -> bytes:
         if probe.key not in self.items:
@@ -60,6 +64,8 @@ class Verdict:
     actual: str | None = None
     extra_scores: Mapping[str, float] = field(default_factory=dict)
     """Other ways to score this check, by name. One that is not listed equals `score`."""
+    pending: bool = False
+    """A person has yet to decide. `reason` is the question, and `score` is 0 meanwhile."""
 
 
 Change = bytes | str | None | Callable[[bytes], bytes | str]
@@ -119,6 +125,7 @@ class CheckResult(BaseModel):
     expected: str | None = None
     actual: str | None = None
     extra_scores: dict[str, float] = {}
+    pending: bool = False
 
     @property
     def passed(self) -> bool:
@@ -134,6 +141,8 @@ class Grade(BaseModel):
     checks: tuple[CheckResult, ...]
     extra_scores: dict[str, float] = {}
     """Named scores that stand beside the main one and do not change it."""
+    pending: bool = False
+    """A person's verdict may yet raise the score."""
 
     @property
     def success(self) -> bool:

@@ -3,33 +3,44 @@
 import hashlib
 import sys
 from dataclasses import replace
-from importlib.machinery import SourceFileLoader
+from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 
-from deskgym.core.errors import UsageError
-from deskgym.core.task import Task
+from deskgym.core.errors import UsageError, located
+from deskgym.core.task import Task, with_state_found
 
 
 def task_of(module: ModuleType) -> Task:
-    """The module's task, with the hash of the module's source."""
-    task = getattr(module, "TASK", None)
+    """The module's task, with the hash of its source and of the private modules beside it."""
+    task, path = getattr(module, "TASK", None), Path(str(module.__file__))
     if not isinstance(task, Task):
-        raise UsageError(f"{module.__file__} must set TASK to a deskgym.Task.")
-    return replace(task, digest=hashlib.sha256(Path(str(module.__file__)).read_bytes()).hexdigest())
+        raise UsageError(f"{path} must set TASK to a deskgym.Task.")
+    sources = b"".join(file.read_bytes() for file in (path, *sorted(path.parent.glob("_[!_]*.py"))))
+    return with_state_found(replace(task, digest=hashlib.sha256(sources).hexdigest()), path)
+
+
+def _short_hash(path: Path) -> str:
+    return hashlib.sha256(bytes(path.resolve())).hexdigest()[:12]
 
 
 def load(path: Path, assets: Path | None) -> list[Task] | None:
-    """The task in a `.py` file, which is the user's own code and runs on the host."""
+    """The task in a `.py` file, which is the user's own code and runs on the host.
+
+    Its folder counts as a package, so that it can import the files beside it: `from ._site import app`.
+    """
     if path.suffix.lower() != ".py":
         return None
-    name = "deskgym_task_" + hashlib.sha256(bytes(path.resolve())).hexdigest()[:12]
-    spec = spec_from_file_location(name, path, loader=SourceFileLoader(name, str(path)))
+    folder = ModuleSpec(f"deskgym_tasks_{_short_hash(path.parent)}", None, is_package=True)
+    folder.submodule_search_locations = [str(path.parent.resolve())]
+    sys.modules.setdefault(folder.name, module_from_spec(folder))
+    name, file = f"{folder.name}.task_{_short_hash(path)}", str(path.absolute())
+    spec = spec_from_file_location(name, file, loader=SourceFileLoader(name, file))
     assert spec and spec.loader
     sys.modules[name] = module = module_from_spec(spec)
     try:
         spec.loader.exec_module(module)
     except Exception as error:
-        raise UsageError(f"Cannot load {path}: {type(error).__name__}: {error}") from error
+        raise UsageError(f"Cannot load {located(error, file)}") from error
     return [task_of(module)]

@@ -1,5 +1,6 @@
 """From what the user names to tasks."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -38,24 +39,43 @@ def select(selections: Iterable[str], assets: Path | None = None, refused: list[
 def _one(selection: str, assets: Path | None) -> Sequence[Task | UsageError]:
     suites = registry.names("suite")
     if selection in suites:
-        return list(registry.load("suite", selection)())
+        return _suite(selection)
     path = Path(selection).expanduser()
     if path.is_file():
         if (tasks := _file(path, assets)) is None:
-            raise UsageError(f"{path} is not a task file: those end in .py or .json.")
+            raise UsageError(f"{path} is not a task file: those end in .py, .json, .yaml or .yml.")
         return tasks
     if selection and path.is_dir():
         files = (file for file in sorted(path.rglob("*")) if file.is_file() and _public(file.relative_to(path)))
         if not (tasks := [task for file in files for task in _file(file, assets) or ()]):
             raise UsageError(f"The folder {path} holds no task file.")
         return tasks
-    if path.suffix in (".json", ".py"):
+    if path.suffix in (".json", ".py", ".yaml", ".yml"):
         beside = (str(file) for file in path.parent.glob(f"*{path.suffix}"))
         raise UsageError(f"There is no file {path}.{nearest(str(path), beside)}")
-    known = {task.id: task for suite in suites for task in registry.load("suite", suite)()}
+    if re.fullmatch(r"[\w.]+:\w+", selection):
+        return _suite(selection)
+    known: dict[str, Task] = {}
+    for suite in sorted(suites, key=lambda name: name != "smoke"):  # It is the quickest to load.
+        known = {task.id: task for task in _suite(suite)} | known
+        if selection in known:
+            return [known[selection]]
     if not (matches := [task for name, task in known.items() if fnmatchcase(name, selection)]):
         raise UsageError(f"Unknown task or suite {selection!r}.{nearest(selection, [*suites, *known])}")
     return matches
+
+
+def _suite(name: str) -> list[Task]:
+    function = registry.load("suite", name)
+    tasks = list(function()) if callable(function) else []
+    if not tasks or not all(isinstance(task, Task) for task in tasks):
+        raise UsageError(f"The suite {name!r} must be a function that returns tasks.")
+    return tasks
+
+
+def load_tasks(*selections: str | Path) -> list[Task]:
+    """The tasks that the command line would select. A suite of your own can be `load_tasks(folder)`."""
+    return select(map(str, selections))
 
 
 def _public(path: Path) -> bool:
@@ -66,7 +86,7 @@ def _file(path: Path, assets: Path | None) -> list[Task | UsageError] | None:
     for name in registry.names("format"):
         try:
             if (tasks := registry.load("format", name)(path, assets)) is not None:
-                return list(tasks)
+                return [replace(it, source=str(path.absolute())) if isinstance(it, Task) else it for it in tasks]
         except UsageError as refusal:
             return [refusal]
     return None

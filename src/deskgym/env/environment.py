@@ -20,12 +20,13 @@ from deskgym.core.observation import Observation, ObservationType, Protocol
 from deskgym.core.selection import select
 from deskgym.core.task import Scenario, Task
 from deskgym.core.validation import explain
+from deskgym.desktop import states
 from deskgym.desktop.elements import table
 from deskgym.desktop.marks import draw_marks
 from deskgym.env import acting, spaces
 from deskgym.env.parsing import parse
 from deskgym.grading import engine
-from deskgym.providers import load_provider
+from deskgym.providers import load_provider, provider_for
 from deskgym.services.hosting import Hosting
 
 Info = dict[str, Any]
@@ -105,7 +106,7 @@ class Environment(gymnasium.Env[Observation, Any]):
         self._steps, self._answer = 0, ""
         self._ending: Ending = "unfinished"
         with during("start"), self._timed("start"):
-            self._desktop = self._provider.start(self._spec)
+            self._desktop = provider_for(self.task, self._provider).start(self._spec)
         try:
             with during("setup"), self._timed("setup"):
                 self._hosting.start(self.scenario.services, self._desktop)
@@ -145,6 +146,8 @@ class Environment(gymnasium.Env[Observation, Any]):
                 time.sleep(PAUSES[self._protocol][1])
                 reward = self.grade().score
             info["ending"] = self._ending
+            if self.grade().pending:
+                info["pending"] = True
         return self._last.copy(), reward, terminated, truncated, info
 
     def _end(self, ending: Ending) -> None:
@@ -208,6 +211,11 @@ class Environment(gymnasium.Env[Observation, Any]):
     def evidence(self) -> Evidence:
         """What the grade is computed from."""
         return self._evaluate()[0]
+
+    def save_state(self, path: str | Path) -> None:
+        """Write what has changed on the desktop's disk to a file, which a task can name as its `initial_state`."""
+        self.desktop.settle()
+        Path(path).write_bytes(states.save(self.desktop))
 
     def render(self) -> Any:
         """With `render_mode="rgb_array"`, the screen as an array of height x width x 3."""

@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from deskgym.core.desktop import Desktop
-from deskgym.core.errors import BadResult, GuestError, SessionWrecked
-from deskgym.core.grade import Check, CheckResult, Ending, Evidence, Grade, Missing, Verdict, all_or_nothing
+from deskgym.core.errors import BadResult, GuestError, HarnessError, SessionWrecked
+from deskgym.core.grade import INFEASIBLE, Check, CheckResult, Ending, Evidence, Grade, Missing, Verdict, all_or_nothing
 from deskgym.core.task import Scenario
 
 _MAX_SHOWN = 2000
@@ -34,6 +34,11 @@ def _result(check: Check, evidence: Evidence) -> CheckResult:
         verdict = check.judge(evidence)
     except BadResult as bad:
         verdict = Verdict(0, str(bad))
+    if not isinstance(verdict, Verdict):
+        raise HarnessError(f"The judge of the check {check.name!r} must return a Verdict, not {verdict!r:.80}.")
+    if verdict.pending and verdict.reason in evidence.verdicts:
+        score = evidence.verdicts[verdict.reason]
+        verdict = Verdict(score, f"A person gave {score:g} for: {verdict.reason}")
     return CheckResult(
         name=check.name,
         score=float(verdict.score),
@@ -41,6 +46,7 @@ def _result(check: Check, evidence: Evidence) -> CheckResult:
         expected=verdict.expected and verdict.expected[:_MAX_SHOWN],
         actual=verdict.actual and verdict.actual[:_MAX_SHOWN],
         extra_scores=dict(verdict.extra_scores),
+        pending=verdict.pending,
     )
 
 
@@ -54,7 +60,7 @@ def judge(scenario: Scenario, evidence: Evidence) -> Grade:
     results = tuple(_result(check, evidence) for check in scenario.checks)
     if not scenario.feasible:
         reason = f"The task cannot be done, and the agent {'said so' if gave_up else 'did not say so'}."
-        said = CheckResult(name="infeasible", score=gave_up, reason=reason)
+        said = CheckResult(name=INFEASIBLE, score=gave_up, reason=reason)
         return flat(all_or_nothing([said, *results]), said, *results)
     if gave_up:
         refusal = CheckResult(name="attempted", score=0, reason="The agent gave up on a task that can be done.")
@@ -63,4 +69,6 @@ def judge(scenario: Scenario, evidence: Evidence) -> Grade:
         name: scenario.combine([it.model_copy(update={"score": it.extra_scores.get(name, it.score)}) for it in results])
         for name in scenario.extra_scores
     }
-    return Grade(score=scenario.combine(results), checks=results, extra_scores=extra)
+    score = scenario.combine(results)
+    at_best = scenario.combine([it.model_copy(update={"score": 1}) if it.pending else it for it in results])
+    return Grade(score=score, checks=results, extra_scores=extra, pending=at_best != score)

@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from deskgym.core.disks import ImageExtension
+
 SUITE = "bookworm"
 PACKAGE_LIST = "usr/share/deskgym/packages.tsv"
 
@@ -44,7 +46,12 @@ def _daemon() -> dict[str, bytes]:
     return {f"deskgym/{path.relative_to(_PACKAGE).as_posix()}": path.read_bytes() for path in paths}
 
 
-def layers() -> list[Layer]:
+def _extension(extension: ImageExtension) -> Layer:
+    own = {"packages.txt": "\n".join(extension.packages).encode(), "script.sh": extension.script.encode()}
+    return Layer("extension", "Installing a task's own software", _folder("extension") | own, 60, network=True)
+
+
+def layers(extension: ImageExtension | None = None) -> list[Layer]:
     """The layers above the Debian base, lowest first."""
     return [
         Layer("packages", "Installing Debian's packages", _folder("packages"), 200, network=True),
@@ -52,5 +59,6 @@ def layers() -> list[Layer]:
         Layer("settings", "Configuring the desktop", _folder("settings"), 10),
         Layer("profiles", "Starting each application once", _folder("profiles"), 60),
         Layer("servers", "Installing the mail and wiki servers", _folder("servers"), 20, network=True),
+        *([_extension(extension)] if extension else []),
         Layer("daemon", "Adding the guest daemon", _folder("daemon") | _daemon(), 2),
     ]

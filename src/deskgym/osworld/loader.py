@@ -1,4 +1,4 @@
-"""Reads OSWorld's task files and index files."""
+"""Reads OSWorld's task files."""
 
 import hashlib
 import json
@@ -51,13 +51,10 @@ def has_windows_paths(task: Any) -> bool:
     return '"C:\\\\' in json.dumps(task, default=str)
 
 
-def _task(path: Path, assets: Path | None) -> Task | UsageError:
-    try:
-        raw = read_json(path)
-        file = schema.parse(raw, str(path))
-        checking.check(file, str(path))
-    except UsageError as refusal:
-        return refusal
+def task(raw: Any, path: Path, assets: Path | None) -> Task:
+    """`raw` is the content of the file at `path`."""
+    file = schema.parse(raw, str(path))
+    checking.check(file, str(path))
     folder, text = path.absolute().parent, json.dumps(raw, sort_keys=True)
     windows = folder.parent.name == "examples_windows" or has_windows_paths(raw)
     web = needs.web(file)
@@ -73,14 +70,3 @@ def _task(path: Path, assets: Path | None) -> Task | UsageError:
         digest=hashlib.sha256(text.encode()).hexdigest(),
         benchmark=(WINDOWS if windows else UBUNTU) if published else None,
     )
-
-
-def load(path: Path, assets: Path | None) -> list[Task | UsageError] | None:
-    """The task in a `.json` file, or the tasks of an index, which are in `examples/` beside it."""
-    if path.suffix.lower() != ".json":
-        return None
-    raw = read_json(path)
-    if not (isinstance(raw, dict) and raw and all(isinstance(ids, list) for ids in raw.values())):
-        return [_task(path, assets)]
-    files = [path.parent / "examples" / domain / f"{name}.json" for domain, ids in raw.items() for name in ids]
-    return [_task(file, assets) for file in files]

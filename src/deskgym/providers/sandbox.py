@@ -18,8 +18,11 @@ from deskgym.container import cgroups, host, jobs, locks, network, oci
 from deskgym.container.ids import Ids, host_ids
 from deskgym.container.keeper import GROUP_PREFIX
 from deskgym.core.desktop import DesktopSpec, Finding
+from deskgym.core.disks import ImageExtension
 from deskgym.core.errors import HarnessError, HostError
+from deskgym.desktop import states
 from deskgym.desktop.client import DaemonDesktop
+from deskgym.image import recipe
 from deskgym.image.store import Image, Store, cache_folder
 
 _USER = 1000
@@ -77,13 +80,18 @@ class SandboxProvider:
 
     capabilities = frozenset({"linux", "root", "network"})
 
-    def __init__(self) -> None:
+    def __init__(self, extension: ImageExtension | None = None, state: Path | None = None) -> None:
+        self._extension, self._state = extension, state
+        self._adapted: dict[tuple[ImageExtension | None, Path | None], SandboxProvider] = {}
         self._image: Image | None = None
         self._preparing = threading.Lock()
 
-    def __reduce__(self) -> tuple[type["SandboxProvider"], tuple[()]]:
+    def __reduce__(self) -> tuple[type["SandboxProvider"], tuple[object, ...]]:
         """A copy finds the image again and holds it by its own locks."""
-        return type(self), ()
+        return type(self), (self._extension, self._state) if self._extension or self._state else ()
+
+    def adapted(self, extension: ImageExtension | None, state: Path | None) -> "SandboxProvider":
+        return self._adapted.setdefault((extension, state), SandboxProvider(extension, state))
 
     def diagnose(self) -> list[Finding]:
         findings = list(host.findings(building=False))
@@ -108,7 +116,7 @@ class SandboxProvider:
                 for finding in self.diagnose():
                     if finding.level == "problem":
                         raise HostError(finding.message)
-                self._image = Store(host_ids()).ensure()
+                self._image = Store(host_ids(), recipe.layers(self._extension)).ensure()
             return self._image
 
     def prepare(self) -> str:
@@ -120,6 +128,8 @@ class SandboxProvider:
     def start(self, spec: DesktopSpec) -> DaemonDesktop:
         desktop = self.start_bare(spec)
         try:
+            if self._state:
+                states.restore(desktop, self._state.read_bytes())
             desktop.start_session()
         except BaseException:
             desktop.close()

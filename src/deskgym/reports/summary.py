@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, get_args
 
+from deskgym.core.grade import INFEASIBLE, Grade
 from deskgym.models.usage import Usage
 from deskgym.reports.benchmarks import standings
 from deskgym.runs.folder import RunFolder
@@ -32,11 +33,18 @@ class Run:
         return sum(len(task.seeds) for task in self.manifest.tasks.values())
 
 
+def _infeasible(grade: Grade) -> bool:
+    return any(check.name == INFEASIBLE for check in grade.checks)
+
+
 def summarise(results: Sequence[Result], planned: int, usage: Usage | None = None) -> dict[str, Any]:
-    """`mean_score` is over the scored episodes alone, and null if there are none."""
+    """`mean_score` is over the scored episodes alone, and null if there are none.
+
+    `give_up_score` is what giving up at once would have earned on them.
+    """
     statuses = Counter(result.status for result in results)
     scores = [result.score for result in results if result.score is not None]
-    grades = [result.grade for result in results if result.grade]
+    grades = [result.grade for result in results if result.grade and result.status == "scored"]
     extra = sorted({name for grade in grades for name in grade.extra_scores})
     return {
         "episodes": planned,
@@ -44,6 +52,7 @@ def summarise(results: Sequence[Result], planned: int, usage: Usage | None = Non
         "unfinished": planned - len(results),
         "successes": scores.count(1),
         "mean_score": fmean(scores) if scores else None,
+        "give_up_score": fmean(map(_infeasible, grades)) if grades else None,
         "mean_extra_scores": {name: fmean(it.extra_scores.get(name, it.score) for it in grades) for name in extra},
         "failed_attempts": sum(len(result.failures) for result in results),
         "endings": dict(Counter(result.ending for result in results if result.ending)),

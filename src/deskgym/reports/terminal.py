@@ -41,6 +41,8 @@ def _table(*headings: str) -> Table:
 
 
 def _why(result: Result) -> str:
+    if result.grade and result.grade.pending:
+        return "pending: a person has to grade it, with `deskgym regrade --ask`."
     if result.grade:
         check = next((check for check in result.grade.checks if not check.passed), None)
         ended = f" [{result.ending}: {result.reason[:150]}]" if result.reason else ""
@@ -65,7 +67,7 @@ def _show_run(run: Run, out: Console) -> None:
     out.print(f"{run.path}: agent {agent}, {settings.observation}, image {run.manifest.image}", soft_wrap=True)
     out.print(table)
     for result in run.results:
-        for name, score in result.grade.extra_scores.items() if result.grade else ():
+        for name, score in result.grade.extra_scores.items() if result.grade and result.status == "scored" else ():
             if score != result.score:
                 out.print(printable(f"{result.task}, seed {result.seed}: scored {result.score:g}, {name} {score:g}"))
     # Those without a score come first, so that a long list of zeros cannot push them out.
@@ -79,6 +81,8 @@ def _show_run(run: Run, out: Console) -> None:
     if summary["scored"]:
         line += f" Mean score of the {summary['scored']} scored: {summary['mean_score']:.3f}"
         line += "".join(f", {printable(name)} {it:.3f}" for name, it in summary["mean_extra_scores"].items()) + "."
+    if summary["give_up_score"]:
+        line += f" Always giving up would earn {summary['give_up_score']:.3f}."
     if absent := _absent(run.results, run.planned):
         line += f" Not scored: {absent}."
     if summary["failed_attempts"]:

@@ -19,7 +19,7 @@ from deskgym.models.budget import Budget
 from deskgym.models.failures import OutOfFunds
 from deskgym.runs.folder import RunFolder, episode_path
 from deskgym.runs.recorder import Recorder
-from deskgym.runs.records import Failure, Result, Settings
+from deskgym.runs.records import Failure, Result, Settings, graded
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def _attempt(spec: EpisodeSpec, provider: Provider, recorder: Recorder) -> dict[
         ended = _turns(agent, environment, observation, recorder, settings.max_seconds)
         recorder.evidence(environment.evidence())
         grade = environment.grade()
-    return ended | {"instruction": instruction, "grade": grade, "score": grade.score}
+    return ended | {"instruction": instruction, **graded(grade)}
 
 
 def _earlier_failures(folder: RunFolder, path: str) -> list[Failure]:
@@ -114,7 +114,7 @@ def play(
         recorder = Recorder(folder, f"{path}/attempt-{number}", budget, stop)
         try:
             with recorder.journal.opened():
-                outcome = {"status": "scored", **_attempt(spec, provider, recorder)}
+                outcome = _attempt(spec, provider, recorder)
             break
         except Unavailable as absent:
             outcome = {"status": "skipped", "reason": str(absent)}
@@ -137,6 +137,7 @@ def play(
                 raise Stopped from None
     outcome |= {"task": spec.task.id, "domain": spec.task.domain, "seed": spec.seed, "attempt": number}
     outcome |= {"steps": max(0, recorder.steps), "actions": recorder.actions, "usage": recorder.usage}
+    outcome["version"] = spec.task.version
     outcome["seconds"] = round(time.perf_counter() - began, 2)
     outcome["failures"] = [failure.model_copy(update={"traceback": ""}) for failure in failures]
     result = Result.model_validate(outcome)

@@ -74,11 +74,17 @@ class RunFolder:
             return HostError(f"The disk of {self.path} is full: free some space, and run again with --out to resume.")
         return HostError(f"Cannot write to {self.path} ({error.strerror}): choose another folder with --out.")
 
-    def read(self, name: str, kind: type[Record]) -> Record:
+    def read_bytes(self, name: str) -> bytes:
+        if ".." in name.split("/"):
+            raise UsageError(f"{self.path} names a file outside itself: {name}.")
         try:
-            return kind.model_validate_json((self.path / name).read_bytes())
+            return (self.path / name).read_bytes()
         except FileNotFoundError:
             raise UsageError(f"{self.path / name} is missing.") from None
+
+    def read(self, name: str, kind: type[Record]) -> Record:
+        try:
+            return kind.model_validate_json(self.read_bytes(name))
         except ValidationError as error:
             raise UsageError(f"{self.path / name} is damaged: {explain(error)}.") from None
 

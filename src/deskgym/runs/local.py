@@ -13,7 +13,7 @@ from deskgym.core.task import Task
 from deskgym.core.terminal import console, printable
 from deskgym.models.budget import Budget, Limits
 from deskgym.models.journal import Journal
-from deskgym.providers import load_provider
+from deskgym.providers import extended_images, load_provider
 from deskgym.runs.episode import EpisodeSpec, play
 from deskgym.runs.folder import RunFolder
 from deskgym.runs.plan import plan, resume
@@ -42,7 +42,7 @@ def run(
     with Journal(Budget(limits)).opened():
         settings = checked(settings)
     provider, folder = load_provider(settings.provider), RunFolder(out)
-    manifest = plan(tasks, seeds, settings, provider.prepare())
+    manifest = plan(tasks, seeds, settings, provider.prepare(), extended_images(tasks, provider))
     with folder.locked():
         if folder.exists("manifest.json") and folder.results():  # Until then, a mistyped model can be put right.
             manifest = resume(folder.manifest(), manifest)

@@ -1,6 +1,6 @@
 """A run's manifest: made for a new run, or checked and extended for a resumed one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 
@@ -9,7 +9,10 @@ from deskgym.core.task import Task
 from deskgym.runs.records import Manifest, PlannedTask, Settings
 
 
-def plan(tasks: Sequence[Task], seeds: Sequence[int], settings: Settings, image: str) -> Manifest:
+def plan(
+    tasks: Sequence[Task], seeds: Sequence[int], settings: Settings, image: str, extended: Mapping[str, str]
+) -> Manifest:
+    """`extended` has the image of each task that has one of its own."""
     planned = {
         task.id: PlannedTask(
             domain=task.domain,
@@ -18,6 +21,8 @@ def plan(tasks: Sequence[Task], seeds: Sequence[int], settings: Settings, image:
             max_steps=settings.max_steps or task.max_steps,
             seeds=tuple(seeds),
             benchmark=task.benchmark,
+            source=task.source,
+            image=extended.get(task.id, ""),
         )
         for task in tasks
     }
@@ -32,6 +37,7 @@ def _facts(manifest: Manifest) -> dict[str, object]:
     options = {f"option {name}": value for name, value in settings.pop("options").items()}
     sources = {f"hash of the {name}": value for name, value in settings.pop("sources").items()}
     facts |= settings | options | sources
+    facts |= {f"image of the task {name}": task.image for name, task in manifest.tasks.items() if task.image}
     return facts | {f"hash of the task {name}": task.digest[:12] for name, task in manifest.tasks.items()}
 
 

@@ -41,6 +41,10 @@ class PlannedTask(_Record):
     max_steps: int
     seeds: tuple[int, ...]
     benchmark: Benchmark | None = None
+    source: str = ""
+    """The file that it was selected by, unless it is of a suite."""
+    image: str = ""
+    """The id of the image, if the task extends it."""
 
 
 class Manifest(_Record):
@@ -91,6 +95,12 @@ class StoredEvidence(_Record):
     items: dict[str, EvidenceItem]
 
 
+class Verdicts(_Record):
+    """`verdicts.json`: a person's scores, by question."""
+
+    scores: dict[str, float] = {}
+
+
 class Failure(_Record):
     """`failure.json`: why an attempt gave no grade."""
 
@@ -125,11 +135,22 @@ class Result(_Record):
     """The attempt that this describes, counted from 1."""
     failures: tuple[Failure, ...] = ()
     """Every attempt that gave no grade, without its traceback."""
+    version: int | None = None
+    """Of the task that graded it."""
 
     @property
     def final(self) -> bool:
         """Whether a resumed run leaves it alone."""
         return self.status in ("scored", "pending")
+
+
+def graded(grade: Grade) -> dict[str, object]:
+    """The fields of a result that its grade decides."""
+    return {
+        "status": "pending" if grade.pending else "scored",
+        "score": None if grade.pending else grade.score,
+        "grade": grade,
+    }
 
 
 class Index(_Record):

@@ -28,6 +28,8 @@ def since(began: float) -> float:
 
 def scored(name: str, grade: Grade, wanted: int, began: float, *, case: str = "", slip: str = "") -> Trial:
     """Passes if the grade is `wanted`. `slip` is the error that cut a script short."""
+    if grade.pending:
+        return Trial(name, "skipped", "Only a person can grade it.", None, since(began), case)
     if abs(grade.score - wanted) < 1e-6:  # Similarities are computed in floating point.
         return Trial(name, "passed", "", grade.score, since(began), case)
     telling = next((check for check in grade.checks if check.score != wanted), grade.checks[0])

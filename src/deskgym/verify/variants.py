@@ -65,7 +65,9 @@ def _files_changed(desktop: Desktop, changes: Mapping[str, Change]) -> Iterator[
 
 
 def _missed(miss: NearMiss, grade: Grade, began: float) -> Trial:
-    failed = {check.name: check.reason for check in grade.checks if not check.passed}
+    failed = {check.name: check.reason for check in grade.checks if not (check.passed or check.pending)}
+    if grade.pending:
+        return scored("near-miss", grade, 0, began, case=miss.name)
     if grade.success:
         reason = "Scored 1."
     elif spared := miss.broken - failed.keys():

@@ -1,0 +1,124 @@
+"""Grading a run's episodes again, from their stored evidence."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+from typing import Literal
+
+from deskgym.core.errors import HarnessError, Unavailable, UsageError, during
+from deskgym.core.grade import Evidence, Grade, Missing
+from deskgym.core.selection import select
+from deskgym.core.task import Task
+from deskgym.grading import engine
+from deskgym.runs.folder import RunFolder, attempt_path, episode_path
+from deskgym.runs.records import Index, Manifest, Result, StoredEvidence, Verdicts, graded
+
+Ask = Callable[[Result, str, Path], float | None]
+"""Given an episode, a question and the folder of its evidence, a person's score. None leaves it open."""
+
+
+@dataclass(frozen=True)
+class Regraded:
+    """What became of one episode. With `error` it keeps its grade, and `reason` says why."""
+
+    task: str
+    seed: int
+    outcome: Literal["same", "changed", "error"]
+    before: float | None
+    after: float | None
+    reason: str = ""
+
+
+def _tasks(folder: RunFolder, given: Sequence[Task], assets: Path | None) -> dict[str, Task | str]:
+    """Each task of the run as it is today, or why it cannot be had."""
+    planned, found = folder.manifest().tasks, dict[str, Task | str]({task.id: task for task in given})
+    for name, plan in planned.items():
+        if name in found:
+            continue
+        refused: list[str] = []
+        try:
+            if plan.source and Path(plan.source).resolve().is_relative_to(folder.path.resolve()):
+                raise UsageError("A run folder may come from anyone, so no task file inside it is loaded unasked.")
+            found = {task.id: task for task in select([plan.source or name], assets, refused)} | found
+        except UsageError as error:
+            refused.append(str(error))
+        why = refused[0] if refused else f"{plan.source} no longer holds the task."
+        found.setdefault(name, f"{why} Name the task's file with --tasks.")
+    return found
+
+
+def _evidence(folder: RunFolder, attempt: str) -> Evidence:
+    stored = folder.read(f"{attempt}/evidence.json", StoredEvidence)
+    items = {
+        key: folder.read_bytes(f"{attempt}/{item.file}") if item.file else Missing(item.missing or "")
+        for key, item in stored.items.items()
+    }
+    asked = folder.read(name, Verdicts) if folder.exists(name := f"{attempt}/verdicts.json") else Verdicts()
+    return Evidence(items, stored.ending, stored.answer, asked.scores)
+
+
+def _grade(folder: RunFolder, task: Task, result: Result, ask: Ask | None) -> Grade:
+    attempt = attempt_path(result)
+    evidence = _evidence(folder, attempt)
+    with during("grade"):
+        scenario = task.scenario(result.seed)
+        if scenario.instruction != result.instruction:
+            raise HarnessError("The task now asks for something else than the agent was told.")
+        grade = engine.judge(scenario, evidence)
+    for question in [check.reason for check in grade.checks if check.pending]:
+        if ask and grade.pending and (score := ask(result, question, folder.path / attempt / "evidence")) is not None:
+            evidence = replace(evidence, verdicts={**evidence.verdicts, question: score})
+            folder.write(f"{attempt}/verdicts.json", Verdicts(scores=dict(evidence.verdicts)), durable=True)
+            with during("grade"):
+                grade = engine.judge(scenario, evidence)
+    return grade
+
+
+def _store(folder: RunFolder, old: Result, new: Result) -> None:
+    path = episode_path(old.task, old.seed)
+    earlier = (f"{path}/superseded-{number}.json" for number in count(1))
+    folder.write(next(name for name in earlier if not folder.exists(name)), old, durable=True)
+    folder.write(f"{path}/result.json", new, durable=True)
+
+
+def _with_versions(manifest: Manifest, tasks: Mapping[str, Task]) -> Manifest:
+    planned = dict(manifest.tasks)
+    for name, task in tasks.items():
+        today = {"version": task.version, "digest": task.digest, "source": task.source}
+        planned[name] = planned[name].model_copy(update=today)
+    return manifest.model_copy(update={"tasks": planned})
+
+
+def regrade(
+    path: Path, given: Sequence[Task] = (), assets: Path | None = None, *, write: bool = True, ask: Ask | None = None
+) -> Iterator[Regraded]:
+    """`given` tasks stand in for the run's own of the same id. A result that is replaced is kept beside the new one."""
+    folder = RunFolder(path)
+    manifest = folder.manifest()
+    with folder.locked() if write else nullcontext():
+        tasks, results = _tasks(folder, given, assets), folder.results()
+        whole = {name: task for name, task in tasks.items() if name in manifest.tasks and isinstance(task, Task)}
+        if write:
+            folder.write("index.json", Index(), durable=True)  # If this is interrupted, it must hold no old grade.
+        for key, old in results.items():
+            if not old.final:
+                continue
+            try:
+                if isinstance(task := tasks[old.task], str):
+                    raise UsageError(task)
+                new = old.model_copy(update=graded(_grade(folder, task, old, ask)) | {"version": task.version})
+            except (HarnessError, Unavailable, UsageError) as error:
+                whole.pop(old.task, None)
+                yield Regraded(*key, "error", old.score, old.score, str(error))
+                continue
+            if write and new != old:
+                _store(folder, old, new)
+                results[key] = new
+            unversioned = old.status == "scored" and new.score != old.score and new.version == old.version
+            reason = "The scoring has changed, but the task's version has not: raise it." if unversioned else ""
+            yield Regraded(*key, "same" if new.score == old.score else "changed", old.score, new.score, reason)
+        if write:
+            folder.write("manifest.json", _with_versions(manifest, whole), durable=True)
+            folder.write("index.json", Index(results=[result for result in results.values() if result.final]))
