@@ -7,7 +7,7 @@ import json
 import resource
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from typing import Any
 
@@ -17,6 +17,8 @@ MAX_CPU_SECONDS = 20
 MAX_MEMORY_BYTES = 512 << 20
 Answer = tuple[str, Any]
 """The kind of a result (`value`, `error` or one of `KINDS`), and its value."""
+Entry = tuple[int, int, str | float | bool, tuple[int, int] | bool]
+"""A cell's row, column and content, and whether that is a formula. An array formula gives its width and height."""
 KINDS = {"#ERROR!": "syntax", "#SPILL!": "array", "#NAME?": "unknown", "#N/IMPL": "unknown", "#N/IMPL!": "unknown"}
 
 
@@ -37,15 +39,23 @@ class Calculator(ExitStack):
 
     def evaluate(self, formulas: Sequence[str], columns: Sequence[Sequence[object]] = ()) -> list[Answer]:
         """The formulas can refer to `columns`, which are those of the sheet `Data`."""
+        answers = self._ask(f"The formula {next(iter(formulas), '')!r:.80}", "formulas", formulas, columns)
+        return [(kind, value) for kind, value in answers]
+
+    def recalculate(self, sheets: Mapping[str, Sequence[Entry]], names: Mapping[str, str]) -> list[Any]:
+        """The value of each entry of a whole workbook, in order. `names` are its defined names."""
+        return self._ask("The workbook", "workbook", sheets, names)
+
+    def _ask(self, what: str, *request: object) -> list[Any]:
         process = self._process = self._process or self._start()
         assert process.stdin and process.stdout
         with suppress(BrokenPipeError):  # The missing answer tells of it.
-            print(json.dumps([formulas, columns]), file=process.stdin, flush=True)
+            print(json.dumps(request), file=process.stdin, flush=True)
         if not (line := process.stdout.readline()).endswith("\n"):
             with suppress(BrokenPipeError):
                 process.stdin.close()
-            raise BadResult(f"The formula {formulas[0]!r:.80} cannot be evaluated within the limits.")
-        return [(kind, value) for kind, value in json.loads(line)]
+            raise BadResult(f"{what} cannot be evaluated within the limits.")
+        return list(json.loads(line))
 
 
 def _answers(formulas: list[str], columns: list[list[Any]]) -> list[Answer]:
@@ -76,6 +86,33 @@ def _answers(formulas: list[str], columns: list[list[Any]]) -> list[Answer]:
     return [answer(row) for row in rows]
 
 
+def _values(sheets: dict[str, list[Any]], names: dict[str, str]) -> list[Any]:
+    import ironcalc
+
+    model = ironcalc.create("book", "en", "UTC", "en")
+    model.rename_sheet(0, "(unused)")
+    for title in sheets:
+        model.add_sheet(title)
+    for name, reference in names.items():
+        with suppress(ironcalc.WorkbookError):  # A formula that uses it then gives #NAME?.
+            model.new_defined_name(name, None, reference)
+    entries = [(sheet, *entry) for sheet, each in enumerate(sheets.values(), 1) for entry in each]
+    # Array formulas come last, to take the place of the results that are stored in their ranges.
+    for sheet, row, column, content, formula in sorted(entries, key=lambda entry: isinstance(entry[4], list)):
+        if isinstance(formula, list):
+            model.set_user_array_formula(sheet, row, column, formula[0], formula[1], content)
+        elif formula:
+            model.update_cell_with_formula(sheet, row, column, content)
+        elif isinstance(content, str):
+            model.update_cell_with_text(sheet, row, column, content)
+        elif isinstance(content, bool):
+            model.update_cell_with_bool(sheet, row, column, content)
+        else:
+            model.update_cell_with_number(sheet, row, column, content)
+    model.evaluate()
+    return [model.get_cell_value(*entry[:3]) for entry in entries]
+
+
 def _serve() -> None:
     _answers(["1"], [])
     for limit, most in (
@@ -87,7 +124,8 @@ def _serve() -> None:
         resource.setrlimit(limit, (most if hard == resource.RLIM_INFINITY else min(most, hard),) * 2)
     print("ready", flush=True)
     for line in sys.stdin:
-        print(json.dumps(_answers(*json.loads(line))), flush=True)
+        kind, *arguments = json.loads(line)
+        print(json.dumps(_values(*arguments) if kind == "workbook" else _answers(*arguments)), flush=True)
 
 
 if __name__ == "__main__":

@@ -94,10 +94,10 @@ class _Reader(ExcelReader):
         super().read_worksheets()
 
 
-def workbook(data: bytes) -> Workbook:
-    """An xlsx file, in which a formula gives its text. One that loads here is also small enough for pandas."""
+def workbook(data: bytes, *, formulas: bool = True) -> Workbook:
+    """An xlsx file. A formula gives its text by default. One that loads here is also small enough for pandas."""
     with parsing("spreadsheet"):
-        reader = _Reader(io.BytesIO(data))
+        reader = _Reader(io.BytesIO(data), data_only=not formulas)
         reader.archive = _Book(data, _Sheet)
         reader.read()
         return reader.wb

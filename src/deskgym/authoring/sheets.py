@@ -1,0 +1,254 @@
+"""Spreadsheets: making an xlsx file, checking what became of it, and editing it for near misses.
+
+A cell's address is written `Orders!B2`. An area is a sheet's name, or a range such as `Orders!D:D` or `Orders!A2:C9`.
+"""
+
+import io
+import re
+import zipfile
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date, time, timedelta
+from typing import Any
+
+import openpyxl
+from lxml import etree
+from openpyxl.styles import Font, PatternFill
+from openpyxl.utils import get_column_letter
+from openpyxl.utils.datetime import to_excel
+from openpyxl.workbook import Workbook
+
+from deskgym.core.grade import Change, Check, Evidence, NearMiss, Probe, Verdict
+from deskgym.grading.books import Book, place, read, stored_cells, within
+from deskgym.grading.calculator import KINDS
+from deskgym.grading.probes import file
+from deskgym.grading.verdicts import all_of, equal, holds, same_items
+
+__all__ = ["CENT", "Book", "Spreadsheet", "block", "read", "same_cells", "same_rows", "within", "xlsx"]
+
+CENT = 0.00501
+"""The tolerance that accepts an amount whether or not it was rounded to cents."""
+_EXACT = 1e-6
+_REST = "rest unchanged"
+Rows = Sequence[Sequence[object]]
+
+
+def block(corner: str, rows: Iterable[Iterable[object]]) -> dict[str, Any]:
+    """The cells of a table by address, given that of its top left cell."""
+    title, top, left = place(corner)
+    return {
+        f"{title}!{get_column_letter(column)}{number}": value
+        for number, row in enumerate(rows, top)
+        for column, value in enumerate(row, left)
+    }
+
+
+def xlsx(
+    sheets: Mapping[str, Rows],
+    formats: Mapping[str, str] | None = None,
+    finish: Callable[[Workbook], object] | None = None,
+) -> bytes:
+    """A workbook whose sheets have a styled first row and fitted columns. Text that starts with `=` is a formula.
+
+    `formats` are number formats by range, such as `Orders!C2:C40`. `finish` can do anything else to it.
+    """
+    book = openpyxl.Workbook()
+    book.remove(book.worksheets[0])
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(list(row))
+        for number, values in enumerate(sheet.iter_cols(values_only=True), 1):
+            longest = max((len(str(value)) for value in values if not str(value).startswith("=")), default=0)
+            sheet.column_dimensions[get_column_letter(number)].width = min(max(longest + 4, 13), 48)
+            sheet.cell(1, number).font = Font(name="Calibri", size=11, bold=True)
+            sheet.cell(1, number).fill = PatternFill("solid", fgColor="FFDDE6F0")
+    for area, code in (formats or {}).items():
+        title, _, reference = area.partition("!")
+        for cells in book[title][reference if ":" in reference else f"{reference}:{reference}"]:
+            for cell in cells:
+                cell.number_format = code
+    if finish:
+        finish(book)
+    book.save(output := io.BytesIO())
+    return output.getvalue()
+
+
+def _same(found: object, wanted: object, tolerance: float) -> bool:
+    if isinstance(found, bool) or isinstance(wanted, bool):
+        return found is wanted
+    if isinstance(found, int | float) and isinstance(wanted, int | float):
+        return wanted - tolerance <= found <= wanted + tolerance
+    return found == wanted
+
+
+def same_cells(found: Mapping[str, Any], wanted: Mapping[str, object], tolerance: float = _EXACT) -> Verdict:
+    """The wanted cells hold these values, and are empty where None is wanted. Text never equals a number."""
+    near = {at: value if _same(found.get(at), value, tolerance) else found.get(at) for at, value in wanted.items()}
+    return same_items("The cells", {at: _Shown(near[at]) for at in near}, {at: _Shown(wanted[at]) for at in near})
+
+
+class _Shown:
+    """A value that is written as a user knows it, and for which 1 is not TRUE."""
+
+    def __init__(self, value: object) -> None:
+        self.value = value
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Shown) and _same(self.value, other.value, 0)
+
+    def __repr__(self) -> str:
+        return "empty" if self.value is None else repr(self.value) if isinstance(self.value, str) else str(self.value)
+
+
+def _listed(row: Sequence[object]) -> str:
+    return f"{[_Shown(value) for value in row]!r:.200}"
+
+
+def same_rows(found: Iterable[Sequence[object]], wanted: Rows, tolerance: float = _EXACT) -> Verdict:
+    """The same rows, as often each, in any order. Empty cells at the end of a row do not count."""
+
+    def alike(row: Sequence[object], other: Sequence[object]) -> bool:
+        width = max(len(row), len(other))
+        padded = ([*each, *[None] * (width - len(each))] for each in (row, other))
+        return all(_same(mine, theirs, tolerance) for mine, theirs in zip(*padded, strict=True))
+
+    left = list(wanted)
+    for row in found:
+        if (match := next((n for n, other in enumerate(left) if alike(row, other)), None)) is None:
+            return Verdict(0, f"The row {_listed(row)} is wrong, or should not be there.")
+        del left[match]
+    if left:
+        return Verdict(0, f"Of {len(wanted)} rows, {len(left)} are missing, such as {_listed(left[0])}.")
+    return Verdict(1, f"All {len(wanted)} rows are as expected.")
+
+
+def _spelling(formula: str) -> str:
+    """Without what LibreOffice respells when it saves."""
+    parts = formula.split('"')
+    parts[::2] = (re.sub(r"[\s']|(?<=TRUE)\(\)|(?<=FALSE)\(\)", "", part.upper()) for part in parts[::2])
+    return '"'.join(parts)
+
+
+def _contents(book: Book, areas: Sequence[str]) -> dict[str, Any]:
+    contents = book.values | {at: _spelling(formula) for at, formula in book.formulas.items()}
+    return {at: content for at, content in contents.items() if not within(at, *areas)}
+
+
+def _with_results(data: bytes, titles: Sequence[str], results: Mapping[str, Any]) -> bytes:
+    """Puts the results of formulas into a file that openpyxl wrote, since it stores none."""
+    output, parts = io.BytesIO(), {f"xl/worksheets/sheet{n}.xml": title for n, title in enumerate(titles, 1)}
+    with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(output, "w") as target:
+        for name in source.namelist():
+            content = source.read(name)
+            if name in parts:
+                root = etree.fromstring(content)
+                for cell in root.iterfind(".//{*}c"):
+                    if (at := f"{parts[name]}!{cell.get('r')}") in results and (
+                        stored := cell.find("{*}v")
+                    ) is not None:
+                        value = results[at]
+                        value = to_excel(value) if isinstance(value, date | time | timedelta) else value
+                        cell.set("t", {str: "str", bool: "b"}.get(type(value), "n"))
+                        stored.text = str(int(value) if isinstance(value, bool) else value)
+                content = etree.tostring(root)
+            target.writestr(name, content)
+    return output.getvalue()
+
+
+class Spreadsheet:
+    """An xlsx file that a task is to change or make. `start` is its content at the start, if it has any."""
+
+    def __init__(self, path: str, start: bytes = b"") -> None:
+        self.path, self.start, self.probe = path, start, file(path)
+
+    def read(self, evidence: Evidence) -> Book:
+        """The file as it was left."""
+        return read(evidence[self.probe])
+
+    def check(self, name: str, judge: Callable[[Book], Verdict]) -> Check:
+        """A check of your own on the file."""
+        return Check(name, [self.probe], lambda evidence: judge(self.read(evidence)))
+
+    def cells(self, name: str, wanted: Mapping[str, object], tolerance: float = _EXACT) -> Check:
+        """These cells show these values, by formula or not. None stands for an empty cell."""
+        return self.check(name, lambda book: same_cells(book.values, wanted, tolerance))
+
+    def rows(self, name: str, area: str, wanted: Rows, tolerance: float = _EXACT) -> Check:
+        """The area holds these rows and no others, in any order. Empty rows do not count."""
+        return self.check(name, lambda book: same_rows(book.rows(area).values(), wanted, tolerance))
+
+    def follows(
+        self,
+        name: str,
+        wanted: Mapping[str, object],
+        inputs: Mapping[str, object],
+        then: Mapping[str, object],
+        tolerance: float = _EXACT,
+    ) -> Check:
+        """The cells show `wanted`, and would show `then` if other cells held `inputs`.
+
+        A formula that IronCalc does not know is given the benefit of the doubt for the second part.
+        """
+
+        def judge(book: Book) -> Verdict:
+            if not (shown := same_cells(book.values, wanted, tolerance)).score:
+                return shown
+            found = book.recalculated(inputs)
+            known = {at: value for at, value in then.items() if at not in book.formulas or found.get(at) not in KINDS}
+            after = same_cells(found, known, tolerance)
+            return holds(after.score, "The cells are right, and follow a change of their inputs", after.reason)
+
+        return self.check(name, judge)
+
+    def unchanged(self, *but: str, new_sheets: int = 0) -> Check:
+        """The check "rest unchanged": outside these areas, every value and formula is as it was, and none is new.
+
+        The sheets keep their names, order and visibility. Up to `new_sheets` more may hold something, besides those
+        that `but` names. Formatting is not compared.
+        """
+        start = Book(self.start, calculate=False)
+        before = _contents(start, but)
+        sheets = [(sheet.title, sheet.sheet_state) for sheet in start.workbook.worksheets]
+
+        def judge(book: Book) -> Verdict:
+            now, old = _contents(book, but), start.workbook.sheetnames
+            new = [title for title in dict.fromkeys(place(at)[0] for at in now) if title not in old][:new_sheets]
+            kept = [(sheet.title, sheet.sheet_state) for sheet in book.workbook.worksheets if sheet.title in old]
+            wanted = {at: None for at in now if place(at)[0] not in new} | before
+            return all_of(equal("The list of sheets", kept, sheets), same_cells(now, wanted))
+
+        def add_sheets(book: Workbook) -> None:
+            for number in range(new_sheets + 1):
+                book.create_sheet(f"Scratch {number}")["A1"] = "test"
+
+        misses = [NearMiss("a surplus sheet", _REST, self.edited(change=add_sheets))]
+        if texts := [at for at in before if isinstance(start.values.get(at), str)]:
+            misses.append(NearMiss("an unrelated cell is overwritten", _REST, self.edited({texts[-1]: "x"})))
+        return Check(_REST, [self.probe], lambda evidence: judge(self.read(evidence)), misses)
+
+    def edited(
+        self,
+        cells: Mapping[str, Any] | None = None,
+        *,
+        change: Callable[[Workbook], object] | None = None,
+        results: bool = True,
+    ) -> dict[Probe, Change]:
+        """The changes of a near miss or an alternative: `change` works on the workbook, and then `cells` are set.
+
+        Formulas that stay as they are keep their stored results, so that an edit touches nothing else. With
+        `results=False` the file is as a script would save it, and all are calculated anew when it is read.
+        """
+
+        def edit(data: bytes) -> bytes:
+            old, book = read(data), openpyxl.load_workbook(io.BytesIO(data))
+            if change:
+                change(book)
+            for at, value in (cells or {}).items():
+                title, row, column = place(at)
+                book[title].cell(row, column).value = value
+            same = [at for at, cell in stored_cells(book) if at in old.formulas and cell.value == old.formulas[at]]
+            book.save(output := io.BytesIO())
+            kept = {at: old.values.get(at, "") for at in same if results}
+            return _with_results(output.getvalue(), book.sheetnames, kept)
+
+        return {self.probe: edit}
