@@ -4,16 +4,32 @@ from helpers import cli
 
 TASK = """
 from dataclasses import replace
-from helpers import TASK as NOTE
-from deskgym import Check, Verdict
+from helpers import NOTE as FILE, TASK as NOTE
+from deskgym import Alternative, Check, NearMiss, Verdict
 
 def broken(evidence):
     raise ZeroDivisionError("in the grader")
+
+def word(evidence):
+    return Verdict(evidence[FILE].startswith(b"word"), "It is a word.")
+
+def number(evidence):
+    return Verdict(int(evidence[FILE][4:]) >= 0, "It has a number.")
 
 CHANGES = {{
     "free": dict(checks=[Check("any", [], lambda evidence: Verdict(1, "Anything passes."))], solution=None),
     "slipping": dict(solution=["click('No such button')"]),
     "broken": dict(checks=[Check("any", [], broken)]),
+    "lax": dict(
+        checks=[Check("word", [FILE], word), Check("number", [FILE], number)],
+        alternatives=[Alternative("capital", {{FILE: bytes.upper}}), Alternative("same", {{FILE: bytes}})],
+        near_misses=[
+            NearMiss("sound", "word", {{"note.txt": "ward1"}}),
+            NearMiss("passing", "number", {{FILE: "word1"}}),
+            NearMiss("misnamed", "number", {{FILE: "ward1"}}),
+            NearMiss("wide", "word", {{FILE: None}}),
+        ],
+    ),
 }}
 TASK = replace(NOTE, id={name!r}, build=lambda rng: replace(NOTE.build(rng), **CHANGES[{name!r}]))
 """
@@ -30,19 +46,30 @@ WRONG_REFERENCE = {
 
 def test_each_way_in_which_a_proof_fails_is_told(provider, tmp_path):
     (tasks := tmp_path / "tasks").mkdir()
-    for name in ("free", "slipping", "broken"):
+    for name in ("free", "slipping", "broken", "lax"):
         (tasks / f"{name}.py").write_text(TASK.format(name=name))
     (tasks / "reference.json").write_text(json.dumps(WRONG_REFERENCE))
     (tmp_path / "reference").mkdir()
     (tmp_path / "reference" / "gold.txt").write_text("Not a document.")
     result = cli("verify", tasks, "--assets", tmp_path, "--workers", 2, "--json")
     assert result.returncode == 1, result.stderr
-    proofs = {proof["task"]: proof["trials"][-1] for proof in json.loads(result.stdout)["tasks"]}
-    assert {task: (trial["name"], trial["status"]) for task, trial in proofs.items()} == {
-        "free": ("noop", "failed"),
-        "slipping": ("solution", "failed"),
-        "broken": ("noop", "error"),
-        "reference": ("reference", "failed"),
+    faults = {
+        (proof["task"], trial["name"], trial["case"], trial["status"]): trial["reason"]
+        for proof in json.loads(result.stdout)["tasks"]
+        for trial in proof["trials"]
+        if trial["status"] != "passed"
     }
-    assert "No such button" in proofs["slipping"]["reason"]
-    assert "in the grader" in proofs["broken"]["reason"]
+    told = {
+        ("free", "noop", "", "failed"): "Anything passes",
+        ("slipping", "solution", "", "failed"): "No such button",
+        ("broken", "noop", "", "error"): "in the grader",
+        ("reference", "reference", "", "failed"): "Scored 0",
+        ("lax", "corrupt", "note.txt", "failed"): "'number' raises ValueError",
+        ("lax", "alternative", "capital", "failed"): "Scored 0",
+        ("lax", "alternative", "same", "error"): "changes nothing",
+        ("lax", "near-miss", "passing", "failed"): "Scored 1",
+        ("lax", "near-miss", "misnamed", "failed"): "passes 'number'",
+        ("lax", "near-miss", "wide", "failed"): "also breaks 'number'",
+    }
+    assert faults.keys() == told.keys()
+    assert all(told[key] in faults[key] for key in told), faults
