@@ -1,0 +1,242 @@
+"""A pptx file as plain values, which are the same whether python-pptx or LibreOffice wrote it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from pptx.opc.constants import RELATIONSHIP_TYPE
+from pptx.util import Cm
+
+from deskgym.core.errors import BadResult
+from deskgym.grading.readers import parsing, presentation, xml
+
+MAX_SLIDES = 200
+MAX_ELEMENTS = 20_000
+_ROLES = {"title": "title", "ctrTitle": "title", "ftr": "footer", "sldNum": "number", "dt": "date"}
+
+
+class Box(NamedTuple):
+    """In centimetres from the slide's top left corner."""
+
+    left: float
+    top: float
+    width: float
+    height: float
+
+    def overlaps(self, other: "Box", slack: float = 0.1) -> bool:
+        across = min(self.left + self.width, other.left + other.width) - max(self.left, other.left)
+        down = min(self.top + self.height, other.top + other.height) - max(self.top, other.top)
+        return min(across, down) > slack
+
+    def within(self, other: "Box", slack: float = 0.1) -> bool:
+        right, bottom = other.left + other.width - self.width, other.top + other.height - self.height
+        return other.left - slack <= self.left <= right + slack and other.top - slack <= self.top <= bottom + slack
+
+
+class Look(NamedTuple):
+    """How text shows, whether that is set on it or comes from the layout, the master or the theme."""
+
+    font: str
+    size: float
+    colour: str
+    bold: bool
+    italic: bool
+    underlined: bool
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    """`level` is 0 at the top. In `text`, white space is collapsed, and `{slidenum}` stands for the slide's number."""
+
+    text: str
+    level: int
+    bulleted: bool
+    align: str
+    looks: frozenset[Look]
+
+
+@dataclass(frozen=True)
+class Shape:
+    """`role` is title, body (another placeholder), text, footer, number, date, table, picture or drawing."""
+
+    role: str
+    box: Box
+    paragraphs: tuple[Paragraph, ...] = ()
+    rows: tuple[tuple[str, ...], ...] = ()
+    picture: bytes = b""
+    altered: bool = False
+    """Whether it is cropped, turned or flipped."""
+
+    @property
+    def lines(self) -> list[str]:
+        return [paragraph.text for paragraph in self.paragraphs]
+
+
+@dataclass(frozen=True)
+class Slide:
+    """Empty paragraphs, placeholders and text boxes are left out. If no placeholder is a title, the top text is."""
+
+    shapes: tuple[Shape, ...]
+    box: Box
+    notes: tuple[str, ...]
+    hidden: bool
+    background: str
+    transition: str | None
+    seconds: float | None
+    """After which the show moves on by itself."""
+
+    def having(self, *roles: str) -> list[Shape]:
+        """The shapes with these roles, from the top down."""
+        return [shape for shape in self.shapes if shape.role in roles]
+
+    def text(self, *roles: str) -> str:
+        return " ".join(line for shape in self.having(*roles) for line in shape.lines)
+
+    @property
+    def title(self) -> str:
+        return self.text("title")
+
+    @property
+    def paragraphs(self) -> list[Paragraph]:
+        """All but those of the title, the tables and the foot of the slide."""
+        return [paragraph for shape in self.having("body", "text") for paragraph in shape.paragraphs]
+
+    @property
+    def lines(self) -> list[str]:
+        return [paragraph.text for paragraph in self.paragraphs]
+
+
+def _first(elements: Sequence[Any], *paths: str) -> Any:
+    found = (element.find(path) for element in elements for path in paths)
+    return next((each for each in found if each is not None), None)
+
+
+def _attribute(elements: Sequence[Any], name: str, default: str) -> str:
+    return next((element.get(name) for element in elements if element.get(name) is not None), default)
+
+
+def _found(elements: Sequence[Any], path: str) -> list[Any]:
+    return [each for element in elements if (each := element.find(path)) is not None]
+
+
+def _text(paragraph: Any) -> str:
+    pieces = (
+        "{slidenum}"
+        if part.get("type") == "slidenum"
+        else " "
+        if part.tag.endswith("}br")
+        else part.findtext("{*}t", "")
+        for part in paragraph
+    )
+    return " ".join("".join(pieces).split())
+
+
+def _lines(element: Any) -> tuple[str, ...]:
+    return tuple(filter(None, map(_text, element.iterfind("{*}txBody/{*}p"))))
+
+
+def _placeholder(shape: Any) -> tuple[str, str] | None:
+    mark = shape.find("*/{*}nvPr/{*}ph")
+    return None if mark is None else (_ROLES.get(mark.get("type"), "body"), mark.get("idx", "0"))
+
+
+class _Page:
+    """A slide with all that it inherits from."""
+
+    def __init__(self, slide: Any, themes: dict[object, Any]) -> None:
+        master = slide.slide_layout.slide_master
+        self.slide, self.roots = slide, [slide.element, slide.slide_layout.element, master.element]
+        if (theme := master.part.part_related_by(RELATIONSHIP_TYPE.THEME)) not in themes:
+            themes[theme] = xml(theme.blob)
+        self.theme = themes[theme]
+        if any(root.xpath("count(.//*)") > MAX_ELEMENTS for root in (*self.roots, self.theme)):
+            raise BadResult(f"A slide, its layout or its theme has more than {MAX_ELEMENTS} XML elements.")
+        self.models = [{_placeholder(each): each for each in root.iter("{*}sp")} for root in self.roots[1:]]
+
+    def colour(self, fill: Any) -> str:
+        if fill is None or len(fill) == 0:
+            return "000000"
+        if fill[0].tag.endswith("}schemeClr"):
+            name = _attribute(_found(self.roots, "{*}clrMap"), fill[0].get("val"), fill[0].get("val"))
+            fill = self.theme.find(f"{{*}}themeElements/{{*}}clrScheme/{{*}}{name}")
+        return "000000" if fill is None else str(fill[0].get("lastClr") or fill[0].get("val")).upper()
+
+    def background(self) -> str:
+        if (ground := _first(self.roots, "{*}cSld/{*}bg")) is None or ground.find("*/{*}noFill") is not None:
+            return "FFFFFF"
+        fill = _first([ground], "{*}bgPr/{*}solidFill", "{*}bgRef")
+        return "patterned" if fill is None else self.colour(fill)
+
+    def look(self, styles: Sequence[Any]) -> Look:
+        font = _attribute(_found(styles, "{*}latin"), "typeface", "+mn-lt")
+        if font.startswith("+"):
+            kind = "majorFont" if font.startswith("+mj") else "minorFont"
+            font = self.theme.find(f"{{*}}themeElements/{{*}}fontScheme/{{*}}{kind}/{{*}}latin").get("typeface")
+        bold, italic = (_attribute(styles, name, "0") in ("1", "true") for name in "bi")
+        size, colour = int(_attribute(styles, "sz", "1800")) / 100, self.colour(_first(styles, "{*}solidFill"))
+        return Look(font, size, colour, bold, italic, _attribute(styles, "u", "none") != "none")
+
+    def paragraphs(self, lineage: Sequence[Any], role: str) -> Iterator[Paragraph]:
+        lists = _found(lineage, "{*}txBody/{*}lstStyle") + _found(self.roots, f"{{*}}txStyles/{{*}}{role}Style")
+        for paragraph in lineage[0].iterfind("{*}txBody/{*}p"):
+            if not (text := _text(paragraph)):
+                continue
+            level = int(_attribute(own := _found([paragraph], "{*}pPr"), "lvl", "0"))
+            inherited = _found(lists, f"{{*}}lvl{level + 1}pPr")
+            runs = [run for run in paragraph if run.findtext("{*}t", "").strip()]
+            looks = frozenset(self.look(_found([run], "{*}rPr") + _found(inherited, "{*}defRPr")) for run in runs)
+            bullet = _first(own + inherited, "{*}buNone", "{*}buChar", "{*}buAutoNum", "{*}buBlip")
+            bulleted = bullet is not None and not bullet.tag.endswith("}buNone")
+            yield Paragraph(text, level, bulleted, _attribute(own + inherited, "algn", "l"), looks)
+
+    def shape(self, element: Any) -> Shape | None:
+        lineage, role = [element], "text"
+        if mark := _placeholder(element):
+            role = mark[0]
+            for models in self.models:
+                alike = (model for key, model in models.items() if key and key[0] == role)
+                lineage += [models[mark]] if mark in models else list(alike)[:1]
+        frame = _first(lineage, "{*}spPr/{*}xfrm", "{*}xfrm")
+        numbers = [] if frame is None else [*frame.findall("{*}off"), *frame.findall("{*}ext")]
+        box = Box(*(round(int(_attribute(numbers, name, "0")) / Cm(1), 2) for name in ("x", "y", "cx", "cy")))
+        changes = [*_found([element], "{*}blipFill/{*}srcRect"), *([] if frame is None else [frame])]
+        altered = any(value not in ("0", "false") for each in changes for value in each.attrib.values())
+        if (table := element.find(".//{*}tbl")) is not None:
+            rows = tuple(tuple(" ".join(_lines(cell)) for cell in row.iterfind("{*}tc")) for row in table.iter("{*}tr"))
+            return Shape("table", box, rows=rows)
+        if embedded := element.xpath(".//*[local-name()='blipFill']/*/@*[local-name()='embed']"):
+            return Shape("picture", box, picture=self.slide.part.related_part(embedded[0]).blob, altered=altered)
+        if paragraphs := tuple(self.paragraphs(lineage, role)):
+            return Shape(role, box, paragraphs, altered=altered)
+        unseen = mark or element.find("*/{*}cNvSpPr[@txBox]") is not None
+        unseen = unseen or len(element.findall("{*}spPr/{*}noFill") + element.findall("{*}spPr/{*}ln/{*}noFill")) == 2
+        return None if unseen else Shape("drawing", box, altered=altered)
+
+    def notes(self) -> Iterator[str]:
+        for shape in self.slide.notes_slide.element.iter("{*}sp") if self.slide.has_notes_slide else ():
+            if (_placeholder(shape) or ("body",))[0] == "body":
+                yield from _lines(shape)
+
+    def read(self, box: Box) -> Slide:
+        root = self.roots[0]
+        found = map(self.shape, root.iter("{*}sp", "{*}pic", "{*}graphicFrame", "{*}cxnSp"))
+        shapes = sorted(filter(None, found), key=lambda shape: (round(shape.box.top), shape.box.left))
+        texts = [shape for shape in shapes if shape.role == "text"]
+        if texts and all(shape.role != "title" for shape in shapes) and len(texts[0].paragraphs) == 1:
+            shapes[shapes.index(texts[0])] = Shape("title", texts[0].box, texts[0].paragraphs)
+        change = _found([root], ".//{*}transition")
+        effect = next((part.tag.rpartition("}")[2] for each in change for part in each), None)
+        delay = _attribute(change, "advTm", "")
+        hidden, seconds = root.get("show") in ("0", "false"), int(delay) / 1000 if delay else None
+        return Slide(tuple(shapes), box, tuple(self.notes()), hidden, self.background(), effect, seconds)
+
+
+def read(data: bytes) -> list[Slide]:
+    """The slides of a pptx file, hidden ones included."""
+    deck = presentation(data)
+    with parsing("presentation"):
+        if len(deck.slides) > MAX_SLIDES:
+            raise BadResult(f"The presentation has more than {MAX_SLIDES} slides.")
+        box = Box(0, 0, *(round((side or 0) / Cm(1), 2) for side in (deck.slide_width, deck.slide_height)))
+        themes: dict[object, Any] = {}
+        return [_Page(slide, themes).read(box) for slide in deck.slides]
