@@ -9,16 +9,18 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageSequence
 
 from deskgym.core.errors import BadResult
-from deskgym.core.grade import Verdict
+from deskgym.core.grade import Change, Probe, Verdict
 from deskgym.grading.readers import MAX_PIXELS, parsing, picture
 
 __all__ = [
-    "Box", "animation", "difference", "encoded", "has_form", "identified", "looks_like", "painted", "picture",
+    "Box", "Changes", "animation", "difference", "encoded", "has_form", "identified", "looks_like", "painted", "picture",
     "region", "retouched", "rgba",
 ]  # fmt: skip
 
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom in pixels. The right and the bottom lie just outside."""
+Changes = dict[Probe, Change]
+"""What a near miss or an alternative does to the evidence."""
 
 _THUMBNAIL = (96, 96)
 Key = TypeVar("Key")

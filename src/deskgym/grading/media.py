@@ -21,13 +21,14 @@ _FORMATS = "aac,ac3,aiff,asf,au,avi,caf,flac,flv,gif,matroska,mov,mp3,mpeg,mpegt
 _SEALED = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
 
 
-def _open(data: bytes) -> InputContainer:
+def sealed(data: bytes) -> InputContainer:
+    """A container that can reach nothing but its own bytes. Use it under `parsing`."""
     return av.open(io.BytesIO(data), "r", container_options=_SEALED, metadata_errors="replace")
 
 
 def frames(data: bytes, limit: int) -> Iterator[Image.Image]:
     """The first frames of a video."""
-    with parsing("video"), _open(data) as container:
+    with parsing("video"), sealed(data) as container:
         if not container.streams.video:
             raise BadResult("The file holds no video.")
         stream = container.streams.video[0]
@@ -40,7 +41,7 @@ def sound(data: bytes, rate: int) -> NDArray[np.float32]:
     """The mean of the channels, at `rate` samples a second. Needs the `audio` extra."""
     import soxr
 
-    with parsing("sound file"), _open(data) as container:
+    with parsing("sound file"), sealed(data) as container:
         if not container.streams.audio:
             raise BadResult("The file holds no sound.")
         stream = container.streams.audio[0]

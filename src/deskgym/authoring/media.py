@@ -1,0 +1,151 @@
+"""Sound, video, tags, playlists and VLC's settings."""
+
+import posixpath
+import struct
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from deskgym.core.desktop import HOME
+from deskgym.core.errors import BadResult
+from deskgym.core.grade import Change, Check, Evidence, Probe, Verdict
+from deskgym.grading import id3, readers
+from deskgym.grading.probes import file
+from deskgym.grading.verdicts import same_items
+
+__all__ = [
+    "VLC_SETTINGS", "Streams", "mp3_tags", "playlist", "retagged", "sounds_like", "streams", "vlc_edited", "vlc_has",
+    "vlc_settings",
+]  # fmt: skip
+
+VLC_SETTINGS = file("~/.config/vlc/vlcrc")
+"""VLC writes it when its preferences are saved."""
+
+_RATE, _WINDOW, _HOP, _MAX_SECONDS = 8000, 1024, 400, 600
+_ID3_FRAMES = {"title": b"TIT2", "artist": b"TPE1", "album": b"TALB", "tracknumber": b"TRCK", "date": b"TDRC"}
+_ID3_FRAMES |= {"genre": b"TCON"}
+_XSPF = "{http://xspf.org/ns/0/}"
+
+
+@dataclass(frozen=True)
+class Streams:
+    """What a media file holds, by FFmpeg's names: `Streams("mp3", video=(), audio=("mp3",))`."""
+
+    container: str
+    video: tuple[str, ...]
+    audio: tuple[str, ...]
+
+
+def streams(data: bytes) -> Streams:
+    """The real format of a sound or video file, whatever its name."""
+    from deskgym.grading.media import sealed
+
+    with readers.parsing("media file"), sealed(data) as container:
+        video, audio = (
+            tuple(stream.codec_context.codec.canonical_name for stream in kind)
+            for kind in (container.streams.video, container.streams.audio)
+        )
+        return Streams(container.format.name, video, audio)
+
+
+def _spectra(data: bytes) -> NDArray[np.float64]:
+    import av
+
+    from deskgym.grading.media import sealed
+
+    pieces, length = [], 0
+    with readers.parsing("sound file"), sealed(data) as container:
+        if not container.streams.audio:
+            raise BadResult("The file holds no sound.")
+        resampler = av.AudioResampler("s16", "mono", _RATE)
+        for frame in (each for stored in container.decode(audio=0) for each in resampler.resample(stored)):
+            if (length := length + frame.samples) > _MAX_SECONDS * _RATE:
+                raise BadResult(f"The sound is longer than {_MAX_SECONDS} s.")
+            pieces.append(frame.to_ndarray()[0])
+    if length < _RATE:
+        raise BadResult("The sound is shorter than a second.")
+    windows = sliding_window_view(np.concatenate(pieces), _WINDOW)[::_HOP]
+    spectra = np.abs(np.fft.rfft(windows * np.hanning(_WINDOW)))
+    return np.asarray(spectra / np.maximum(np.linalg.norm(spectra, axis=1, keepdims=True), 1))
+
+
+def sounds_like(what: str, found: bytes, wanted: bytes, *, slack: float = 1) -> Verdict:
+    """Whether two files have the same sound, whatever their codec and volume. `slack` seconds may be cut or added.
+
+    It compares the spectra below 4 kHz, 20 times a second. `wanted` must not have long silences.
+    """
+    first, second = _spectra(found), _spectra(wanted)
+    reach = round(slack * _RATE / _HOP)
+    if abs(len(first) - len(second)) > reach:
+        return Verdict(0, f"{what} lasts {len(first) * _HOP / _RATE:.1f} s, not {len(second) * _HOP / _RATE:.1f} s.")
+
+    def likeness(lag: int) -> float:
+        one, other = first[max(lag, 0) :], second[max(-lag, 0) :]
+        shared = min(len(one), len(other))
+        return float((one[:shared] * other[:shared]).sum()) / max(shared, 1)
+
+    best = max(map(likeness, range(-reach, reach + 1)))
+    return Verdict(best >= 0.9, f"{what} is {best:.0%} like the one wanted; 90% is needed.")
+
+
+def mp3_tags(data: bytes) -> dict[str, str]:
+    """Those of title, artist, album, tracknumber, date and genre that an MP3 file has."""
+    with readers.parsing("MP3 file"):
+        return {name: values[0].strip() for name, values in id3.tags(data).items() if name in _ID3_FRAMES and values}
+
+
+def _syncsafe(size: int) -> bytes:
+    return struct.pack("4B", *(size >> shift & 127 for shift in (21, 14, 7, 0)))
+
+
+def retagged(tags: Mapping[str, str]) -> Callable[[bytes], bytes]:
+    """A change that gives an MP3 file these of the `mp3_tags`, and no others."""
+
+    def change(data: bytes) -> bytes:
+        if data.startswith(b"ID3"):
+            data = data[10 + sum(byte << shift for byte, shift in zip(data[6:10], (21, 14, 7, 0), strict=True)) :]
+        texts = {_ID3_FRAMES[name]: b"\3" + value.encode() for name, value in tags.items()}
+        frames = b"".join(key + _syncsafe(len(text)) + b"\0\0" + text for key, text in texts.items())
+        return b"ID3\4\0\0" + _syncsafe(len(frames)) + frames + (data[:-128] if data[-128:-125] == b"TAG" else data)
+
+    return change
+
+
+def playlist(data: bytes, folder: str) -> list[str]:
+    """The entries of an XSPF or M3U playlist that lies in `folder`. All paths are relative to the home folder."""
+    content = readers.text(data)
+    if content.lstrip().startswith("<"):
+        entries = [(each.text or "").strip() for each in readers.xml(data).iter(f"{_XSPF}location")]
+    else:
+        entries = [line for line in map(str.strip, content.splitlines()) if line and not line.startswith("#")]
+    paths = (posixpath.join(HOME, folder, unquote(entry.removeprefix("file://"))) for entry in entries)
+    return [posixpath.normpath(path).removeprefix(f"{HOME}/") for path in paths]
+
+
+def vlc_settings(data: bytes) -> dict[str, str]:
+    """The options in `VLC_SETTINGS`. VLC leaves out those that are at their default."""
+    lines = (line.partition("=") for line in readers.text(data).splitlines() if not line.startswith(("#", "[")))
+    return {key: value for key, equals, value in lines if equals}
+
+
+def vlc_has(name: str, wanted: Mapping[str, str | None]) -> Check:
+    """These options have these values. None stands for VLC's default."""
+
+    def judge(evidence: Evidence) -> Verdict:
+        found = vlc_settings(evidence[VLC_SETTINGS])
+        return same_items("VLC's options", {key: found.get(key) for key in wanted}, wanted)
+
+    return Check(name, [VLC_SETTINGS], judge)
+
+
+def vlc_edited(options: Mapping[str, str | None]) -> dict[Probe, Change]:
+    """The changes of a near miss or an alternative. None puts an option back to its default."""
+
+    def change(data: bytes) -> str:
+        return "".join(f"{key}={it}\n" for key, it in {**vlc_settings(data), **options}.items() if it is not None)
+
+    return {VLC_SETTINGS: change}
