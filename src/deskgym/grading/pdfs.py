@@ -1,4 +1,4 @@
-"""Readers for PDF files from a desktop. Call them under `parsing`. All but `page_count` need the `pdf` extra.
+"""Readers for PDF files from a desktop. Call them under `parsing`. Only pdfium's need no `pdf` extra.
 
 Each library extracts other text from the same file, so there is a reader for each one that scores depend on.
 """
@@ -17,6 +17,7 @@ from deskgym.grading.readers import MAX_PIXELS
 T = TypeVar("T")
 MAX_PAGES = 5_000
 MAX_PIXELS_IN_ALL = 16 * MAX_PIXELS
+MAX_CHARACTERS = 5_000_000
 _PICTURE_FORMATS = ["PNG", "JPEG", "JPEG2000", "TIFF", "BMP", "GIF", "PPM"]
 # Neither library may be used from two threads at once, even on different files.
 _MUPDF, _PDFIUM = threading.Lock(), threading.Lock()
@@ -32,6 +33,21 @@ def page_count(data: bytes) -> int:
 
     with _PDFIUM, closing(pypdfium2.PdfDocument(data)) as document:
         return len(document)
+
+
+def pdfium_pages(data: bytes) -> list[tuple[str, tuple[float, float]]]:
+    """Each page's text, and its width and height in points."""
+    import pypdfium2
+
+    found, characters = [], 0
+    with _PDFIUM, closing(pypdfium2.PdfDocument(data)) as document:
+        _check(document)
+        for number in range(len(document)):
+            with closing(document[number]) as page, closing(page.get_textpage()) as text:
+                if (characters := characters + text.count_chars()) > MAX_CHARACTERS:
+                    raise BadResult(f"The file has more than {MAX_CHARACTERS} characters.")
+                found.append((text.get_text_range(), page.get_size()))
+    return found
 
 
 @contextmanager

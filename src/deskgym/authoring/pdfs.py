@@ -1,0 +1,64 @@
+"""PDF files: reading their text, and making plain ones for a task's start."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from deskgym.grading.pdfs import pdfium_pages
+from deskgym.grading.readers import parsing
+
+__all__ = ["page_sizes", "page_texts", "text_pdf"]
+
+_WIDTH, _HEIGHT, _MARGIN = 612, 792, 72
+_FONTS = ("Helvetica", "Helvetica-Bold", "Courier")
+_KINDS = (("# ", 1, 16, 48), ("## ", 1, 12, 66), ("    ", 2, 10, 78), ("", 0, 11, 86))  # Prefix, font, size, columns.
+
+
+def page_texts(data: bytes) -> list[str]:
+    """The text of each page, with every run of white space, line ends included, as one space."""
+    with parsing("PDF"):
+        return [" ".join(text.replace("\ufffe", "-").split()) for text, _ in pdfium_pages(data)]
+
+
+def page_sizes(data: bytes) -> list[tuple[int, int]]:
+    """The width and height of each page, in whole points."""
+    with parsing("PDF"):
+        return [(round(width), round(height)) for _, (width, height) in pdfium_pages(data)]
+
+
+def _streams(page: str) -> Iterator[bytes]:
+    top = height = _HEIGHT - _MARGIN
+    stream = b""
+    for line in page.splitlines():
+        prefix, font, size, columns = next(kind for kind in _KINDS if line.startswith(kind[0]))
+        for piece in textwrap.wrap(line.removeprefix(prefix), columns, break_on_hyphens=False) or [""]:
+            if height < _MARGIN:
+                yield stream
+                stream, height = b"", top
+            height -= size * 3 // 2
+            stream += f"BT /F{font} {size} Tf {_MARGIN} {height} Td <{piece.encode('cp1252').hex()}> Tj ET\n".encode()
+    yield stream
+
+
+def text_pdf(pages: Sequence[str]) -> bytes:
+    """A PDF of US Letter pages, in the characters of Windows-1252. Long lines wrap, and long pages run on.
+
+    A line that starts with `# ` is a title, with `## ` a heading, and with four spaces is in fixed width, for tables.
+    """
+    streams = [stream for page in pages for stream in _streams(page)]
+    fonts = " ".join(
+        f"/F{n} << /Type /Font /Subtype /Type1 /BaseFont /{name} /Encoding /WinAnsiEncoding >>"
+        for n, name in enumerate(_FONTS)
+    )
+    kids = " ".join(f"{3 + 2 * n} 0 R" for n in range(len(streams)))
+    objects = ["<< /Type /Catalog /Pages 2 0 R >>", f"<< /Type /Pages /Kids [{kids}] /Count {len(streams)} >>"]
+    for stream in streams:
+        objects += [
+            f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 {_WIDTH} {_HEIGHT}] /Resources << /Font << {fonts} >> >> "
+            f"/Contents {len(objects) + 2} 0 R >>",
+            f"<< /Length {len(stream)} >>\nstream\n{stream.decode()}\nendstream",
+        ]
+    body, index = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
+    for number, content in enumerate(objects, 1):
+        index += f"{len(body):010} 00000 n \n"
+        body += f"{number} 0 obj\n{content}\nendobj\n"
+    return f"{body}{index}trailer\n<< /Size {len(objects) + 1} /Root 1 0 R >>\nstartxref\n{len(body)}\n%%EOF\n".encode()
