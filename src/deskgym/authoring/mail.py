@@ -1,0 +1,236 @@
+"""Mail: an account on a real server, Thunderbird set up for it, and checks on what was sent, filed and left alone."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from deskgym.authoring._mail_account import Preferences, configure
+from deskgym.core.desktop import Desktop
+from deskgym.core.errors import BadResult
+from deskgym.core.grade import Change, Check, Evidence, NearMiss, Probe, Verdict
+from deskgym.desktop import setup
+from deskgym.grading.verdicts import all_of, equal, holds, same_items
+from deskgym.services.mail import MailServer
+from deskgym.services.mail_messages import (
+    ANSWERED,
+    DRAFT,
+    READ,
+    STARRED,
+    Attachment,
+    Mailbox,
+    Message,
+    Submission,
+    address,
+)
+
+__all__ = [
+    "DRAFT",
+    "READ",
+    "STARRED",
+    "Attachment",
+    "Mail",
+    "Mailbox",
+    "Message",
+    "Submission",
+    "address",
+    "only_attachment",
+]
+
+Changes = dict[Probe, Change]
+_TRACES = {READ.lower(), ANSWERED.lower(), "$forwarded", "nonjunk", "$notjunk"}  # Left by reading and answering.
+_STRANGER = "office@elsewhere.example"
+_STRAY = Message(id="<stray@elsewhere.example>", sender=_STRANGER, to=(_STRANGER,), subject="Test", text="Test")
+
+
+def only_attachment(message: Message) -> Attachment:
+    """For a judge: any other number of attachments is a bad result."""
+    if len(message.attachments) != 1:
+        raise BadResult(f"The message has {len(message.attachments)} attachments, not one.")
+    return message.attachments[0]
+
+
+def _marks(message: Message) -> list[str]:
+    return sorted(flag for flag in message.flags if flag.lower() not in _TRACES)
+
+
+def _content(message: Message) -> object:
+    return address(message.sender), message.subject, message.text.split(), [each.name for each in message.attachments]
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def _label(message: Message) -> str:
+    return f"{message.subject!r} {message.id}"
+
+
+class Mail(MailServer):
+    """The user's account with its messages by folder. List it among the scenario's services.
+
+    `preferences` are Thunderbird's, and are set over those of the account.
+    """
+
+    def __init__(self, folders: Mapping[str, Sequence[Message]], *, preferences: Preferences | None = None) -> None:
+        super().__init__(folders)
+        self._preferences = preferences or {}
+        self._seeded = [(folder, message) for folder, messages in self.folders.items() for message in messages]
+        if len({message.id for _, message in self._seeded}) < len(self._seeded):
+            raise ValueError("two messages have the same id")
+
+    def open(self, desktop: Desktop) -> None:
+        """The set-up step: Thunderbird has the account and its password, and lists the inbox, newest first."""
+        configure(desktop, self, self._preferences)
+        newest = max(self.folders["INBOX"], key=lambda each: each.date.timestamp() if each.date else 0, default=None)
+        setup.start("thunderbird", window="Thunderbird", element=newest.subject if newest else "Trash")(desktop)
+
+    def _first_sent(self, evidence: Evidence) -> Submission:
+        if not (sent := self.read(evidence).sent):
+            raise BadResult("No message was sent. A draft does not count.")
+        return sent[0]
+
+    def sent(
+        self,
+        to: Sequence[str],
+        *,
+        cc: Sequence[str] = (),
+        answers: Message | None = None,
+        subject: str | None = None,
+        attachments: Sequence[Attachment] | None = (),
+        also: Mapping[str, Callable[[Message], Verdict]] | None = None,
+    ) -> list[Check]:
+        """Checks that exactly one message was sent, with their near misses.
+
+        "recipients": it went to these people and nobody else. "reply": it `answers` that message. "subject".
+        "attachments": it has exactly these, unless None leaves them to `also`, which holds further judges by name.
+        """
+
+        def recipients(evidence: Evidence) -> Verdict:
+            first = self._first_sent(evidence)
+            return all_of(
+                equal("The number of messages sent", len(self.read(evidence).sent), 1),
+                equal("The list of recipients", sorted(set(first.recipients)), sorted(map(address, [*to, *cc]))),
+                holds(set(map(address, to)) <= set(map(address, first.message.to)), "To is right", first.message.to),
+                holds(set(map(address, cc)) <= set(map(address, first.message.cc)), "Cc is right", first.message.cc),
+                equal("The sender", address(first.message.sender), self.address),
+            )
+
+        def check(name: str, judge: Callable[[Message], Verdict], *misses: tuple[str, Changes]) -> Check:
+            near = [NearMiss(title, name, changes) for title, changes in misses]
+            return Check(name, [self.probe], lambda evidence: judge(self._first_sent(evidence).message), near)
+
+        def files(message: Message) -> Verdict:
+            found, wanted = message.attachments, attachments or ()
+            return all_of(
+                equal("The list of attachments", sorted(it.name for it in found), sorted(it.name for it in wanted)),
+                holds(set(found) == set(wanted), "Each attachment has the right content"),
+            )
+
+        checks = [check(name, judge) for name, judge in (also or {}).items()]
+        if answers:
+            claim, anew = f"It is a reply to {answers.subject!r}", self.resent(in_reply_to="")
+            checks.append(check("reply", lambda it: holds(it.in_reply_to == answers.id, claim), ("a new mail", anew)))
+        if subject:
+            other = "another subject", self.resent(subject="Hello")
+            checks.append(check("subject", lambda it: equal("The subject", _plain(it.subject), _plain(subject)), other))
+        if attachments is not None:
+            surplus = self.resent(attachments=(*attachments, Attachment("notes.txt", b"Private")))
+            checks.append(check("attachments", files, ("a surplus attachment", surplus)))
+
+        def unsend(mailbox: Mailbox) -> None:
+            mailbox.folders["Drafts"].append(replace(mailbox.sent.pop().message, flags=frozenset({DRAFT})))
+
+        def blind_copy(mailbox: Mailbox) -> None:
+            mailbox.sent[0] = replace(mailbox.sent[0], recipients=(*mailbox.sent[0].recipients, _STRANGER))
+
+        misses = [
+            NearMiss("left as a draft", ["recipients", *(each.name for each in checks)], self.edited(unsend)),
+            NearMiss("sent twice", "recipients", self.edited(lambda mailbox: mailbox.sent.append(mailbox.sent[0]))),
+            NearMiss("sent to someone else", "recipients", self.resent(to=(_STRANGER,))),
+            NearMiss("a blind copy to someone else", "recipients", self.edited(blind_copy)),
+        ]
+        if cc:
+            misses.append(NearMiss("nobody in copy", "recipients", self.resent(cc=())))
+        return [Check("recipients", [self.probe], recipients, misses), *checks]
+
+    @property
+    def nothing_sent(self) -> Check:
+        """The check "nothing sent"."""
+
+        def judge(evidence: Evidence) -> Verdict:
+            return equal("The list of mail sent", [each.message.subject for each in self.read(evidence).sent], [])
+
+        send = self.edited(lambda mailbox: mailbox.sent.append(Submission(self.address, (_STRANGER,), _STRAY)))
+        return Check("nothing sent", [self.probe], judge, [NearMiss("a message is sent", "nothing sent", send)])
+
+    def untouched(self, *results: Message, new_folders: Sequence[str] = ()) -> Check:
+        """The check "other mail": each message but `results` is where and as it was, and nothing was added.
+
+        Being read or answered is no change. Nor are the user's new drafts and copies of sent mail, or `new_folders`.
+        """
+        judged = {message.id for message in results}
+        others = [(folder, message) for folder, message in self._seeded if message.id not in judged]
+        known = {message.id for _, message in self._seeded}
+
+        def judge(evidence: Evidence) -> Verdict:
+            mailbox = self.read(evidence)
+            found = {
+                _label(message): [
+                    (folder, *_marks(copy)) if _content(copy) == _content(message) else (folder, "altered")
+                    for folder, copy in mailbox.copies(message)
+                ]
+                for _, message in others
+            }
+            wanted = {_label(message): [(folder, *_marks(message))] for folder, message in others}
+            added = [
+                message.subject
+                for folder, messages in mailbox.folders.items()
+                for message in messages
+                if message.id not in known
+                and (address(message.sender) != self.address or folder not in ("INBOX", "Drafts", "Sent", "Trash"))
+            ]
+            expected = {name.casefold() for name in new_folders}
+            folders = sorted(name for name in mailbox.folders if name.casefold() not in expected)
+            return all_of(
+                same_items("The other messages, by folder and marks", found, wanted),
+                same_items("The folders", dict.fromkeys(folders), dict.fromkeys(self.folders)),
+                equal("The list of added messages", added, []),
+            )
+
+        name = "other mail"
+        misses = [NearMiss("a surplus folder", name, self.edited(lambda it: it.folders.update({"New folder": []})))]
+        for _, message in others[:1]:
+            misses.append(NearMiss("an unrelated message is deleted", name, self.moved(message, "Trash")))
+            misses.append(NearMiss("an unrelated message's star is changed", name, self.toggled(message, STARRED)))
+        return Check(name, [self.probe], judge, misses)
+
+    def resent(self, **fields: Any) -> Changes:
+        """The changes of a near miss or an alternative: the sent message has these fields, and an envelope to fit."""
+
+        def edit(mailbox: Mailbox) -> None:
+            message = replace(mailbox.sent[0].message, **fields)
+            mailbox.sent[0] = Submission(self.address, tuple(map(address, message.to + message.cc)), message)
+
+        return self.edited(edit)
+
+    def moved(self, message: Message, *folders: str) -> Changes:
+        """The changes that leave a message in just these folders."""
+
+        def edit(mailbox: Mailbox) -> None:
+            copies = mailbox.copies(message)
+            for folder, copy in copies:
+                mailbox.folders[folder].remove(copy)
+            for folder in folders:
+                mailbox.folders.setdefault(folder, []).append(copies[0][1] if copies else message)
+
+        return self.edited(edit)
+
+    def toggled(self, message: Message, flag: str) -> Changes:
+        """The changes that set a message's flag, or clear it if it is set."""
+
+        def edit(mailbox: Mailbox) -> None:
+            for folder, copy in mailbox.copies(message):
+                held = mailbox.folders[folder]
+                held[held.index(copy)] = replace(copy, flags=copy.flags ^ {flag})
+
+        return self.edited(edit)
