@@ -19,7 +19,7 @@ class Site:
     """
 
     def __init__(self, host: str, app: WSGIApplication, state: Callable[[], object] = dict) -> None:
-        self.hosts = (host,)
+        self.hosts: tuple[str, ...] = (host,)
         self.url = f"https://{host}"
         self.probe = Probe(f"site:{host}", lambda _: self._collect())
         self._app, self._state, self._lock = app, state, threading.Lock()

@@ -1,0 +1,6 @@
+"""An online shop with one customer's account."""
+
+from deskgym.services.shop.goods import Address, Line, Order, Product, dollars
+from deskgym.services.shop.site import Shop
+
+__all__ = ["Address", "Line", "Order", "Product", "Shop", "dollars"]
