@@ -83,6 +83,8 @@ class Paragraph:
     marks: tuple[Mark, ...]
     objects: int
     """Pictures, shapes and text boxes."""
+    section: int
+    """The index of its section."""
 
     @property
     def text(self) -> str:
@@ -215,7 +217,7 @@ class _Line:
 
 class _Reader:
     def __init__(self, part: Part) -> None:
-        self._part, self._pieces, self._characters = part, 0, 0
+        self._part, self._pieces, self._characters, self._section = part, 0, 0, 0
         self._fields: list[str] = []
         self._counts: dict[str, list[int]] = {}
         self._restarted: set[tuple[str, int]] = set()
@@ -353,6 +355,7 @@ class _Reader:
         listing, number, listed = self._item(styled | own)
         has = styled | listed | own
         lines = round(float(has.get("spacing.line", 240)) / 240, 2)
+        section, self._section = self._section, self._section + ("sectPr" in own)
         return Paragraph(
             spans=tuple(line.spans),
             style=_settings(self._styles.get(line.style)).get("name", "normal").lower(),
@@ -365,6 +368,7 @@ class _Reader:
             new_page=line.new_page or has.get("pageBreakBefore", "0") not in _OFF,
             marks=tuple(line.marks),
             objects=line.objects,
+            section=section,
         )
 
     def _table(self, element: _Element) -> Table:
