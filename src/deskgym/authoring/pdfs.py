@@ -25,8 +25,8 @@ def page_sizes(data: bytes) -> list[tuple[int, int]]:
         return [(round(width), round(height)) for _, (width, height) in pdfium_pages(data)]
 
 
-def _streams(page: str) -> Iterator[bytes]:
-    top = height = _HEIGHT - _MARGIN
+def _streams(page: str, page_height: int) -> Iterator[bytes]:
+    top = height = page_height - _MARGIN
     stream = b""
     for line in page.splitlines():
         prefix, font, size, columns = next(kind for kind in _KINDS if line.startswith(kind[0]))
@@ -39,12 +39,13 @@ def _streams(page: str) -> Iterator[bytes]:
     yield stream
 
 
-def text_pdf(pages: Sequence[str]) -> bytes:
+def text_pdf(pages: Sequence[str], size: tuple[int, int] = (_WIDTH, _HEIGHT)) -> bytes:
     """A PDF of US Letter pages, in the characters of Windows-1252. Long lines wrap, and long pages run on.
 
     A line that starts with `# ` is a title, with `## ` a heading, and with four spaces is in fixed width, for tables.
+    Another `size`, in points, changes the paper but not where lines wrap.
     """
-    streams = [stream for page in pages for stream in _streams(page)]
+    streams = [stream for page in pages for stream in _streams(page, size[1])]
     fonts = " ".join(
         f"/F{n} << /Type /Font /Subtype /Type1 /BaseFont /{name} /Encoding /WinAnsiEncoding >>"
         for n, name in enumerate(_FONTS)
@@ -53,7 +54,7 @@ def text_pdf(pages: Sequence[str]) -> bytes:
     objects = ["<< /Type /Catalog /Pages 2 0 R >>", f"<< /Type /Pages /Kids [{kids}] /Count {len(streams)} >>"]
     for stream in streams:
         objects += [
-            f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 {_WIDTH} {_HEIGHT}] /Resources << /Font << {fonts} >> >> "
+            f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 {size[0]} {size[1]}] /Resources << /Font << {fonts} >> >> "
             f"/Contents {len(objects) + 2} 0 R >>",
             f"<< /Length {len(stream)} >>\nstream\n{stream.decode()}\nendstream",
         ]
