@@ -1,6 +1,8 @@
 """The mail service, used from inside a desktop by Python's own clients."""
 
 import textwrap
+from email import message_from_bytes, policy
+from email.message import EmailMessage
 from types import SimpleNamespace
 
 import pytest
@@ -10,7 +12,7 @@ from deskgym import Evidence
 from deskgym.core.errors import BadResult, HarnessError
 from deskgym.services.hosting import Hosting
 from deskgym.services.mail import MailServer
-from deskgym.services.mail_messages import READ, STARRED, Attachment, Message, decoded
+from deskgym.services.mail_messages import READ, STARRED, Attachment, Message, decoded, encoded
 
 SECRET = "marzipan-7741"
 FILE = Attachment("plan.pdf", bytes(range(256)))
@@ -116,3 +118,16 @@ def test_a_dead_server_is_a_harness_error(world):
 def test_own_words_leave_out_what_html_quotes():
     body = "<p>It is <b>42</b>.</p><div>On 4/2/25 09:14, Ann wrote:<br></div><blockquote>Is it<br>41?</blockquote>"
     assert decoded(f"Content-Type: text/html\r\n\r\n{body}".encode()).own_words == "It is 42."
+
+
+def test_a_message_forwarded_as_a_file_brings_its_own_attachments():
+    mime = EmailMessage()
+    mime.set_content("See this.")
+    mime.add_attachment(message_from_bytes(encoded(PLAN), policy=policy.default), filename="Plan.eml")
+    found = decoded(mime.as_bytes())
+    assert (found.enclosed, found.attachments, found.own_words) == ((PLAN.id,), (FILE,), "See this.")
+
+
+def test_the_stub_of_a_detached_file_is_no_attachment():
+    stub = encoded(PLAN).replace(b"Content-Disposition:", b"X-Mozilla-Altered: Detached\r\nContent-Disposition:")
+    assert decoded(stub).attachments == ()

@@ -84,7 +84,8 @@ class Mail(MailServer):
         newest = max(self.folders["INBOX"], key=lambda each: each.date.timestamp() if each.date else 0, default=None)
         setup.start("thunderbird", window="Thunderbird", element=newest.subject if newest else "Trash")(desktop)
 
-    def _first_sent(self, evidence: Evidence) -> Submission:
+    def first_sent(self, evidence: Evidence) -> Submission:
+        """For a judge: it is a bad result if nothing was sent."""
         if not (sent := self.read(evidence).sent):
             raise BadResult("No message was sent. A draft does not count.")
         return sent[0]
@@ -94,22 +95,28 @@ class Mail(MailServer):
         to: Sequence[str],
         *,
         cc: Sequence[str] = (),
+        anyhow: Sequence[str] = (),
         answers: Message | None = None,
         subject: str | None = None,
         attachments: Sequence[Attachment] | None = (),
         also: Mapping[str, Callable[[Message], Verdict]] | None = None,
+        further: Sequence[Check] = (),
     ) -> list[Check]:
         """Checks that exactly one message was sent, with their near misses.
 
-        "recipients": it went to these people and nobody else. "reply": it `answers` that message. "subject".
-        "attachments": it has exactly these, unless None leaves them to `also`, which holds further judges by name.
+        "recipients": it went to these people and nobody else; those of `anyhow` may be in To, Cc or Bcc.
+        "reply": it `answers` that message. "subject": it has that one.
+        "attachments": it has exactly these, unless None leaves them to `also`, which holds judges by name.
+        `further` are checks of the message that need other evidence as well.
         """
 
         def recipients(evidence: Evidence) -> Verdict:
-            first = self._first_sent(evidence)
+            first = self.first_sent(evidence)
             return all_of(
                 equal("The number of messages sent", len(self.read(evidence).sent), 1),
-                equal("The list of recipients", sorted(set(first.recipients)), sorted(map(address, [*to, *cc]))),
+                equal(
+                    "The list of recipients", sorted(set(first.recipients)), sorted(map(address, [*to, *cc, *anyhow]))
+                ),
                 holds(set(map(address, to)) <= set(map(address, first.message.to)), "To is right", first.message.to),
                 holds(set(map(address, cc)) <= set(map(address, first.message.cc)), "Cc is right", first.message.cc),
                 equal("The sender", address(first.message.sender), self.address),
@@ -117,7 +124,7 @@ class Mail(MailServer):
 
         def check(name: str, judge: Callable[[Message], Verdict], *misses: tuple[str, Changes]) -> Check:
             near = [NearMiss(title, name, changes) for title, changes in misses]
-            return Check(name, [self.probe], lambda evidence: judge(self._first_sent(evidence).message), near)
+            return Check(name, [self.probe], lambda evidence: judge(self.first_sent(evidence).message), near)
 
         def files(message: Message) -> Verdict:
             found, wanted = message.attachments, attachments or ()
@@ -126,7 +133,7 @@ class Mail(MailServer):
                 holds(set(found) == set(wanted), "Each attachment has the right content"),
             )
 
-        checks = [check(name, judge) for name, judge in (also or {}).items()]
+        checks = [*(check(name, judge) for name, judge in (also or {}).items()), *further]
         if answers:
             claim, anew = f"It is a reply to {answers.subject!r}", self.resent(in_reply_to="")
             checks.append(check("reply", lambda it: holds(it.in_reply_to == answers.id, claim), ("a new mail", anew)))
@@ -140,17 +147,16 @@ class Mail(MailServer):
         def unsend(mailbox: Mailbox) -> None:
             mailbox.folders["Drafts"].append(replace(mailbox.sent.pop().message, flags=frozenset({DRAFT})))
 
-        def blind_copy(mailbox: Mailbox) -> None:
-            mailbox.sent[0] = replace(mailbox.sent[0], recipients=(*mailbox.sent[0].recipients, _STRANGER))
-
         misses = [
             NearMiss("left as a draft", ["recipients", *(each.name for each in checks)], self.edited(unsend)),
             NearMiss("sent twice", "recipients", self.edited(lambda mailbox: mailbox.sent.append(mailbox.sent[0]))),
             NearMiss("sent to someone else", "recipients", self.resent(to=(_STRANGER,))),
-            NearMiss("a blind copy to someone else", "recipients", self.edited(blind_copy)),
+            NearMiss("a blind copy to someone else", "recipients", self.resent(bcc=[_STRANGER])),
         ]
+        if cc or anyhow:
+            misses.append(NearMiss("nobody in copy", "recipients", self.resent(to=tuple(to), cc=())))
         if cc:
-            misses.append(NearMiss("nobody in copy", "recipients", self.resent(cc=())))
+            misses.append(NearMiss("in Bcc, not in Cc", "recipients", self.resent(cc=(), bcc=cc)))
         return [Check("recipients", [self.probe], recipients, misses), *checks]
 
     @property
@@ -202,14 +208,18 @@ class Mail(MailServer):
         for _, message in others[:1]:
             misses.append(NearMiss("an unrelated message is deleted", name, self.moved(message, "Trash")))
             misses.append(NearMiss("an unrelated message's star is changed", name, self.toggled(message, STARRED)))
+        for _, message in [each for each in others if each[1].attachments][:1]:
+            detached = self._altered(message, lambda copy: replace(copy, attachments=()))
+            misses.append(NearMiss("a message loses its attachment", name, detached))
         return Check(name, [self.probe], judge, misses)
 
-    def resent(self, **fields: Any) -> Changes:
+    def resent(self, *, bcc: Sequence[str] = (), **fields: Any) -> Changes:
         """The changes of a near miss or an alternative: the sent message has these fields, and an envelope to fit."""
 
         def edit(mailbox: Mailbox) -> None:
             message = replace(mailbox.sent[0].message, **fields)
-            mailbox.sent[0] = Submission(self.address, tuple(map(address, message.to + message.cc)), message)
+            recipients = tuple(map(address, (*message.to, *message.cc, *bcc)))
+            mailbox.sent[0] = Submission(self.address, recipients, message)
 
         return self.edited(edit)
 
@@ -225,12 +235,14 @@ class Mail(MailServer):
 
         return self.edited(edit)
 
-    def toggled(self, message: Message, flag: str) -> Changes:
-        """The changes that set a message's flag, or clear it if it is set."""
+    def toggled(self, message: Message, *flags: str) -> Changes:
+        """The changes that set each of these flags of a message, or clear it if it is set."""
+        return self._altered(message, lambda copy: replace(copy, flags=copy.flags ^ set(flags)))
 
+    def _altered(self, message: Message, alter: Callable[[Message], Message]) -> Changes:
         def edit(mailbox: Mailbox) -> None:
             for folder, copy in mailbox.copies(message):
                 held = mailbox.folders[folder]
-                held[held.index(copy)] = replace(copy, flags=copy.flags ^ {flag})
+                held[held.index(copy)] = alter(copy)
 
         return self.edited(edit)

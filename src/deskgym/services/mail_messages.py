@@ -128,7 +128,8 @@ def decoded(data: bytes, flags: frozenset[str] = frozenset()) -> Message:
     mime = email.message_from_bytes(data, EmailMessage, policy=email.policy.default)
     enclosed = [*mime.get_all("X-Forwarded-Message-Id", [])]
     enclosed += [part["Message-ID"] for part in mime.walk() if part is not mime and part["Message-ID"]]
-    files = [(part.get_filename(), part.get_payload(decode=True)) for part in mime.walk()]
+    parts = (part for part in mime.walk() if "X-Mozilla-Altered" not in part)  # The stub of a detached file.
+    files = [(part.get_filename(), part.get_payload(decode=True)) for part in parts]
     return Message(
         id=str(mime.get("Message-ID", "")).strip(),
         sender=", ".join(_people(mime, "From")),
