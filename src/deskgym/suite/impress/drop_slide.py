@@ -2,46 +2,51 @@ from random import Random
 
 import pptx
 
-from deskgym import Check, Evidence, Scenario, Task, Verdict
-from deskgym.desktop import setup
-from deskgym.grading import probes, readers
-from deskgym.grading.verdicts import equal
+from deskgym import Alternative, NearMiss, Scenario, Task
+from deskgym.authoring.files import Home
+from deskgym.authoring.slides import Deck, add_slide, hide, keep, rewrite
 from deskgym.suite._material import FIRMS, saved
 from deskgym.suite._tags import tags
+from deskgym.suite.impress._decks import opened
 
-PATH = "/home/user/Documents/suppliers.pptx"
-DECK = probes.file(PATH)
+PATH = "Documents/suppliers.pptx"
 
 
 def build(rng: Random) -> Scenario:
     slides = [
-        [firm, f"Orders this year: {rng.randint(20, 400)}\nDelivered on time: {rng.randint(70, 99)}%"]
+        (firm, [f"Orders this year: {rng.randint(20, 400)}", f"Delivered on time: {rng.randint(70, 99)}%"])
         for firm in rng.sample(FIRMS, rng.randint(5, 7))
     ]
     dropped = rng.randrange(1, len(slides))
-    deck = pptx.Presentation()
-    for texts in slides:
-        for shape, text in zip(deck.slides.add_slide(deck.slide_layouts[1]).placeholders, texts, strict=True):
-            shape.text = text
-
-    def remaining(evidence: Evidence) -> Verdict:
-        with readers.parsing("presentation"):  # The library reads slides only when they are asked for.
-            found = [
-                [shape.text_frame.text for shape in slide.shapes if shape.has_text_frame]
-                for slide in readers.presentation(evidence[DECK]).slides
-            ]
-        return equal("The slides' text", found, slides[:dropped] + slides[dropped + 1 :])
+    start = pptx.Presentation()
+    for firm, lines in slides:
+        add_slide(firm, lines)(start)
+    deck = Deck(PATH, saved(start.save))
+    home = Home({PATH: deck.start}, results=[PATH])
+    kept = [number for number in range(1, len(slides) + 1) if number != dropped + 1]
 
     return Scenario(
         instruction=f"We no longer buy from {slides[dropped][0]}. Delete its slide from suppliers.pptx, keep the "
         "others as they are, and save the file.",
-        setup=[setup.write_files({PATH: saved(deck.save)}), setup.start("libreoffice", PATH, window="suppliers.pptx")],
-        checks=[Check("slide deleted", [DECK], remaining)],
+        setup=[home.write, opened(PATH)],
+        checks=[
+            deck.titles("slide deleted", [slides[number - 1][0] for number in kept]),
+            deck.unchanged(order=False),
+            home.untouched,
+        ],
         solution=[
             f"press('pagedown', count={dropped})",
             "click('Slide', role='menu')",
             "click('Delete Slide')",
             "hotkey('ctrl', 's')",
+        ],
+        alternatives=[Alternative("deleted by another program", deck.redone(keep(kept)))],
+        near_misses=[
+            NearMiss("hidden, not deleted", ["slide deleted", "rest unchanged"], deck.redone(hide(dropped + 1))),
+            NearMiss("another slide is deleted", "slide deleted", deck.redone(keep(range(2, len(slides) + 1)))),
+            NearMiss("two slides are deleted", "slide deleted", deck.redone(keep(kept[:-1]))),
+            NearMiss("the others are reordered", "slide deleted", deck.redone(keep(kept[::-1]))),
+            NearMiss("a figure is changed", "rest unchanged", deck.edited(rewrite(1, "year: ", "year: 1"))),
         ],
     )
 
