@@ -1,0 +1,163 @@
+import calendar
+from collections.abc import Sequence
+from random import Random
+from typing import Any
+
+from openpyxl.chart import BarChart, LineChart, Reference
+from openpyxl.drawing.line import LineProperties
+from openpyxl.workbook import Workbook
+
+from deskgym import Alternative, NearMiss, Scenario, Task
+from deskgym.authoring.compare import all_of, equal, holds
+from deskgym.authoring.files import parsing
+from deskgym.authoring.sheets import Book, within, xlsx
+from deskgym.core.errors import BadResult
+from deskgym.core.grade import Change, Probe, Verdict
+from deskgym.suite._tags import tags
+from deskgym.suite._world import TOWNS
+from deskgym.suite.calc._calc import SAVE, Opened, confirm, typed
+
+MONTHS = list(calendar.month_abbr)[1:]
+
+
+def charts(book: Book) -> list[Any]:
+    return [chart for sheet in book.workbook for chart in vars(sheet)["_charts"]] + [
+        chart for sheet in book.workbook.chartsheets for chart in vars(sheet)["_charts"]
+    ]
+
+
+def chart(book: Book) -> Any:
+    if not (found := charts(book)):
+        raise BadResult("The workbook has no chart.")
+    return found[0]
+
+
+def source(book: Book, data: Any) -> list[Any]:
+    """The values of the cells that a part of a series refers to."""
+    reference = getattr(data, "strRef", None) or getattr(data, "numRef", None) or getattr(data, "multiLvlStrRef", None)
+    with parsing("spreadsheet"):
+        area = str(reference.f if reference else "").replace("'", "").replace("$", "")
+        return [value for at, value in book.values.items() if within(at, area)]
+
+
+def words(title: Any) -> str:
+    paragraphs = title.tx.rich.p if title and title.tx and title.tx.rich else []
+    return " ".join("".join(run.t or "" for run in paragraph.r or []) for paragraph in paragraphs).strip()
+
+
+def without_lines(book: Workbook) -> None:
+    vars(book["Revenue"])["_charts"][0].series[0].spPr.ln = LineProperties(noFill=True)
+
+
+def build(rng: Random) -> Scenario:
+    shops, year = sorted(rng.sample(TOWNS, 7)), rng.randint(2022, 2025)
+    revenue = {shop: [rng.randint(38_000, 72_000) + 900 * n for n in range(12)] for shop in shops}
+    columns = rng.choice([(left, right) for left in range(3, 7) for right in range(left + 2, 9)])
+    one, other = (shops[column - 2] for column in columns)
+    title, axis = f"{one} and {other} in {year}", rng.choice(["Revenue in dollars", "Monthly revenue", "Net sales"])
+    rows = [
+        ("Month", *shops, "All shops"),
+        *((month, *(revenue[it][n] for it in shops), f"=SUM(B{n + 2}:H{n + 2})") for n, month in enumerate(MONTHS)),
+        ("Year", *(f"=SUM({at}2:{at}13)" for at in "BCDEFGHI")),
+    ]
+    sheet = Opened(rng, f"Documents/revenue-{year}.xlsx", xlsx({"Revenue": rows}, {"Revenue!B2:I14": "#,##0"}))
+
+    def series(book: Book) -> Verdict:
+        every = [each for part in vars(chart(book))["_charts"] for each in part.series]
+        found = [(source(book, it.tx) or [it.tx and it.tx.v], source(book, it.val)) for it in every]
+        return equal("The list of series", sorted(found, key=str), [([it], revenue[it]) for it in (one, other)])
+
+    def months(book: Book) -> Verdict:
+        return equal("The labels", next((source(book, it.cat) for it in chart(book).series if it.cat), []), MONTHS)
+
+    def kind(book: Book) -> Verdict:
+        parts = [(part.tagname, getattr(part, "grouping", None)) for part in vars(chart(book))["_charts"]]
+        lines = [it.spPr and it.spPr.ln for it in chart(book).series]
+        return all_of(
+            equal("The kind of chart", parts, [("lineChart", "standard")]),
+            holds(not any(line and line.noFill for line in lines), "Lines join the points"),
+        )
+
+    def drawn(
+        shown: Sequence[int] = columns, end: int = 13, labels: int = 1, keep: bool = False, **options: Any
+    ) -> dict[Probe, Change]:
+        def change(book: Workbook) -> None:
+            new = options.get("kind", LineChart)()
+            for column in shown:
+                new.add_data(Reference(book["Revenue"], column, 1, column, end), titles_from_data=True)
+            new.set_categories(Reference(book["Revenue"], labels, 2, labels, 13))
+            new.title, new.y_axis.title = options.get("title", title), options.get("axis", axis)
+            old = vars(book["Revenue"])["_charts"]
+            old[:] = [*old, new] if keep else [new]
+
+        return sheet.edited(change=change)
+
+    letters = ["A", *("ABCDEFGH"[column - 1] for column in columns)]
+    return Scenario(
+        instruction=f"For the shop managers' meeting, add one line chart to the Revenue sheet of revenue-{year}.xlsx "
+        f"that compares {one} with {other} month by month: a line for each of the two, named after its shop, with the "
+        f'months along the bottom. Give it the title "{title}" and label the vertical axis "{axis}". Leave the cells '
+        "as they are, and save.",
+        setup=sheet.setup,
+        checks=[
+            sheet.check(
+                "one chart",
+                lambda book: equal(
+                    "The number of charts, on Revenue and in all",
+                    (len(vars(book.sheet("Revenue"))["_charts"]), len(charts(book))),
+                    (1, 1),
+                ),
+            ),
+            sheet.check("line chart", kind),
+            sheet.check("series", series),
+            sheet.check("months", months),
+            sheet.check("title", lambda book: equal("The title", words(chart(book).title), title)),
+            sheet.check(
+                "axis title",
+                lambda book: equal(
+                    "The axis title", words(getattr(getattr(chart(book), "y_axis", None), "title", None)), axis
+                ),
+            ),
+            sheet.unchanged(),
+            sheet.home.untouched,
+        ],
+        solution=[
+            "drag('A1', 'A13')",
+            "key_down('ctrl')",
+            *(f"drag('{at}1', '{at}13')" for at in letters[1:]),
+            "key_up('ctrl')",
+            "click('Chart')",
+            "wait(window='Chart Type')",
+            "click('Line', role='table-cell')",
+            "wait('Lines Only')",
+            "click('Lines Only', role='list-item')",
+            *(
+                turn
+                for it in ("Data Range", "Data Series", "Chart Elements")
+                for turn in ("click('Next >')", f"wait(window={it!r})")
+            ),
+            typed(title),
+            "click('Y axis', role='text')",
+            typed(axis),
+            *confirm("Chart Elements", "Finish"),
+            "press('esc', count=2)",
+            "wait('Sheet', role='menu')",
+            SAVE,
+        ],
+        alternatives=[Alternative("the lines in the other order", drawn(columns[::-1]))],
+        near_misses=[
+            NearMiss("a second chart", "one chart", drawn(keep=True)),
+            NearMiss("columns", "line chart", drawn(kind=BarChart)),
+            NearMiss("stacked lines", "line chart", drawn(kind=lambda: LineChart(grouping="stacked"))),
+            NearMiss("points only", "line chart", sheet.edited(change=without_lines)),
+            NearMiss("every shop", "series", drawn(range(2, 9))),
+            NearMiss("the wrong shop", "series", drawn([2, columns[1]])),
+            NearMiss("the year's total is a point", "series", drawn(end=14)),
+            NearMiss("other labels", "months", drawn(labels=2)),
+            NearMiss("another title", "title", drawn(title="Revenue")),
+            NearMiss("no axis title", "axis title", drawn(axis=None)),
+        ],
+    )
+
+
+TASK = Task(id="calc/chart-revenue", domain="calc", build=build, max_steps=60, tags=tags("medium", "charts"))
