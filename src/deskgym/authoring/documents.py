@@ -131,12 +131,11 @@ def _editable_paragraphs(document: Editable) -> Iterator[EditableParagraph]:
         yield from (EditableParagraph(each, document) for each in root.iter(qn("w:p")))
 
 
-def paragraph_with(document: Editable, text: str) -> EditableParagraph:
-    """The first paragraph that holds `text`: in the body or its tables, or else in a header, footer or comment."""
-    for paragraph in _editable_paragraphs(document):
-        if text in paragraph.text:
-            return paragraph
-    raise ValueError(f"no paragraph holds {text!r}")
+def paragraph_with(document: Editable, text: str, *, last: bool = False) -> EditableParagraph:
+    """The first or `last` paragraph that holds `text`. Headers, footers and comments come after the body."""
+    if not (found := [paragraph for paragraph in _editable_paragraphs(document) if text in paragraph.text]):
+        raise ValueError(f"no paragraph holds {text!r}")
+    return found[-1 if last else 0]
 
 
 def replacing(old: str, new: str) -> Edit:

@@ -2,15 +2,14 @@ from random import Random
 
 import docx
 
-from deskgym import Check, Evidence, Scenario, Task, Verdict
-from deskgym.desktop import setup
-from deskgym.grading import probes, readers
-from deskgym.grading.verdicts import same_items
+from deskgym import Alternative, NearMiss, Scenario, Task
+from deskgym.authoring import setup
+from deskgym.authoring.documents import DocumentFile, removing, replacing
+from deskgym.authoring.files import Home
 from deskgym.suite._material import FIRMS, saved
 from deskgym.suite._tags import tags
 
-PATH = "/home/user/Documents/agreement.docx"
-DOCUMENT = probes.file(PATH)
+PATH = "Documents/agreement.docx"
 CLAUSES = (
     "{supplier} will deliver to the premises of {client} within {number} days of each order.",
     "{client} may return damaged goods within {number} days, at the cost of {supplier}.",
@@ -23,29 +22,25 @@ CLAUSES = (
 
 def build(rng: Random) -> Scenario:
     old, new, supplier = rng.sample(FIRMS, 3)
-    paragraphs = [f"Supply agreement with {old}"] + [
+    title = f"Supply agreement with {old}"
+    clauses = [
         clause.format(client=old, supplier=supplier, number=rng.randint(10, 60))
         for clause in rng.sample(CLAUSES, len(CLAUSES))
     ]
-    document = docx.Document()
-    document.add_heading(paragraphs[0])
-    for text in paragraphs[1:]:
-        document.add_paragraph(text)
 
-    def renamed(evidence: Evidence) -> Verdict:
-        found = [paragraph.text for paragraph in readers.document(evidence[DOCUMENT]).paragraphs]
-        wanted = [text.replace(old, new) for text in paragraphs]
-        actual, expected = ({f"paragraph {n}": text for n, text in enumerate(each, 1)} for each in (found, wanted))
-        return same_items("The paragraphs", actual, expected)
+    def agreement(client: str) -> bytes:
+        document = docx.Document()
+        document.add_heading(title.replace(old, client))
+        for text in clauses:
+            document.add_paragraph(text.replace(old, client))
+        return saved(document.save)
 
+    home, file, wanted = Home({PATH: agreement(old)}, results=[PATH]), DocumentFile(Home.path(PATH)), agreement(new)
     return Scenario(
         instruction=f"{old} is now called {new}. Update the name everywhere in agreement.docx, leave the rest of "
         "the wording as it is, and save the file.",
-        setup=[
-            setup.write_files({PATH: saved(document.save)}),
-            setup.start("libreoffice", PATH, window="agreement.docx"),
-        ],
-        checks=[Check("name replaced", [DOCUMENT], renamed)],
+        setup=[home.write, setup.start("libreoffice", home.path(PATH), window="agreement.docx")],
+        checks=[file.worded("name replaced", wanted), file.styled("formatting kept", wanted), home.untouched],
         solution=[
             "hotkey('ctrl', 'h')",
             "wait(window='Find and Replace')",
@@ -56,7 +51,14 @@ def build(rng: Random) -> Scenario:
             "click('Close', role='button', index=-1)",
             "hotkey('ctrl', 's')",
         ],
+        alternatives=[Alternative("saved by another program", {file.probe: wanted})],
+        near_misses=[
+            NearMiss("the title keeps the old name", "name replaced", file.edited(replacing(new, old))),
+            NearMiss("the name is in lower case", "name replaced", file.edited(replacing(new, new.lower()))),
+            NearMiss("the supplier is renamed too", "name replaced", file.edited(replacing(supplier, new))),
+            NearMiss("a clause is lost", "name replaced", file.edited(removing("Either side"))),
+        ],
     )
 
 
-TASK = Task(id="writer/rename-client", domain="writer", build=build, tags=tags("easy", "editing"))
+TASK = Task(id="writer/rename-client", domain="writer", build=build, version=2, tags=tags("easy", "editing"))

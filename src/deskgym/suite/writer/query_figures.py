@@ -1,0 +1,97 @@
+import re
+from collections.abc import Mapping
+from random import Random
+
+from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
+from deskgym.authoring.compare import all_of, equal, holds
+from deskgym.authoring.documents import Document, Mark, plain, replacing
+from deskgym.suite._tags import tags
+from deskgym.suite._world import TOWNS, people
+from deskgym.suite.writer._desk import SAVE, Desk, find
+from deskgym.suite.writer._papers import Block, mark, paper, prose
+
+PATH, REMARK = "Documents/Support/quarterly-review.docx", "Could we add last year for comparison?"
+CLAIMS = {
+    "Calls": "{} answered {} calls.",
+    "Visits": "Engineers from {} made {} visits.",
+    "Repairs": "The workshop in {} finished {} repairs.",
+    "Returns": "Customers sent {} a total of {} returns.",
+}
+
+
+def build(rng: Random) -> Scenario:
+    towns, colleague = sorted(rng.sample(TOWNS, 11)), people(rng, 1)[0].name
+    numbers = iter(rng.sample(range(102, 990), len(towns) * len(CLAIMS)))
+    table = {town: {column: next(numbers) for column in CLAIMS} for town in towns}
+    quoted = list(zip(rng.sample(towns, 8), rng.sample([*CLAIMS, *CLAIMS], 8), strict=True))
+    wrong = sorted(rng.sample(range(len(quoted)), 3))
+    claims, right = [], {}
+    for n, (town, column) in enumerate(quoted):
+        figure = table[towns[towns.index(town) - 1] if n in wrong else town][column]
+        claims.append(CLAIMS[column].format(town, figure))
+        right |= {claims[-1]: str(table[town][column])} if n in wrong else {}
+    filler = prose(rng, 3)
+
+    def review(comments: Mapping[str, str], remark: str = mark("comment", REMARK, colleague)) -> list[Block]:
+        bullets = [f"- {it}{mark('comment', comments[it], 'Sam Rivers') if it in comments else ''}" for it in claims]
+        rows = [["Site", *CLAIMS], *([town, *figures.values()] for town, figures in table.items())]
+        return [
+            "% Support review, third quarter",
+            f"# Highlights{remark}",
+            *bullets,
+            "# Figures",
+            rows,
+            "# Notes",
+            *filler,
+        ]
+
+    desk = Desk(rng, PATH, start := paper(review({})))
+
+    def comments(found: Document) -> list[tuple[str, Mark]]:
+        return [(plain(it.text), each) for it in found.all_paragraphs for each in it.marks if each.kind == "comment"]
+
+    def flagged(found: Document) -> Verdict:
+        verdicts = []
+        for claim, figure in right.items():
+            said = " ".join(each.text for text, each in comments(found) if text == claim)
+            verdicts.append(holds(figure in re.findall(r"\d+", said), f"a comment on {claim!r} gives {figure}", said))
+        return all_of(*verdicts)
+
+    def others(found: Document) -> Verdict:
+        rest = [(text, each.author, each.text) for text, each in comments(found) if text not in right]
+        return equal("The list of other comments", rest, [("Highlights", colleague, REMARK)])
+
+    def comment(claim: str) -> list[str]:
+        return [*find(claim), "hotkey('ctrl', 'alt', 'c')", f"type('The table says {right[claim]}')", "press('esc')"]
+
+    first, sound = next(iter(right)), next(claim for claim in claims if claim not in right)
+    return Scenario(
+        instruction="Please check the Highlights in quarterly-review.docx against the table of figures, which is "
+        "correct. The text is not ours to change, so attach a comment to each highlight whose number is wrong, giving "
+        "the right number in digits. Add no other comments, keep the one that is there, and save the file.",
+        setup=desk.setup,
+        checks=[
+            desk.check("wrong figures flagged", flagged),
+            desk.check("other comments", others),
+            desk.worded("wording kept", start),
+            desk.styled("formatting kept", start, ignore=["comments"]),
+            desk.home.untouched,
+        ],
+        solution=[*(turn for claim in right for turn in comment(claim)), *SAVE],
+        alternatives=[
+            Alternative("bare numbers", desk.holding(review(right))),
+            Alternative(
+                "the claim is quoted", desk.holding(review({it: f"Not: {it} It is {n}." for it, n in right.items()}))
+            ),
+        ],
+        near_misses=[
+            NearMiss("one is overlooked", "wrong figures flagged", desk.holding(review(dict(list(right.items())[1:])))),
+            NearMiss("no number is given", "wrong figures flagged", desk.holding(review(right | {first: "Wrong."}))),
+            NearMiss("a right one is queried", "other comments", desk.holding(review(right | {sound: "Check this."}))),
+            NearMiss("the old comment is lost", "other comments", desk.holding(review(right, remark=""))),
+            NearMiss("the text is altered", "wording kept", desk.edited(replacing(sound, sound.upper()))),
+        ],
+    )
+
+
+TASK = Task(id="writer/query-figures", domain="writer", build=build, tags=tags("medium", "lookup", "communication"))
