@@ -13,8 +13,8 @@ from deskgym.core.grade import Change, Probe, Verdict
 from deskgym.grading.readers import MAX_PIXELS, parsing, picture
 
 __all__ = [
-    "Box", "Changes", "animation", "difference", "encoded", "has_form", "identified", "looks_like", "painted", "picture",
-    "region", "retouched", "rgba",
+    "Box", "Changes", "animation", "difference", "encoded", "has_form", "identified", "looks_like", "painted",
+    "picture", "region", "retouched", "rgba",
 ]  # fmt: skip
 
 Box = tuple[int, int, int, int]

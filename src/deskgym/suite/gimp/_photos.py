@@ -61,3 +61,14 @@ def landscapes(rng: Random, size: tuple[int, int], count: int) -> list[Image.Ima
     """Their skies are as far apart in hue as they can be."""
     first = rng.random()
     return [landscape(rng, size, first + number / count) for number in rng.sample(range(count), count)]
+
+
+def signposted(photo: Image.Image, words: str) -> Image.Image:
+    """The photo with a road sign in its foreground."""
+    image, unit = photo.copy(), min(photo.size) / 100
+    x, y = image.width / 2, image.height - 28 * unit
+    draw = ImageDraw.Draw(image)
+    draw.rectangle((x - unit, y, x + unit, y + 24 * unit), (90, 90, 95))
+    draw.rounded_rectangle((x - 32 * unit, y - 9 * unit, x + 32 * unit, y + 9 * unit), 2 * unit, (235, 235, 228))
+    write(image, (x, y), words, round(11 * unit), (40, 45, 60))
+    return image
