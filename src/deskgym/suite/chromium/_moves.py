@@ -14,9 +14,14 @@ def back(title: str) -> list[str]:
     return ["hotkey('alt', 'left')", f"wait(window={title!r})"]
 
 
-def press(button: str, then: str) -> list[str]:
+def press(button: str, then: str, role: str = "push-button") -> list[str]:
     """`then` names an element that shows once the button has had its effect."""
-    return [f"wait({button!r}, role='push-button')", f"click({button!r}, role='push-button')", f"wait({then!r})"]
+    return [f"wait({button!r}, role={role!r})", f"click({button!r}, role={role!r})", f"wait({then!r})"]
+
+
+def from_menu(button: str, item: str) -> list[str]:
+    """In the menu of a row in the settings."""
+    return [*press(button, item), f"click({item!r}, role='menu-item')", f"wait({item!r}, role='menu-item', gone=True)"]
 
 
 def choose(menu: str, option: str) -> list[str]:
