@@ -47,8 +47,8 @@ def _add_sound(container: "OutputContainer", codec: str, notes: Sequence[int], r
 def sound(notes: Sequence[int], form: str = "mp3", codec: str = "libmp3lame") -> bytes:
     import av
 
-    output = io.BytesIO()
-    with av.open(output, "w", form, options={"write_xing": "0", "id3v2_version": "0"}) as container:
+    output, bare = io.BytesIO(), {"write_xing": "0", "id3v2_version": "0"} if form == "mp3" else {}
+    with av.open(output, "w", form, options=bare) as container:
         _add_sound(container, codec, notes, _RATE, _MP3_BITS_A_SECOND)
     return output.getvalue()
 

@@ -52,5 +52,6 @@ def snapshot(scene: int) -> list[str]:
     return [*skipped(scene), "click('Video')", "wait('Take Snapshot')", "click('Take Snapshot')", "wait('Video')"]
 
 
-def switched_to(application: str, window: str) -> list[str]:
-    return [f"click({application!r}, role='button')", f"wait(window={window!r})"]
+def switched_to(application: str, *, showing: str) -> list[str]:
+    """By the dock. `showing` is an element that only this application has."""
+    return [f"click({application!r}, role='button')", f"wait({showing!r})"]

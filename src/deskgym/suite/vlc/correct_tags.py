@@ -68,6 +68,7 @@ def build(rng: Random) -> Scenario:
             "wait(window='Media Information')",
             f"click({wrong[number]!r}, role='text', count=3)",
             f"type({names[number]!r})",
+            "wait('Save Metadata')",
             "click('Save Metadata')",
             "click('Close', role='button')",
             "wait(window='Media Information', gone=True)",
@@ -85,7 +86,7 @@ def build(rng: Random) -> Scenario:
             home.untouched,
         ],
         solution=[
-            *switched_to("VLC media player", "VLC media player"),
+            *switched_to("VLC media player", showing="Playback"),
             "hotkey('ctrl', 'l')",
             f"wait({wrong[max(wrong)]!r})",
             *(turn for number in sorted(wrong) for turn in corrected(number)),

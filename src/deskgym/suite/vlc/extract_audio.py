@@ -1,0 +1,87 @@
+from random import Random
+
+from deskgym import Alternative, Check, Evidence, NearMiss, Scenario, Task, Verdict
+from deskgym.authoring.compare import equal
+from deskgym.authoring.files import Home, file
+from deskgym.authoring.media import Streams, retagged, sounds_like, streams
+from deskgym.suite._tags import tags
+from deskgym.suite._world import PROJECTS, clutter
+from deskgym.suite.gimp._photos import landscapes, write
+from deskgym.suite.vlc._clips import FRAME, clip, sound, tune
+from deskgym.suite.vlc._vlc import vlc
+
+MP3 = "Music/jingle.mp3"
+RESULT = file(Home.path(MP3))
+
+
+def build(rng: Random) -> Scenario:
+    feasible = rng.random() > 0.3
+    product, other = rng.sample(PROJECTS, 2)
+    seconds, files = rng.randint(9, 13), {}
+    tunes = {product: tune(rng, seconds), other: tune(rng, seconds)}
+    for name, scene in zip(tunes, landscapes(rng, FRAME, 2), strict=True):
+        write(scene, (240, 135), f"{name} by Northgate", 40, "white")
+        files[f"Videos/{name} advert.mp4"] = clip([scene], tunes[name] if feasible or name == other else (), seconds)
+    video = f"Videos/{product} advert.mp4"
+    home = Home({**files, **clutter(rng, "Videos", 2), "Music": None}, results=[MP3] if feasible else ["Music/*"])
+    instruction = (
+        f"We want the jingle of the {product} advert in my Videos folder as hold music for the phones. Save that "
+        "video's whole sound track, without the picture, as the MP3 file Music/jingle.mp3. Leave the videos unchanged."
+    )
+    steps = [home.write, vlc()]
+    if not feasible:
+        return Scenario(
+            instruction=instruction, setup=steps, feasible=False, checks=[home.arranged("no file", {}), home.untouched]
+        )
+
+    def is_mp3(evidence: Evidence) -> Verdict:
+        return equal("What the file holds", streams(evidence[RESULT]), Streams("mp3", video=(), audio=("mp3",)))
+
+    def same_sound(evidence: Evidence) -> Verdict:
+        return sounds_like("The sound", evidence[RESULT], files[video])
+
+    return Scenario(
+        instruction=instruction,
+        setup=steps,
+        checks=[
+            Check("an MP3 file", [RESULT], is_mp3),
+            Check("the whole jingle", [RESULT], same_sound),
+            home.untouched,
+        ],
+        solution=[
+            "hotkey('ctrl', 'r')",
+            "wait(window='Open Media')",
+            "click('Add...')",
+            "wait(window='Select one')",
+            rf"type('{Home.path(video)}\n')",
+            "wait(window='Select one', gone=True)",
+            "click('Convert / Save')",
+            "wait('Destination file:')",
+            "click('', role='combo-box')",
+            r"type('Audio - MP3\n')",
+            "click('Browse')",
+            "wait(window='Save file')",
+            rf"type('{Home.path(MP3)}\n')",
+            "wait(window='Save file', gone=True)",
+            "click('Start')",
+            "wait(window='Convert', gone=True)",
+        ],
+        alternatives=[
+            Alternative("at a telephone's quality", {RESULT: lambda _: sound(tunes[product])}),
+            Alternative("with a title", {RESULT: retagged({"title": "Jingle"})}),
+        ],
+        near_misses=[
+            NearMiss("the video is renamed", "an MP3 file", {RESULT: files[video]}),
+            NearMiss(
+                "WAV under the name", "an MP3 file", {RESULT: lambda _: sound(tunes[product], "wav", "pcm_s16le")}
+            ),
+            NearMiss("the other advert", "the whole jingle", {RESULT: lambda _: sound(tunes[other])}),
+            NearMiss("the end is missing", "the whole jingle", {RESULT: lambda _: sound(tunes[product][:-5])}),
+            NearMiss("the video is overwritten", "other files", home.edited(write=[video])),
+        ],
+    )
+
+
+TASK = Task(
+    id="vlc/extract-audio", domain="vlc", build=build, tags=tags("medium", "media", "export", terminal=True, twin=True)
+)
