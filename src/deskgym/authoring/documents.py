@@ -19,8 +19,7 @@ from deskgym.grading.verdicts import all_of, equal, same_items
 
 __all__ = [
     "Contents", "Document", "DocumentFile", "Edit", "Look", "Mark", "Paragraph", "Section", "Span", "Table", "adding",
-    "emphasising", "lines", "paragraph_with", "plain", "read_document", "removing", "replacing", "same_formatting",
-    "same_lines", "same_surroundings",
+    "lines", "paragraph_with", "plain", "read_document", "removing", "replacing", "restyling", "same_lines",
 ]  # fmt: skip
 
 Edit = Callable[[Editable], object]
@@ -69,13 +68,9 @@ def _formats(paragraph: Paragraph, ignore: Collection[str]) -> dict[str, object]
     return {name: value for name, value in found.items() if name not in ignore}
 
 
-def same_formatting(
+def _same_formatting(
     actual: Document, expected: Document, *, ignore: Collection[str] = (), but: Collection[str] = ()
 ) -> Verdict:
-    """Compares the paragraphs that have the same text in both, so wrong wording is left to another check.
-
-    `ignore` names fields of `Paragraph` and `Look`. `but` holds the texts of paragraphs that are free.
-    """
     found, wanted = defaultdict(list), defaultdict(list)
     for side, document in ((found, actual), (wanted, expected)):
         for paragraph in document.all_paragraphs:
@@ -117,9 +112,7 @@ def _surroundings(document: Document) -> dict[str, object]:
     }
 
 
-def same_surroundings(actual: Document, expected: Document, *, ignore: Collection[str] = ()) -> Verdict:
-    """Compares all but the body's text: `pages`, `margins`, `headers`, `footers`, `breaks`, `notes`, `comments`,
-    tracked `changes`, `objects` and tables of `contents`. `ignore` takes these names."""
+def _same_surroundings(actual: Document, expected: Document, *, ignore: Collection[str] = ()) -> Verdict:
     found, wanted = _surroundings(actual), _surroundings(expected)
     faults = (equal(f"The record of {name}", found[name], wanted[name]) for name in wanted if name not in ignore)
     return next((each for each in faults if not each.score), Verdict(1, "The pages and notes are as expected."))
@@ -172,9 +165,17 @@ def adding(text: str, *, before: str | None = None) -> Edit:
     return lambda document: paragraph_with(document, before).insert_paragraph_before(text)
 
 
-def emphasising(text: str) -> Edit:
-    """Makes the first paragraph that holds `text` bold, italic and underlined."""
+def restyling(text: str, style: str) -> Edit:
+    """Gives a style to the first paragraph that holds `text`, outside any table of contents."""
 
+    def edit(document: Editable) -> None:
+        styles = {each.name.lower(): each for each in document.styles}  # Programs differ in the names' case.
+        next(each for each in document.paragraphs if text in each.text).style = styles[style.lower()]
+
+    return edit
+
+
+def _emphasising(text: str) -> Edit:
     def edit(document: Editable) -> None:
         for run in paragraph_with(document, text).runs:
             run.bold = run.italic = run.underline = True
@@ -201,18 +202,23 @@ class DocumentFile:
         return self.check(name, judge, NearMiss("a surplus paragraph", name, self.edited(adding("Done, as asked."))))
 
     def styled(self, name: str, wanted: bytes, *, ignore: Collection[str] = (), but: Collection[str] = ()) -> Check:
-        """`same_formatting` and `same_surroundings` against `wanted`. It brings a near miss for the formatting."""
+        """The formatting, and all that surrounds the body's text, is as in `wanted`. It brings a near miss.
+
+        Only paragraphs with the same text in both are compared, so wrong wording is left to another check. `but` holds
+        the texts of paragraphs that are free. `ignore` names fields of `Paragraph` and `Look`, and any of `pages`,
+        `margins`, `headers`, `footers`, `breaks`, `notes`, `comments`, tracked `changes`, `objects` and `contents`.
+        """
 
         def judge(found: Document) -> Verdict:
             expected = read_document(wanted)
             return all_of(
-                same_formatting(found, expected, ignore=ignore, but=but),
-                same_surroundings(found, expected, ignore=ignore),
+                _same_formatting(found, expected, ignore=ignore, but=but),
+                _same_surroundings(found, expected, ignore=ignore),
             )
 
         def spoil(document: Editable) -> None:
             kept = {each.text for each in read_document(wanted).paragraphs} - set(but)
-            emphasising(max((each.text for each in document.paragraphs if each.text in kept), key=len))(document)
+            _emphasising(max((each.text for each in document.paragraphs if each.text in kept), key=len))(document)
 
         return self.check(name, judge, NearMiss("other text is formatted anew", name, self.edited(spoil)))
 

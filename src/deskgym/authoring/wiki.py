@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from deskgym.core.errors import BadResult
 from deskgym.services.wiki import Revision, Wiki
@@ -10,8 +11,9 @@ __all__ = ["Line", "Revision", "Wiki", "read_page"]
 
 MAX_CHARACTERS = 200_000
 _LINK = re.compile(r"\[\[([^\[\]|]{1,300})(?:\|([^\[\]]{0,300}))?\]\]")
+_ADDRESS = re.compile(r"https?://[\w.-]{1,100}/doku\.php\?id=[\w:]+")
 _EMPHASIS = re.compile(r"\*\*|(?<!:)//|__|''|%%|</?nowiki>")
-_ITEM = re.compile(r"(?: {2,}|\t+)([*-])(.*)")
+_ITEM = re.compile(r"( {2,}|\t+)([*-])(.*)")
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,10 @@ class Line:
     """A table row's cells. Any other line has one."""
     links: tuple[str, ...]
     """The ids of the pages that it links to."""
+    depth: int
+    """In a list: 1 for a main item. Otherwise 0."""
+    spaced: bool
+    """Whether a blank line is above it, which ends a table or a list."""
 
     @property
     def text(self) -> str:
@@ -47,16 +53,20 @@ def read_page(markup: str, page: str = "start") -> list[Line]:
     if len(markup) > MAX_CHARACTERS:
         raise BadResult(f"The page has more than {MAX_CHARACTERS} characters.")
     found = []
-    for line in filter(str.strip, markup.splitlines()):
-        links = tuple(_resolved(target, page) for target, _ in _LINK.findall(line))
+    for above, line in pairwise(["", *markup.splitlines()]):
+        if not line.strip():
+            continue
+        targets = [target for target, _ in _LINK.findall(line)] + _ADDRESS.findall(_LINK.sub(" ", line))
+        links = tuple(_resolved(target, page) for target in targets)
         line = _EMPHASIS.sub("", _LINK.sub(lambda link: link[2] or link[1], line)).rstrip()
         if item := _ITEM.fullmatch(line):
-            kind, cells = "bullet" if item[1] == "*" else "numbered", [item[2]]
+            kind, cells = "bullet" if item[2] == "*" else "numbered", [item[3]]
         elif line.lstrip().startswith("==") and line.endswith("=="):
             kind, cells = "heading", [line.strip().strip("=")]
         elif line.startswith(("|", "^")):
             kind, cells = "row", re.split(r"[|^]", line)[1:-1]  # DokuWiki drops what follows the last bar.
         else:
             kind, cells = "text", [line]
-        found.append(Line(kind, tuple(" ".join(cell.split()) for cell in cells), links))
+        depth = len(item[1].expandtabs(2)) // 2 if item else 0
+        found.append(Line(kind, tuple(" ".join(cell.split()) for cell in cells), links, depth, not above.strip()))
     return found

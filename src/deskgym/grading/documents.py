@@ -51,7 +51,7 @@ class Span:
 class Mark:
     """A `footnote`, an `endnote`, a `comment`, or tracked text that is `inserted` or `deleted`.
 
-    `at` is its place in the paragraph's text; for a comment, the end of what it is about.
+    `at` is its place in the paragraph's text; for a comment, the start of what it is about.
     """
 
     kind: str
@@ -220,6 +220,7 @@ class _Reader:
         self._part, self._pieces, self._characters, self._section = part, 0, 0, 0
         self._fields: list[str] = []
         self._counts: dict[str, list[int]] = {}
+        self._commented: set[str] = set()
         self._restarted: set[tuple[str, int]] = set()
         self._styles = self._by_id("styles", "style", "styleId")
         self._lists = self._by_id("numbering", "num", "numId")
@@ -285,6 +286,14 @@ class _Reader:
         self._spend(len(pieces), len(words))
         return words
 
+    def _note(self, kind: str, key: str, line: _Line) -> None:
+        if kind == "comment":  # One on a range is met twice, at its start and at its end.
+            if key in self._commented:
+                return
+            self._commented.add(key)
+        note = self._notes[kind][key]
+        line.marks.append(Mark(kind, self._words(note).strip(), line.length, note.get(f"{_W}author", "")))
+
     def _run(self, run: _Element, line: _Line) -> None:
         look = self._look(run, line.style)
         for child in run:
@@ -304,8 +313,7 @@ class _Reader:
                 line.spans.append(Span(text, look, self._field()))
                 line.length += len(text)
             elif (about := name.removesuffix("Reference")) in self._notes:
-                note = self._notes[about][child.get(f"{_W}id", "")]
-                line.marks.append(Mark(about, self._words(note).strip(), line.length, note.get(f"{_W}author", "")))
+                self._note(about, child.get(f"{_W}id", ""), line)
             elif name in ("drawing", "pict", "object") or name.endswith("}AlternateContent"):
                 line.objects += 1
 
@@ -318,6 +326,8 @@ class _Reader:
             name = _name(child)
             if name == "r":
                 self._run(child, line)
+            elif name == "commentRangeStart":
+                self._note("comment", child.get(f"{_W}id", ""), line)
             elif name == "fldSimple":
                 self._fields.append(child.get(f"{_W}instr", "")[:200])
                 self._inline(child, line)

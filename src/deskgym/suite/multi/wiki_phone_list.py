@@ -43,7 +43,8 @@ def build(rng: Random) -> Scenario:
     wiki = Wiki({PAGE: start, **intranet(rng, {PAGE: "Phone list"})})
 
     def table(markup: str) -> list[str]:
-        return [line.text for line in read_page(markup) if line.kind == "row"]
+        rows = [line for line in read_page(markup) if line.kind == "row"]
+        return ["(a new table) " * bool(n and it.spaced) + it.text for n, it in enumerate(rows)]
 
     def updated(evidence: Evidence) -> Verdict:
         return same_lines("The table", table(wiki.page(evidence, PAGE)), table(_page(right.values())))
@@ -65,8 +66,8 @@ def build(rng: Random) -> Scenario:
         line = n + 1
     name, others = "table updated", [row for n, row in right.items() if n != joins]
     return Scenario(
-        instruction="Bring the phone list on our wiki up to date with the confirmed changes in staff-moves.xlsx: "
-        "people who move, join or leave. Keep the list in its order, and change nothing else.",
+        instruction="Bring the phone list on our wiki, which is open in the browser, up to date with the confirmed "
+        "changes in staff-moves.xlsx: people who move, join or leave. Keep it sorted as it is, and change nothing else.",
         services=[wiki],
         setup=[home.write, chromium(wiki.url, window="Welcome"), opened(BOOK)],
         checks=[
@@ -92,6 +93,8 @@ def build(rng: Random) -> Scenario:
             NearMiss("the newcomer is out of order", name, holding([rows[joins], *others])),
             NearMiss("the leaver stays", name, holding(right.get(n, row) for n, row in enumerate(rows))),
             NearMiss("a withdrawn notice is acted on", name, holding(row for n, row in right.items() if n != stays)),
+            NearMiss("a blank line parts the table", name, wiki.edited({PAGE: replaced("|\n|", "|\n\n|", 1)})),
+            NearMiss("only previewed", name, wiki.edited({PAGE: start})),
             NearMiss("the closing line is lost", "rest of the page", wiki.edited({PAGE: replaced(CLOSING, "")})),
         ],
     )

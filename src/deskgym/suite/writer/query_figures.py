@@ -2,9 +2,12 @@ import re
 from collections.abc import Mapping
 from random import Random
 
+from docx.document import Document as Editable
+
 from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring.compare import all_of, equal, holds
-from deskgym.authoring.documents import Document, Mark, plain, replacing
+from deskgym.authoring.documents import Document, Mark, paragraph_with, plain, replacing
+from deskgym.core.grade import Change, Probe
 from deskgym.suite._tags import tags
 from deskgym.suite._world import TOWNS, people
 from deskgym.suite.writer._desk import SAVE, Desk, find
@@ -17,6 +20,7 @@ CLAIMS = {
     "Repairs": "The workshop in {} finished {} repairs.",
     "Returns": "Customers sent {} a total of {} returns.",
 }
+_FIGURE = re.compile(r"(?<!\d)\d{3}(?!\d)")
 
 
 def build(rng: Random) -> Scenario:
@@ -53,8 +57,9 @@ def build(rng: Random) -> Scenario:
     def flagged(found: Document) -> Verdict:
         verdicts = []
         for claim, figure in right.items():
-            said = " ".join(each.text for text, each in comments(found) if text == claim)
-            verdicts.append(holds(figure in re.findall(r"\d+", said), f"a comment on {claim!r} gives {figure}", said))
+            said = [each.text for text, each in comments(found) if text == claim]
+            given = [set(_FIGURE.findall(it)) - set(_FIGURE.findall(claim)) for it in said]
+            verdicts.append(holds(given == [{figure}], f"{claim!r} has one comment, which gives {figure}", said))
         return all_of(*verdicts)
 
     def others(found: Document) -> Verdict:
@@ -64,11 +69,18 @@ def build(rng: Random) -> Scenario:
     def comment(claim: str) -> list[str]:
         return [*find(claim), "hotkey('ctrl', 'alt', 'c')", f"type('The table says {right[claim]}')", "press('esc')"]
 
-    first, sound = next(iter(right)), next(claim for claim in claims if claim not in right)
+    (first, second, _), sound = right, next(claim for claim in claims if claim not in right)
+
+    def but(changed: Mapping[str, str]) -> dict[Probe, Change]:
+        return desk.holding(review({**right, **changed}))
+
+    def twice(document: Editable) -> None:
+        document.add_comment(paragraph_with(document, first).runs, right[first])
+
     return Scenario(
         instruction="Please check the Highlights in quarterly-review.docx against the table of figures, which is "
-        "correct. The text is not ours to change, so attach a comment to each highlight whose number is wrong, giving "
-        "the right number in digits. Add no other comments, keep the one that is there, and save the file.",
+        "correct. The text is not ours to change, so attach one comment to each highlight whose number is wrong, "
+        "giving the right number in digits. Add no other comments, keep the one that is there, and save the file.",
         setup=desk.setup,
         checks=[
             desk.check("wrong figures flagged", flagged),
@@ -86,8 +98,11 @@ def build(rng: Random) -> Scenario:
         ],
         near_misses=[
             NearMiss("one is overlooked", "wrong figures flagged", desk.holding(review(dict(list(right.items())[1:])))),
-            NearMiss("no number is given", "wrong figures flagged", desk.holding(review(right | {first: "Wrong."}))),
-            NearMiss("a right one is queried", "other comments", desk.holding(review(right | {sound: "Check this."}))),
+            NearMiss("no number is given", "wrong figures flagged", but({first: "Wrong."})),
+            NearMiss("another's number", "wrong figures flagged", but({first: right[second]})),
+            NearMiss("two numbers are offered", "wrong figures flagged", but({first: " or ".join(right.values())})),
+            NearMiss("a comment is there twice", "wrong figures flagged", desk.edited(twice)),
+            NearMiss("a right one is queried", "other comments", but({sound: "Check this."})),
             NearMiss("the old comment is lost", "other comments", desk.holding(review(right, remark=""))),
             NearMiss("the text is altered", "wording kept", desk.edited(replacing(sound, sound.upper()))),
         ],

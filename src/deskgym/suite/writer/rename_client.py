@@ -4,7 +4,7 @@ import docx
 
 from deskgym import Alternative, NearMiss, Scenario, Task
 from deskgym.authoring import setup
-from deskgym.authoring.documents import DocumentFile, removing, replacing
+from deskgym.authoring.documents import DocumentFile, removing, replacing, restyling
 from deskgym.authoring.files import Home
 from deskgym.suite._material import FIRMS, saved
 from deskgym.suite._tags import tags
@@ -56,6 +56,8 @@ def build(rng: Random) -> Scenario:
             NearMiss("the title keeps the old name", "name replaced", file.edited(replacing(new, old))),
             NearMiss("the name is in lower case", "name replaced", file.edited(replacing(new, new.lower()))),
             NearMiss("the supplier is renamed too", "name replaced", file.edited(replacing(supplier, new))),
+            NearMiss("the old name is noted", "name replaced", file.edited(replacing(new, f"{new} (formerly {old})"))),
+            NearMiss("the heading's style is lost", "formatting kept", file.edited(restyling(new, "Normal"))),
             NearMiss("a clause is lost", "name replaced", file.edited(removing("Either side"))),
         ],
     )

@@ -3,7 +3,7 @@ from itertools import pairwise
 from random import Random
 
 from deskgym import Alternative, Check, NearMiss, Scenario, Task
-from deskgym.authoring.documents import Document, adding, lines, plain, read_document, removing, same_lines
+from deskgym.authoring.documents import Document, Paragraph, adding, plain, read_document, removing, same_lines
 from deskgym.suite._material import FIRMS
 from deskgym.suite._tags import tags
 from deskgym.suite._world import people
@@ -25,6 +25,10 @@ CLAUSES = (
     ("Warranty", "Repairs are guaranteed for ninety days{}.", ", except for normal wear"),
     ("Notice", "Either side may end the agreement on sixty days of{} notice.", " written"),
 )
+
+
+def _marked(paragraph: Paragraph) -> str:
+    return plain(paragraph.text) + "".join(f" [{it.kind} by {it.author}: {plain(it.text)}]" for it in paragraph.marks)
 
 
 def build(rng: Random) -> Scenario:
@@ -53,18 +57,14 @@ def build(rng: Random) -> Scenario:
 
         def state(document: Document) -> list[str]:
             after = {plain(title.text): text for title, text in pairwise(document.paragraphs)}
-            return [
-                f"{title}: {plain(after[title].text)}"
-                + "".join(f" [{it.kind} by {it.author}: {plain(it.text)}]" for it in after[title].marks)
-                for title in titles
-                if title in after
-            ]
+            return [f"{title}: {_marked(after[title])}" for title in titles if title in after]
 
         return desk.check(name, lambda found: same_lines("The clauses", state(found), state(read_document(wanted))))
 
     def rest(document: Document) -> list[str]:
         changed = {clauses[number][0] for number in changes}
-        return [text for before, text in pairwise(["", *lines(document)]) if before not in changed]
+        texts = [_marked(each) for each in document.all_paragraphs if each.text.strip() or each.marks]
+        return [text for before, text in pairwise(["", *texts]) if before not in changed]
 
     def settle(author: str, button: str) -> list[str]:
         return [f"click({author!r}, index=0)", f"click({button!r}, role='push-button')"] * 3
@@ -72,6 +72,8 @@ def build(rng: Random) -> Scenario:
     kept = next(clause for number, clause in enumerate(clauses) if number not in changes)
     first = next(number for number in changes if changes[number][0] == ours)
     overlooked = [*draft(right)[: 3 + 2 * first], draft({})[3 + 2 * first], *draft(right)[4 + 2 * first :]]
+    retyped = [it.replace(kept[2], mark("del", kept[2], "Sam") + mark("ins", kept[2], "Sam")) for it in draft(right)]
+    renamed = [it.replace(lawyer, "Sam") for it in draft(right)]
     return Scenario(
         instruction=f"Three people have tracked changes in service-agreement.docx. We agree with all of {ours}'s, so "
         f"accept those, and reject all of {theirs}'s. {lawyer}'s are still being discussed and must stay as pending "
@@ -102,6 +104,8 @@ def build(rng: Random) -> Scenario:
             NearMiss("nothing is rejected", "changes rejected", desk.holding(draft({ours: True}))),
             NearMiss("the rest is accepted", "changes left pending", desk.holding(draft(right | {lawyer: True}))),
             NearMiss("the rest is rejected", "changes left pending", desk.holding(draft(right | {lawyer: False}))),
+            NearMiss("the rest is under another name", "changes left pending", desk.holding(renamed)),
+            NearMiss("new changes are tracked", "other text", desk.holding(retyped)),
             NearMiss("another clause is lost", "other text", desk.edited(removing(kept[1].format(kept[2])))),
             NearMiss("a surplus paragraph", "other text", desk.edited(adding("Reviewed."))),
         ],
