@@ -17,14 +17,9 @@ from deskgym.grading import id3, readers
 from deskgym.grading.probes import file
 from deskgym.grading.verdicts import same_items
 
-__all__ = [
-    "VLC_SETTINGS", "Streams", "mp3_tags", "playlist", "retagged", "sounds_like", "streams", "vlc_edited", "vlc_has",
-    "vlc_settings",
-]  # fmt: skip
+__all__ = ["Streams", "mp3_tags", "playlist", "retagged", "sounds_like", "streams", "vlc_edited", "vlc_has"]
 
-VLC_SETTINGS = file("~/.config/vlc/vlcrc")
-"""VLC writes it when its preferences are saved."""
-
+_VLCRC = file("~/.config/vlc/vlcrc")  # VLC writes it when its preferences are saved.
 _RATE, _WINDOW, _HOP, _MAX_SECONDS = 8000, 1024, 400, 600
 _ID3_FRAMES = {"title": b"TIT2", "artist": b"TPE1", "album": b"TALB", "tracknumber": b"TRCK", "date": b"TDRC"}
 _ID3_FRAMES |= {"genre": b"TCON"}
@@ -126,8 +121,8 @@ def playlist(data: bytes, folder: str) -> list[str]:
     return [posixpath.normpath(path).removeprefix(f"{HOME}/") for path in paths]
 
 
-def vlc_settings(data: bytes) -> dict[str, str]:
-    """The options in `VLC_SETTINGS`. VLC leaves out those that are at their default."""
+def _options(data: bytes) -> dict[str, str]:
+    """VLC leaves out the options that are at their default."""
     lines = (line.partition("=") for line in readers.text(data).splitlines() if not line.startswith(("#", "[")))
     return {key: value for key, equals, value in lines if equals}
 
@@ -136,16 +131,16 @@ def vlc_has(name: str, wanted: Mapping[str, str | None]) -> Check:
     """These options have these values. None stands for VLC's default."""
 
     def judge(evidence: Evidence) -> Verdict:
-        found = vlc_settings(evidence[VLC_SETTINGS])
+        found = _options(evidence[_VLCRC])
         return same_items("VLC's options", {key: found.get(key) for key in wanted}, wanted)
 
-    return Check(name, [VLC_SETTINGS], judge)
+    return Check(name, [_VLCRC], judge)
 
 
 def vlc_edited(options: Mapping[str, str | None]) -> dict[Probe, Change]:
     """The changes of a near miss or an alternative. None puts an option back to its default."""
 
     def change(data: bytes) -> str:
-        return "".join(f"{key}={it}\n" for key, it in {**vlc_settings(data), **options}.items() if it is not None)
+        return "".join(f"{key}={it}\n" for key, it in {**_options(data), **options}.items() if it is not None)
 
-    return {VLC_SETTINGS: change}
+    return {_VLCRC: change}

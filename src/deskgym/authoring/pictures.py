@@ -13,8 +13,8 @@ from deskgym.core.grade import Change, Probe, Verdict
 from deskgym.grading.readers import MAX_PIXELS, parsing, picture
 
 __all__ = [
-    "Box", "Changes", "animation", "difference", "encoded", "has_form", "identified", "looks_like", "painted",
-    "picture", "region", "retouched", "rgba",
+    "Box", "Changes", "animation", "encoded", "has_form", "identified", "looks_like", "painted", "picture", "region",
+    "retouched", "rgba",
 ]  # fmt: skip
 
 Box = tuple[int, int, int, int]
@@ -82,15 +82,6 @@ def _worst(found: Image.Image, wanted: Image.Image, where: Image.Image | None, p
     return float(means[row, column]), column * patch, row * patch
 
 
-def difference(found: Image.Image, wanted: Image.Image, *, where: Image.Image | None = None, patch: int = 8) -> float:
-    """From 0 to 255: how far the mean colour or opacity differs in the worst square of `patch` pixels.
-
-    The worst square shows a small blemish that a mean over the picture would hide, and the mean within a square
-    forgives resampling and JPEG. `found` is first scaled to the size of `wanted`. Only the mask `where` counts.
-    """
-    return _worst(found, wanted, where, patch)[0]
-
-
 def looks_like(
     what: str,
     found: Image.Image,
@@ -99,7 +90,11 @@ def looks_like(
     where: Image.Image | None = None,
     patch: int = 8,
 ) -> Verdict:
-    """Passes if the `difference` from any of `wanted` is within `tolerance`, and says where it is greatest."""
+    """Passes if, against any of `wanted`, no square of `patch` pixels is off by more than `tolerance` of 255.
+
+    The worst square shows a small blemish that a mean over the picture would hide, and the mean within a square
+    forgives resampling and JPEG. `found` is first scaled to the size of `wanted`. Only the mask `where` counts.
+    """
     amount, x, y = min(_worst(found, each, where, patch) for each in wanted)
     reason = f"{what} is off by {amount:.1f} of 255 at worst, near ({x}, {y}); {tolerance:g} is allowed."
     return Verdict(amount <= tolerance, reason)
@@ -109,7 +104,7 @@ def identified(found: Image.Image, known: Mapping[Key, Image.Image], tolerance: 
     """Which of the `known` pictures this is, whatever its size or compression. None if it is like none of them."""
     small = rgba(found).resize(_THUMBNAIL, Image.Resampling.BOX)
     distances = {
-        key: difference(small, rgba(image).resize(_THUMBNAIL, Image.Resampling.BOX), patch=4)
+        key: _worst(small, rgba(image).resize(_THUMBNAIL, Image.Resampling.BOX), None, 4)[0]
         for key, image in known.items()
     }
     best = min(distances, key=distances.__getitem__)

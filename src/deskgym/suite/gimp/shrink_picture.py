@@ -1,18 +1,15 @@
 from random import Random
 
-from PIL import Image, ImageChops, ImageDraw, ImageStat
+from PIL import Image, ImageDraw, ImageOps
 
-from deskgym import Check, Evidence, Scenario, Task, Verdict
-from deskgym.desktop import setup
-from deskgym.grading import probes, readers
-from deskgym.grading.verdicts import equal
-from deskgym.suite._material import saved
+from deskgym import Alternative, Check, Evidence, NearMiss, Scenario, Task, Verdict
+from deskgym.authoring.files import Home, file
+from deskgym.authoring.pictures import Changes, encoded, looks_like, painted, picture, retouched
 from deskgym.suite._tags import tags
+from deskgym.suite.gimp import _gimp as ui
 
-FOLDER = "/home/user/Pictures"
-ORIGINAL, RESULT = probes.file(f"{FOLDER}/poster.png"), probes.file(f"{FOLDER}/poster-small.png")
-# Of 255, averaged over the picture. GIMP's ways of scaling stay under 2; a crop or a flip is above 20.
-TOLERANCE = 4
+POSTER, COPY = "Pictures/poster.png", "Pictures/poster-small.png"
+RESULT = file(Home.path(COPY))
 
 
 def poster(rng: Random) -> Image.Image:
@@ -28,33 +25,20 @@ def poster(rng: Random) -> Image.Image:
 
 def build(rng: Random) -> Scenario:
     image, width = poster(rng), rng.randrange(320, 800, 40)
-    original, size = saved(lambda file: image.save(file, "PNG")), (width, width * 3 // 4)
-
-    def sized(evidence: Evidence) -> Verdict:
-        found = readers.picture(evidence[RESULT])
-        return equal("The copy's format and size", (found.format, found.size), ("PNG", size))
+    home, size = Home({POSTER: encoded(image)}, results=[COPY], allowed=["*.xcf"]), (width, width * 3 // 4)
 
     def alike(evidence: Evidence) -> Verdict:
-        found = readers.picture(evidence[RESULT]).convert("RGBA").resize(size)
-        distance = max(ImageStat.Stat(ImageChops.difference(found, image.convert("RGBA").resize(size))).mean)
-        reason = f"The copy's colours differ from the poster's by {distance:.1f} of 255; {TOLERANCE} is allowed."
-        return Verdict(distance <= TOLERANCE, reason)
+        # Scaling without interpolation moves an edge by up to a pixel, which is a sixteenth of a patch.
+        return looks_like("The copy", picture(evidence[RESULT]), image.resize(size), tolerance=20, patch=16)
 
-    def kept(evidence: Evidence) -> Verdict:
-        return equal("The original's hash", probes.digest(evidence[ORIGINAL]), probes.digest(original))
+    def resized(to: tuple[int, int]) -> Changes:
+        return {RESULT: lambda _: encoded(image.resize(to, Image.Resampling.NEAREST))}
 
     return Scenario(
         instruction=f"Scale the open poster to {width} pixels wide, keeping its proportions, and export it as "
         "poster-small.png in the same folder. Leave the original file as it is.",
-        setup=[
-            setup.write_files({f"{FOLDER}/poster.png": original}),
-            setup.start("gimp", f"{FOLDER}/poster.png", window="[poster]"),
-        ],
-        checks=[
-            Check("size", [RESULT], sized),
-            Check("content", [RESULT], alike),
-            Check("original kept", [ORIGINAL], kept),
-        ],
+        setup=[home.write, ui.gimp(POSTER)],
+        checks=[ui.formed(RESULT, "PNG", size), Check("content", [RESULT], alike), home.untouched],
         solution=[
             "click('Image', role='menu')",
             "click('Scale Image')",
@@ -68,6 +52,19 @@ def build(rng: Random) -> Scenario:
             "wait(window='as PNG')",
             "press('enter')",
             "wait(window='(exported)')",
+        ],
+        alternatives=[
+            Alternative("without interpolation", resized(size)),
+            Alternative("the work is saved too", home.edited(write=["Pictures/poster.xcf"])),
+        ],
+        near_misses=[
+            NearMiss("another width", "format and size", resized((800, 600))),
+            NearMiss("out of proportion", "format and size", resized((width, 900))),
+            NearMiss("a JPEG under the name", "format and size", {RESULT: retouched(form="JPEG")}),
+            NearMiss("cropped, not scaled", "content", {RESULT: lambda _: encoded(image.crop((0, 0, *size)))}),
+            NearMiss("flipped", "content", {RESULT: retouched(ImageOps.mirror)}),
+            NearMiss("a hole in it", "content", {RESULT: painted((100, 100, 120, 120), (0, 0, 0, 0))}),
+            NearMiss("the original is overwritten", "other files", home.edited(write=[POSTER])),
         ],
     )
 
