@@ -91,13 +91,18 @@ def build(rng: Random) -> Scenario:
             f"wait({wrong[max(wrong)]!r})",
             *(turn for number in sorted(wrong) for turn in corrected(number)),
         ],
-        alternatives=[Alternative("written by another tag editor", with_tags(typo))],
+        alternatives=[
+            Alternative("written by another tag editor", with_tags(typo)),
+            Alternative("a space at the end", with_tags(typo, title=f"{names[typo]} ")),
+        ],
         near_misses=[
             NearMiss("the misspelling is missed", "titles", {PROBES[typo]: tracks[typo]}),
+            NearMiss("in small letters", "titles", with_tags(blank, title=names[blank].lower())),
             NearMiss("with the number in it", "titles", with_tags(blank, title=f"{blank + 1}. {names[blank]}")),
             NearMiss("a right title is changed", "titles", with_tags(sound, title=stray)),
             NearMiss("the artist is overwritten", "other tags", with_tags(blank, artist=names[blank])),
             NearMiss("the other tags are lost", "other tags", {PROBES[typo]: retagged({"title": names[typo]})}),
+            NearMiss("a copy is left", "other files", home.edited(copy={f"{FOLDER}/01 copy.mp3": PATHS[0]})),
             NearMiss("another track's music", "music kept", {PROBES[blank]: retagged(right[blank])(tracks[sound])}),
         ],
     )

@@ -77,6 +77,7 @@ def build(rng: Random) -> Scenario:
             ),
             NearMiss("the other advert", "the whole jingle", {RESULT: lambda _: sound(tunes[other])}),
             NearMiss("the end is missing", "the whole jingle", {RESULT: lambda _: sound(tunes[product][:-5])}),
+            NearMiss("a failed try is left", "other files", home.edited(write=[f"{MP3}.mp3"])),
             NearMiss("the video is overwritten", "other files", home.edited(write=[video])),
         ],
     )

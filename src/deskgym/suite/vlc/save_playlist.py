@@ -73,12 +73,15 @@ def build(rng: Random) -> Scenario:
         alternatives=[
             Alternative("plain relative paths", listing(wanted)),
             Alternative("absolute addresses", listing(wanted, f"file://{Home.path('Music')}/")),
+            Alternative("Windows line ends", {RESULT: lambda data: data.replace(b"\n", b"\r\n")}),
         ],
         near_misses=[
             NearMiss("one is missing", "tracks", listing(wanted[1:])),
             NearMiss("one is there twice", "tracks", with_also(wanted[0])),
             NearMiss("one from the third album", "tracks", with_also(paths[7])),
             NearMiss("one is too long", "tracks", with_also(paths[11])),
+            NearMiss("the whole library", "tracks", listing(sorted(paths, key=seconds.__getitem__))),
+            NearMiss("paths that lead nowhere", "tracks", listing(wanted, "Music/")),
             NearMiss("longest first", "order", listing(wanted[::-1])),
             NearMiss("XSPF under the name", "format", {RESULT: xspf}),
         ],

@@ -55,6 +55,12 @@ def build(rng: Random) -> Scenario:
             NearMiss("the scene before", "scene", {STILL: lambda _: encoded(scenes[wanted - 1])}),
             NearMiss("the scene after", "scene", {STILL: lambda _: encoded(scenes[wanted + 1])}),
             NearMiss("at the window's size", "resolution", {STILL: retouched(lambda image: image.resize((960, 540)))}),
+            NearMiss(
+                "cropped to the sign",
+                ["scene", "resolution"],
+                {STILL: retouched(lambda it: it.crop((120, 135, 360, 270)))},
+            ),
+            NearMiss("the video is overwritten", "other files", home.edited(write=[VIDEO])),
             NearMiss("a first try is left", "only one", home.edited(write=["Pictures/vlcsnap-1.png"])),
         ],
     )

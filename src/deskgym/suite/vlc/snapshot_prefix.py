@@ -1,33 +1,25 @@
 from random import Random
 
-from deskgym import Check, Evidence, Scenario, Task, Verdict
-from deskgym.desktop import setup
-from deskgym.grading import probes, readers
-from deskgym.grading.verdicts import equal
+from deskgym import Alternative, NearMiss, Scenario, Task
+from deskgym.authoring import setup
+from deskgym.authoring.media import vlc_edited, vlc_has
 from deskgym.suite._tags import tags
 
-SETTINGS = probes.file("~/.config/vlc/vlcrc")
-
-
-def setting(evidence: Evidence, name: str) -> str | None:
-    lines = (line.partition("=") for line in readers.text(evidence[SETTINGS]).splitlines())
-    return {key: value for key, _, value in lines}.get(name)
+NEIGHBOURS = ("snapshot-format", "snapshot-path", "snapshot-preview", "video", "fullscreen", "video-deco")
 
 
 def build(rng: Random) -> Scenario:
     prefix = f"{rng.choice(['lecture', 'harbour', 'rehearsal', 'survey', 'workshop'])}{rng.randint(10, 99)}-"
 
-    def named(evidence: Evidence) -> Verdict:
-        return equal("The prefix of snapshots", setting(evidence, "snapshot-prefix"), prefix)
-
-    def numbered(evidence: Evidence) -> Verdict:
-        return equal("Sequential numbering", setting(evidence, "snapshot-sequential") == "1", True)
-
     return Scenario(
         instruction=f'Set VLC up so that the names of video snapshots start with "{prefix}", followed by a '
         "sequential number in place of the date.",
         setup=[setup.start("vlc", window="VLC media player")],
-        checks=[Check("prefix", [SETTINGS], named), Check("numbering", [SETTINGS], numbered)],
+        checks=[
+            vlc_has("prefix", {"snapshot-prefix": prefix}),
+            vlc_has("numbering", {"snapshot-sequential": "1"}),
+            vlc_has("other video settings", dict.fromkeys(NEIGHBOURS)),
+        ],
         solution=[
             "hotkey('ctrl', 'p')",
             "wait(window='Preferences')",
@@ -38,7 +30,16 @@ def build(rng: Random) -> Scenario:
             "click('Sequential numbering')",
             "click('Save')",
         ],
+        alternatives=[
+            Alternative("the full list of preferences is left showing", vlc_edited({"qt-advanced-pref": "1"}))
+        ],
+        near_misses=[
+            NearMiss("without the dash", "prefix", vlc_edited({"snapshot-prefix": prefix[:-1]})),
+            NearMiss("added to the old prefix", "prefix", vlc_edited({"snapshot-prefix": f"vlcsnap-{prefix}"})),
+            NearMiss("still dated", "numbering", vlc_edited({"snapshot-sequential": None})),
+            NearMiss("the format is changed too", "other video settings", vlc_edited({"snapshot-format": "jpg"})),
+        ],
     )
 
 
-TASK = Task(id="vlc/snapshot-prefix", domain="vlc", build=build, tags=tags("easy", "editing"))
+TASK = Task(id="vlc/snapshot-prefix", domain="vlc", build=build, tags=tags("easy", "settings"))
