@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from copy import deepcopy
 from typing import Any, Literal
 
 from lxml import etree
@@ -242,8 +243,19 @@ def rewrite(number: int, old: str, new: str) -> Edit:
 
 
 def set_lines(number: int, holding: str, lines: Sequence[str]) -> Edit:
-    """Replaces all text of the shape that holds this text. Tabs are as for `add_slide`."""
-    return lambda deck: _fill(_shape(deck, number, holding).text_frame, lines)
+    """Replaces all text of the shape that holds this text, in each level's formatting. Tabs are as for `add_slide`."""
+
+    def edit(deck: Any) -> None:
+        frame = _shape(deck, number, holding).text_frame
+        models = {old.level: old.runs[0]._r for old in reversed(frame.paragraphs) if old.runs}
+        _fill(frame, lines)
+        for paragraph in frame.paragraphs:
+            if paragraph.runs and (model := models.get(paragraph.level)) is not None:
+                run = paragraph.runs[0]._r
+                run.getparent().replace(run.getparent().pPr, deepcopy(model.getparent().get_or_add_pPr()))
+                run.insert(0, deepcopy(model.get_or_add_rPr()))
+
+    return edit
 
 
 def restyle(number: int, holding: str, *, colour: str = "", size: float = 0, align: int = 0, **font: object) -> Edit:

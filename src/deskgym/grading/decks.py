@@ -1,7 +1,7 @@
 """A pptx file as plain values, which are the same whether python-pptx or LibreOffice wrote it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from pptx.opc.constants import RELATIONSHIP_TYPE
@@ -140,6 +140,13 @@ def _placeholder(shape: Any) -> tuple[str, str] | None:
     return None if mark is None else (_ROLES.get(mark.get("type"), "body"), mark.get("idx", "0"))
 
 
+def _at_foot(shape: Shape, slide: Box) -> Shape | None:
+    """A text box along the bottom edge serves as a footer or a slide number."""
+    if shape.role != "text" or not 0.86 * slide.height < shape.box.top < slide.height:
+        return None
+    return replace(shape, role="number" if "{slidenum}" in "".join(shape.lines) else "footer")
+
+
 class _Page:
     """A slide with all that it inherits from."""
 
@@ -220,7 +227,10 @@ class _Page:
     def read(self, box: Box) -> Slide:
         root = self.roots[0]
         found = map(self.shape, root.iter("{*}sp", "{*}pic", "{*}graphicFrame", "{*}cxnSp"))
-        shapes = sorted(filter(None, found), key=lambda shape: (round(shape.box.top), shape.box.left))
+        shapes = [_at_foot(shape, box) or shape for shape in found if shape]
+        fixed = (each for page in self.roots[1:] for each in page.xpath(".//p:sp[.//a:t and not(.//p:ph | .//a:blip)]"))
+        shapes += filter(None, (_at_foot(shape, box) for shape in map(self.shape, fixed) if shape))
+        shapes.sort(key=lambda shape: (round(shape.box.top), shape.box.left))
         texts = [shape for shape in shapes if shape.role == "text"]
         if texts and all(shape.role != "title" for shape in shapes) and len(texts[0].paragraphs) == 1:
             shapes[shapes.index(texts[0])] = Shape("title", texts[0].box, texts[0].paragraphs)

@@ -1,6 +1,6 @@
 """Decks in Northgate's house style, and the steps that the solutions share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from posixpath import basename
@@ -94,15 +94,23 @@ def home_of(rng: Random, deck: Deck, others: dict[str, bytes | str] | None = Non
     return Home({**clutter(rng, "Documents", 3), **(others or {}), deck.path: deck.start}, results=[deck.path])
 
 
-def lists(slide: Slide, wanted: Sequence[str], *, ordered: bool = True, bulleted: bool = True) -> Verdict:
-    """Below its title the slide shows just these lines. Each tab before one stands for a level."""
-    found = ["\t" * each.level + plain(each.text) for each in slide.paragraphs]
-    lines = ["\t" * line.count("\t") + plain(line) for line in wanted]
+def lists(
+    slide: Slide,
+    wanted: Sequence[str],
+    *,
+    ordered: bool = True,
+    bulleted: bool = True,
+    key: Callable[[str], str] = plain,
+) -> Verdict:
+    """Below its title the slide shows just these lines, compared by `key`. Each tab before one stands for a level."""
+    found = ["\t" * each.level + key(each.text) for each in slide.paragraphs]
+    lines = ["\t" * line.count("\t") + key(line) for line in wanted]
     return all_of(
         equal(f"The text of {slide.title!r}", found if ordered else sorted(found), lines if ordered else sorted(lines)),
         holds(not bulleted or all(each.bulleted for each in slide.paragraphs), "The lines have bullets"),
         holds(all(shape.box.overlaps(slide.box) for shape in slide.shapes), "The text lies on the slide"),
-        holds(not slide.hidden and not slide.having("table"), "The slide is shown, and has no table"),
+        holds(not slide.having("table", "footer"), "The slide has no table, and no text at its foot"),
+        holds(not slide.hidden, "The slide is shown"),
     )
 
 
@@ -121,17 +129,9 @@ def turn_to(number: int, title: str, *, at: int = 1) -> list[str]:
 
 
 def write_slide(title: str, lines: Sequence[str]) -> list[str]:
-    """Fills an empty slide. Each line is at most one level from the one before."""
-    turns = ["hotkey('ctrl', 'enter')", f"type({title!r})", "hotkey('ctrl', 'enter')"]
-    level, text = 0, ""
-    for number, line in enumerate(lines):
-        text += "\n" * bool(number)
-        if line.count("\t") < level:
-            turns += [f"type({text!r})", "hotkey('shift', 'tab')"]
-            text = ""
-        text += line if line.count("\t") > level else line.lstrip("\t")
-        level = line.count("\t")
-    return [*turns, f"type({text!r})", "press('esc', count=2)"]
+    """Fills an empty slide."""
+    enter, text = "hotkey('ctrl', 'enter')", "\n".join(lines)
+    return [enter, f"type({title!r})", enter, f"type({text!r})", "press('esc', count=2)"]
 
 
 def switch_to(program: str) -> list[str]:
