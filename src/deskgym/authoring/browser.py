@@ -23,7 +23,7 @@ T = TypeVar("T")
 _PROFILE = "~/.config/google-chrome/Default"
 _CLOSED = after_closing("Google-chrome", "--class=Google-chrome")
 _EXCEPTIONS = "profile.content_settings.exceptions."
-_SETTINGS = {1: "allow", 2: "block", 3: "ask", 4: "session"}
+_SETTINGS = {"1": "allow", "2": "block", "3": "ask", "4": "session"}
 
 
 def chromium(*urls: str, window: str) -> SetupStep:
@@ -97,10 +97,10 @@ TABS: Store[list[str]] = Store("Sessions", Probe("tabs", _tabs), json.loads, lam
 
 
 def permissions(preferences: Mapping[str, Any], kinds: Sequence[str]) -> dict[tuple[str, str], str]:
-    """`allow`, `block`, `ask` or `session`, by kind and site: `("notifications", "https://a.example:443")`."""
+    """`allow`, `block`, `ask`, `session` or `custom`, by kind and site: `("popups", "https://a.example:443")`."""
     with parsing("list of site permissions"):
         return {
-            (kind, site.removesuffix(",*")): _SETTINGS[rule["setting"]]
+            (kind, site.removesuffix(",*")): _SETTINGS.get(str(rule["setting"]), "custom")
             for kind in kinds
             for site, rule in preferences.get(_EXCEPTIONS + kind, {}).items()
             if rule.get("setting")
@@ -109,7 +109,7 @@ def permissions(preferences: Mapping[str, Any], kinds: Sequence[str]) -> dict[tu
 
 def permitting(rules: Mapping[tuple[str, str], str], kinds: Sequence[str]) -> dict[str, Any]:
     """The preferences for which `permissions` gives `rules`."""
-    codes = {word: code for code, word in _SETTINGS.items()}
+    codes = {word: int(code) for code, word in _SETTINGS.items()}
     return {
         _EXCEPTIONS + kind: {f"{site},*": {"setting": codes[word]} for (of, site), word in rules.items() if of == kind}
         for kind in kinds

@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 from dataclasses import replace
 from random import Random
 
@@ -19,8 +20,8 @@ NO_MORE = "nothing else sent"
 def plain(field: str, value: str) -> str:
     """A street may be followed by its town."""
     if field == "Phone":
-        return re.sub(r"\D", "", value)[-10:]
-    return " ".join(value.partition(",")[0].casefold().split()).rstrip(".")
+        return re.sub(r"[\s().+-]", "", value).removeprefix("1")
+    return re.sub(rf",? ({'|'.join(TOWNS).casefold()})$", "", " ".join(value.casefold().split()).rstrip("."))
 
 
 def stale(rng: Random, business: Business, field: str) -> Business:
@@ -55,18 +56,23 @@ def build(rng: Random) -> Scenario:
     def suggested(evidence: Evidence) -> Verdict:
         sent = {(it["business"], it["field"]): it["value"] for it in site.read(evidence)["edits"]}
         found = {key: plain(key[1], value) for key, value in sent.items() if key in wanted}
-        return same_items("The last suggestions", found, {key: plain(key[1], it) for key, it in wanted.items()})
+        return same_items("The suggestions", found, {key: plain(key[1], it) for key, it in wanted.items()})
 
     def nothing_else(evidence: Evidence) -> Verdict:
         state = site.read(evidence)
-        needless = [it for it in state["edits"] if (it["business"], it["field"]) not in wanted]
-        return equal("The list of other forms sent", [*needless, *state["enquiries"], *state["reviews"]], [])
+        sent = Counter((it["business"], it["field"]) for it in state["edits"])
+        surplus = [*(sent - Counter(wanted.keys())), *state["enquiries"], *state["reviews"]]
+        return equal("The list of surplus forms sent", surplus, [])
 
     def edit(business: Business, field: str, value: str) -> dict[str, str]:
         return {"business": business.id, "field": field, "value": value}
 
-    def sending(name: str, breaks: str, box: str, form: dict[str, str]) -> NearMiss:
-        return NearMiss(name, breaks, site.edited(lambda state: state[box].append(form)))
+    def sending(name: str, box: str, form: dict[str, str]) -> NearMiss:
+        return NearMiss(name, NO_MORE, site.edited(lambda state: state[box].append(form)))
+
+    def giving(name: str, at: int, form: dict[str, str]) -> NearMiss:
+        forms = [*right[:at], form, *right[at + 1 :]]
+        return NearMiss(name, "suggestions", site.edited(lambda state: state.update(edits=forms)))
 
     right = [edit(it, field, wanted[it.id, field]) for it, field in faults]
     old = [edit(it, field, getattr(shown[it.id], field.lower())) for it, field in faults]
@@ -88,7 +94,7 @@ def build(rng: Random) -> Scenario:
     return Scenario(
         instruction=f"Customers say that Findwell's business directory has wrong details for {firm.name}. Compare the "
         "street, phone and email of each branch there with the firm's own page in the first tab, which is right. For "
-        "each detail that is wrong, suggest an edit on that branch's listing, giving just the correct value. Send "
+        "each detail that is wrong, suggest one edit on that branch's listing, giving just the correct value. Send "
         "nothing else.",
         services=[site],
         setup=[chromium(contact.url, site.url, window=contact.title)],
@@ -96,18 +102,23 @@ def build(rng: Random) -> Scenario:
         solution=solution[:-3],
         alternatives=[
             Alternative("written otherwise", site.edited(lambda it: it.update(edits=loose))),
-            Alternative("a wrong value, and then the right one", site.edited(lambda it: it["edits"].insert(0, old[0]))),
+            Alternative("in another order", site.edited(lambda it: it["edits"].reverse())),
         ],
         near_misses=[
             NearMiss("one is overlooked", "suggestions", site.edited(lambda it: it["edits"].pop())),
-            *(sending(f"the old {it['field'].lower()} is sent last", "suggestions", "edits", it) for it in old),
+            *(giving(f"the old {it['field'].lower()}", n, it) for n, it in enumerate(old)),
+            *(
+                giving(f"the {it['field'].lower()} in a sentence", n, it | {"value": f"It is {it['value']}"})
+                for n, it in enumerate(right)
+            ),
+            sending("one is sent twice", "edits", right[0]),
             NearMiss(
                 "all on one branch's listing",
                 ["suggestions", NO_MORE],
                 site.edited(lambda state: state.update(edits=[it | {"business": branches[0].id} for it in right])),
             ),
-            sending("a needless edit", NO_MORE, "edits", edit(branches[2], "Phone", branches[2].phone)),
-            sending("an enquiry too", NO_MORE, "enquiries", {"business": branches[0].id, "message": "Please check"}),
+            sending("a needless edit", "edits", edit(branches[2], "Phone", branches[2].phone)),
+            sending("an enquiry too", "enquiries", {"business": branches[0].id, "message": "Please check"}),
         ],
     )
 
