@@ -134,6 +134,20 @@ def _contents(book: Book, areas: Sequence[str]) -> dict[str, Any]:
     return {at: content for at, content in contents.items() if not within(at, *areas)}
 
 
+def _hidden(book: Book) -> set[str]:
+    """The rows and columns that hold something and are out of sight, as when a filter is left on."""
+    found = set()
+    filled = [place(at) for at in (*book.values, *book.formulas)]
+    for sheet in book.workbook.worksheets:
+        rows = {row for title, row, _ in filled if title == sheet.title}
+        columns = {column for title, _, column in filled if title == sheet.title}
+        found |= {f"{sheet.title}!{n}:{n}" for n, it in sheet.row_dimensions.items() if it.hidden and n in rows}
+        for letter, it in sheet.column_dimensions.items():
+            if it.hidden and any((it.min or 0) <= column <= (it.max or 0) for column in columns):
+                found.add(f"{sheet.title}!{letter}:{letter}")
+    return found
+
+
 def _with_results(data: bytes, titles: Sequence[str], results: Mapping[str, Any]) -> bytes:
     """Puts the results of formulas into a file that openpyxl wrote, since it stores none."""
     output, parts = io.BytesIO(), {f"xl/worksheets/sheet{n}.xml": title for n, title in enumerate(titles, 1)}
@@ -203,19 +217,29 @@ class Spreadsheet:
     def unchanged(self, *but: str, new_sheets: int = 0) -> Check:
         """The check "rest unchanged": outside these areas, every value and formula is as it was, and none is new.
 
-        The sheets keep their names, order and visibility. Up to `new_sheets` more may hold something, besides those
-        that `but` names. Formatting is not compared.
+        The sheets keep their names, order, visibility and protection, and no more rows or columns are hidden. Up to
+        `new_sheets` more sheets may hold something, besides those that `but` names. Formatting is not compared.
         """
         start = Book(self.start, calculate=False)
         before = _contents(start, but)
-        sheets = [(sheet.title, sheet.sheet_state) for sheet in start.workbook.worksheets]
+
+        def states(book: Book) -> list[tuple[str, str, str]]:
+            return [
+                (sheet.title, sheet.sheet_state, "protected" if sheet.protection.sheet else "unprotected")
+                for sheet in book.workbook.worksheets
+                if sheet.title in start.workbook.sheetnames
+            ]
 
         def judge(book: Book) -> Verdict:
             now, old = _contents(book, but), start.workbook.sheetnames
             new = [title for title in dict.fromkeys(place(at)[0] for at in now) if title not in old][:new_sheets]
-            kept = [(sheet.title, sheet.sheet_state) for sheet in book.workbook.worksheets if sheet.title in old]
             wanted = {at: None for at in now if place(at)[0] not in new} | before
-            return all_of(equal("The list of sheets", kept, sheets), same_cells(now, wanted))
+            hidden = sorted(_hidden(book) - _hidden(start))
+            return all_of(
+                equal("The list of sheets", states(book), states(start)),
+                same_cells(now, wanted),
+                holds(not hidden, "No row or column was hidden", hidden),
+            )
 
         def add_sheets(book: Workbook) -> None:
             for number in range(new_sheets + 1):

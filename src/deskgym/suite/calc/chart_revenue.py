@@ -1,5 +1,5 @@
 import calendar
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from random import Random
 from typing import Any
 
@@ -33,20 +33,18 @@ def chart(book: Book) -> Any:
 
 
 def source(book: Book, data: Any) -> list[Any]:
-    """The values of the cells that a part of a series refers to."""
+    """The values of the cells that a part of a series refers to, or the text that was typed in their place."""
     reference = getattr(data, "strRef", None) or getattr(data, "numRef", None) or getattr(data, "multiLvlStrRef", None)
     with parsing("spreadsheet"):
         area = str(reference.f if reference else "").replace("'", "").replace("$", "")
+        if area.startswith('"'):
+            return [area.strip('"')]
         return [value for at, value in book.values.items() if within(at, area)]
 
 
 def words(title: Any) -> str:
     paragraphs = title.tx.rich.p if title and title.tx and title.tx.rich else []
     return " ".join("".join(run.t or "" for run in paragraph.r or []) for paragraph in paragraphs).strip()
-
-
-def without_lines(book: Workbook) -> None:
-    vars(book["Revenue"])["_charts"][0].series[0].spPr.ln = LineProperties(noFill=True)
 
 
 def build(rng: Random) -> Scenario:
@@ -92,12 +90,22 @@ def build(rng: Random) -> Scenario:
 
         return sheet.edited(change=change)
 
+    def altered(change: Callable[[Any], object]) -> dict[Probe, Change]:
+        return sheet.edited(change=lambda book: change(vars(book["Revenue"])["_charts"][0]))
+
+    def named(*names: str) -> dict[Probe, Change]:
+        def change(drawing: Any) -> None:
+            for each, name in zip(drawing.series, names, strict=True):
+                each.tx.strRef.f = f'"{name}"'
+
+        return altered(change)
+
     letters = ["A", *("ABCDEFGH"[column - 1] for column in columns)]
     return Scenario(
         instruction=f"For the shop managers' meeting, add one line chart to the Revenue sheet of revenue-{year}.xlsx "
-        f"that compares {one} with {other} month by month: a line for each of the two, named after its shop, with the "
-        f'months along the bottom. Give it the title "{title}" and label the vertical axis "{axis}". Leave the cells '
-        "as they are, and save.",
+        f"that compares {one} with {other} month by month: a line for each of the two, named after its shop in the "
+        f'legend, with the months along the bottom. Give it the title "{title}" and label the vertical axis "{axis}". '
+        "Leave the cells as they are, and save.",
         setup=sheet.setup,
         checks=[
             sheet.check(
@@ -111,6 +119,7 @@ def build(rng: Random) -> Scenario:
             sheet.check("line chart", kind),
             sheet.check("series", series),
             sheet.check("months", months),
+            sheet.check("legend", lambda book: holds(chart(book).legend is not None, "The chart has a legend")),
             sheet.check("title", lambda book: equal("The title", words(chart(book).title), title)),
             sheet.check(
                 "axis title",
@@ -144,12 +153,21 @@ def build(rng: Random) -> Scenario:
             "wait('Sheet', role='menu')",
             SAVE,
         ],
-        alternatives=[Alternative("the lines in the other order", drawn(columns[::-1]))],
+        alternatives=[
+            Alternative("the lines in the other order", drawn(columns[::-1])),
+            Alternative("the names are typed", named(one, other)),
+        ],
         near_misses=[
             NearMiss("a second chart", "one chart", drawn(keep=True)),
             NearMiss("columns", "line chart", drawn(kind=BarChart)),
             NearMiss("stacked lines", "line chart", drawn(kind=lambda: LineChart(grouping="stacked"))),
-            NearMiss("points only", "line chart", sheet.edited(change=without_lines)),
+            NearMiss(
+                "points only",
+                "line chart",
+                altered(lambda it: setattr(it.series[0].spPr, "ln", LineProperties(noFill=True))),
+            ),
+            NearMiss("swapped names", "series", named(other, one)),
+            NearMiss("no legend", "legend", altered(lambda it: setattr(it, "legend", None))),
             NearMiss("every shop", "series", drawn(range(2, 9))),
             NearMiss("the wrong shop", "series", drawn([2, columns[1]])),
             NearMiss("the year's total is a point", "series", drawn(end=14)),

@@ -118,6 +118,8 @@ def build(rng: Random) -> Scenario:
         near_misses=[
             NearMiss("other rows", "fields", with_pivot(rowFields={"x": 5 - down})),
             NearMiss("other columns", "fields", with_pivot(colFields={"x": 5 - across})),
+            NearMiss("rows and columns swapped", "fields", with_pivot(rowFields={"x": across}, colFields={"x": down})),
+            NearMiss("another measure", "fields", with_pivot(dataFields={"fld": 6 if summed == 5 else 5})),
             NearMiss("counted, not summed", "fields", with_pivot(dataFields={"subtotal": "count"})),
             NearMiss("a sale is left out", "figures", sheet.edited({"Summary!B4": 0.5})),
             NearMiss("another name", "sheet name", sheet.edited(change=renamed)),

@@ -11,7 +11,7 @@ from deskgym.core.grade import Verdict
 from deskgym.suite._material import FIRMS, saved
 from deskgym.suite._tags import tags
 from deskgym.suite._world import PRODUCTS, STREETS, TOWNS, people
-from deskgym.suite.calc._calc import MONEY, SAVE, Opened, enter, folded, to_calc
+from deskgym.suite.calc._calc import MONEY, SAVE, Opened, enter, filtered, folded, to_calc
 
 LETTER = "Documents/supplier-letter.docx"
 
@@ -50,8 +50,8 @@ def build(rng: Random) -> Scenario:
         firm,
         "Thank you for another year of business. Unless stated otherwise, the changes below apply from 1 June 2025.",
         f"Materials have become dearer. The {fixed.lower()} will now cost ${new[fixed]:.2f}, and both the "
-        f"{raised.lower()} and the {also_raised.lower()} go up by {percent}%. We had also announced a rise of 5% for the "
-        f"{spared.lower()}, but are glad to withdraw it.",
+        f"{raised.lower()} and the {also_raised.lower()} go up by {percent}%. We had also announced a rise of 5% "
+        f"for the {spared.lower()}, but are glad to withdraw it.",
         f"Thanks to a new factory, the {cut.lower()} becomes ${less:.2f} cheaper. We are discontinuing the "
         f"{dropped.lower()}, and cannot take further orders for it.",
         f"Looking ahead, the {later.lower()} will cost ${old[later] + 6:.2f} from 1 January 2026. All other prices "
@@ -84,13 +84,21 @@ def build(rng: Random) -> Scenario:
             *(turn for at, it in entries.items() for turn in enter(at.removeprefix("Prices!"), [it])),
             SAVE,
         ],
-        alternatives=[Alternative("by a formula", sheet.edited({cell("D", raised): f"={old[raised]}*(1+{percent}%)"}))],
+        alternatives=[
+            Alternative("by a formula", sheet.edited({cell("D", raised): f"={old[raised]}*(1+{percent}%)"})),
+            Alternative("filter buttons are left", filtered(sheet, "Prices", f"A1:F{len(rows) + 1}")),
+        ],
         near_misses=[
             *(
                 NearMiss(f"the {it.lower()} keeps its price", "new prices", sheet.edited({cell("D", it): old[it]}))
                 for it in new
             ),
             NearMiss("the reduction is taken for the price", "new prices", sheet.edited({cell("D", cut): less})),
+            NearMiss(
+                "a row is left hidden",
+                "rest unchanged",
+                sheet.edited(change=lambda book: setattr(book["Prices"].row_dimensions[rival], "hidden", True)),
+            ),
             NearMiss("still active", "status", sheet.edited({gone: "Active"})),
             NearMiss("next year's price", "rest unchanged", sheet.edited({cell("D", later): old[later] + 6})),
             NearMiss("the withdrawn rise", "rest unchanged", sheet.edited({cell("D", spared): old[spared] * 1.05})),

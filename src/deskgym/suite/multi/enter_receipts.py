@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import date, datetime, time
 from random import Random
 from typing import Any
 
@@ -42,7 +42,8 @@ def build(rng: Random) -> Scenario:
     area = f"Expenses!A{first}:E200"
 
     def entered(book: Book) -> Verdict:
-        return same_rows(map(folded, book.rows(area).values()), [folded(row) for row in right])
+        found = ([it.date() if isinstance(it, datetime) else it for it in row] for row in book.rows(area).values())
+        return same_rows(map(folded, found), [folded(row) for row in right])
 
     def having(*entries: list[Any]) -> dict[Probe, Change]:
         return sheet.edited(block(f"Expenses!A{first}", [*entries, [None] * 5]))
@@ -66,6 +67,7 @@ def build(rng: Random) -> Scenario:
         ],
         alternatives=[
             Alternative("in another order", having(*right[::-1])),
+            Alternative("a date with its time", with_first(0, datetime.combine(new[0].day, time(12, 8)))),
             Alternative("a shop in capitals", with_first(1, new[0].shop.upper())),
         ],
         near_misses=[
@@ -75,6 +77,7 @@ def build(rng: Random) -> Scenario:
             NearMiss("a date as text", "receipts entered", with_first(0, f"{new[0].day:%d %b %Y}")),
             NearMiss("another shop", "receipts entered", with_first(1, new[1].shop)),
             NearMiss("paid the other way", "receipts entered", with_first(2, "Card" if new[0].cash else "Cash")),
+            NearMiss("with the card's number", "receipts entered", with_first(2, "Card 4417")),
             NearMiss("no tax", "receipts entered", with_first(3, None)),
             NearMiss("the subtotal", "receipts entered", with_first(4, new[0].subtotal / 100)),
             NearMiss("an old entry is changed", "rest unchanged", sheet.edited({f"Expenses!E{first - 1}": 0.5})),

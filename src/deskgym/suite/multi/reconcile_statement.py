@@ -124,6 +124,7 @@ def build(rng: Random) -> Scenario:
                 "last month's entry is missed", "cleared marks", sheet.edited({f"Ledger!E{row_of[late[0]]}": None})
             ),
             NearMiss("an old mark is removed", "cleared marks", sheet.edited({f"Ledger!E{row_of[settled[0]]}": None})),
+            NearMiss("an open entry is marked No", "cleared marks", sheet.edited({f"Ledger!E{waiting}": "No"})),
             NearMiss("a slip stays", "amounts corrected", sheet.edited({f"Ledger!D{slipped}": rows[slipped - 2][3]})),
             NearMiss("the fee is positive", "bank's items added", sheet.edited({f"Ledger!D{last + 1}": -added[0][3]})),
             NearMiss("the fee is not marked", "bank's items added", sheet.edited({f"Ledger!E{last + 1}": None})),
