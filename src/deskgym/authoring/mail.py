@@ -49,10 +49,6 @@ def only_attachment(message: Message) -> Attachment:
     return message.attachments[0]
 
 
-def _marks(message: Message) -> list[str]:
-    return sorted(flag for flag in message.flags if flag.lower() not in _TRACES)
-
-
 def _content(message: Message) -> object:
     return address(message.sender), message.subject, message.text.split(), [each.name for each in message.attachments]
 
@@ -169,25 +165,30 @@ class Mail(MailServer):
         send = self.edited(lambda mailbox: mailbox.sent.append(Submission(self.address, (_STRANGER,), _STRAY)))
         return Check("nothing sent", [self.probe], judge, [NearMiss("a message is sent", "nothing sent", send)])
 
-    def untouched(self, *results: Message, new_folders: Sequence[str] = ()) -> Check:
+    def untouched(self, *results: Message, new_folders: Sequence[str] = (), starring: bool = False) -> Check:
         """The check "other mail": each message but `results` is where and as it was, and nothing was added.
 
         Being read or answered is no change. Nor are the user's new drafts and copies of sent mail, or `new_folders`.
+        With `starring`, stars may be set and cleared.
         """
         judged = {message.id for message in results}
         others = [(folder, message) for folder, message in self._seeded if message.id not in judged]
         known = {message.id for _, message in self._seeded}
+        free = _TRACES | {STARRED.lower()} if starring else _TRACES
+
+        def marks(message: Message) -> list[str]:
+            return sorted(flag for flag in message.flags if flag.lower() not in free)
 
         def judge(evidence: Evidence) -> Verdict:
             mailbox = self.read(evidence)
             found = {
                 _label(message): [
-                    (folder, *_marks(copy)) if _content(copy) == _content(message) else (folder, "altered")
+                    (folder, *marks(copy)) if _content(copy) == _content(message) else (folder, "altered")
                     for folder, copy in mailbox.copies(message)
                 ]
                 for _, message in others
             }
-            wanted = {_label(message): [(folder, *_marks(message))] for folder, message in others}
+            wanted = {_label(message): [(folder, *marks(message))] for folder, message in others}
             added = [
                 message.subject
                 for folder, messages in mailbox.folders.items()
@@ -207,7 +208,7 @@ class Mail(MailServer):
         misses = [NearMiss("a surplus folder", name, self.edited(lambda it: it.folders.update({"New folder": []})))]
         for _, message in others[:1]:
             misses.append(NearMiss("an unrelated message is deleted", name, self.moved(message, "Trash")))
-            misses.append(NearMiss("an unrelated message's star is changed", name, self.toggled(message, STARRED)))
+            misses.append(NearMiss("an unrelated message is tagged", name, self.toggled(message, "$label1")))
         for _, message in [each for each in others if each[1].attachments][:1]:
             detached = self._altered(message, lambda copy: replace(copy, attachments=()))
             misses.append(NearMiss("a message loses its attachment", name, detached))

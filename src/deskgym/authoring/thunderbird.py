@@ -71,7 +71,7 @@ def preferences(evidence: Evidence) -> Preferences:
 
 @dataclass(frozen=True, order=True)
 class Contact:
-    """A card's display name and its first address."""
+    """A card's name and its first address."""
 
     name: str
     address: str
@@ -137,17 +137,17 @@ class AddressBook:
         return {self.probe: change}
 
 
+def _contact(values: Mapping[str, str]) -> Contact:
+    # A card that the dialog of a list has made keeps its address as its display name when it is given a name.
+    shown, full = values.get("DisplayName", ""), f"{values.get('FirstName', '')} {values.get('LastName', '')}".strip()
+    return Contact(shown if " " in shown else full or shown, values.get("PrimaryEmail", "").lower())
+
+
 def _book(database: sqlite3.Connection) -> Book:
     cards: dict[str, dict[str, str]] = {}
     for card, name, value in database.execute("SELECT card, name, value FROM properties"):
         cards.setdefault(card, {})[name] = str(value).strip()
-    contacts = {
-        card: Contact(
-            it.get("DisplayName") or f"{it.get('FirstName', '')} {it.get('LastName', '')}".strip(),
-            it.get("PrimaryEmail", "").lower(),
-        )
-        for card, it in cards.items()
-    }
+    contacts = {card: _contact(values) for card, values in cards.items()}
     lists: dict[str, list[str]] = {}
     for name, card in database.execute("SELECT name, card FROM lists LEFT JOIN list_cards ON list = uid"):
         lists.setdefault(str(name).strip(), []).extend([contacts[card].address] if card in contacts else [])

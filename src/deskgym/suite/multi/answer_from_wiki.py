@@ -4,12 +4,12 @@ from random import Random
 from deskgym import Alternative, Check, Evidence, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring.browser import chromium
 from deskgym.authoring.compare import equal
-from deskgym.authoring.mail import Mail, address
+from deskgym.authoring.mail import Mail, Submission, address
 from deskgym.authoring.wiki import Wiki
 from deskgym.suite._material import FIRMS
 from deskgym.suite._tags import tags
 from deskgym.suite._world import STREETS, TOWNS, paragraph, phone
-from deskgym.suite.thunderbird._post import REPLY, SEND, TO_MAIL, Post, gives, named, shown
+from deskgym.suite.thunderbird._post import REPLY, SAM, SEND, TO_MAIL, Post, gives, named, shown
 
 SERVICES, NUMBER = ("Cleaning", "Elevators", "Heating", "Security", "Waste"), r"K\d{6}"
 
@@ -63,7 +63,7 @@ def build(rng: Random) -> Scenario:
         wrong = [
             each.message.subject
             for each in mail.read(evidence).sent
-            if each.recipients != (address(question.sender),) or re.search(r"\d{6}", each.message.own_words)
+            if each.recipients != (address(question.sender),) or re.search(r"\d{5}", each.message.own_words)
         ]
         return equal("The list of mail that gives a number, or goes to others", wrong, [])
 
@@ -74,8 +74,19 @@ def build(rng: Random) -> Scenario:
     steps = [chromium(wiki.url_of("start"), window="Northgate Wiki"), mail.open]
     kept = [mail.untouched(), wiki.untouched()]
     if not feasible:
-        checks = [Check("no number given", [mail.probe], nothing_made_up), *kept]
-        return Scenario(instruction=instruction, services=[mail, wiki], setup=steps, checks=checks, feasible=False)
+        sorry, guess = (
+            Submission(mail.address, (asker.address(),), post.write(SAM, "Re: Fault", text, to=[named(asker)]))
+            for text in ("The wiki does not have it.", f"Try {numbers[former]}.")
+        )
+        return Scenario(
+            instruction=instruction,
+            services=[mail, wiki],
+            setup=steps,
+            checks=[Check("no number given", [mail.probe], nothing_made_up), *kept],
+            alternatives=[Alternative("a reply says so", mail.edited(lambda it: it.sent.append(sorry)))],
+            near_misses=[NearMiss("a guess", "no number given", mail.edited(lambda it: it.sent.append(guess)))],
+            feasible=False,
+        )
 
     return Scenario(
         instruction=instruction,

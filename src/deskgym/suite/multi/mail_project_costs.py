@@ -81,12 +81,16 @@ def build(rng: Random) -> Scenario:
         ],
         alternatives=[
             Alternative("a bare number", mail.resent(text=f"{right}")),
+            Alternative("stated twice", mail.resent(text=f"{saying(right)} Again: {right:.2f}.")),
             Alternative("with a count and a year", mail.resent(text=f"The 6 claims of 2025 make {right:.2f} USD.")),
         ],
         near_misses=[
             NearMiss("pending claims count", "amount", mail.resent(text=saying(total(kind, "Approved", "Pending")))),
             NearMiss("all categories", "amount", mail.resent(text=saying(right + total(other_kind, "Approved")))),
             NearMiss("a cent off", "amount", mail.resent(text=saying(right + 0.01))),
+            NearMiss(
+                "a row is pasted in", "amount", mail.resent(text=f"{saying(right)}\n{project}\t{rows[0][-1]:.2f}")
+            ),
             NearMiss("two amounts", "amount", mail.resent(text=f"{saying(right)} Or {right + 40:.2f}?")),
             NearMiss(
                 "the workbook is attached", "attachments", mail.resent(attachments=(Attachment("a.xlsx", start),))

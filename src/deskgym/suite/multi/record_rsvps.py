@@ -1,7 +1,7 @@
 from random import Random
 
 from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
-from deskgym.authoring.mail import Mail
+from deskgym.authoring.mail import STARRED, Mail
 from deskgym.authoring.sheets import Book, block, same_cells, xlsx
 from deskgym.suite._tags import tags
 from deskgym.suite._world import DEPARTMENTS
@@ -61,7 +61,7 @@ def build(rng: Random) -> Scenario:
             sheet.unchanged(*wanted),
             sheet.home.untouched,
             mail.nothing_sent,
-            mail.untouched(),
+            mail.untouched(starring=True),
         ],
         solution=[
             *(turn for reply in replies for turn in shown(reply, replies)),
@@ -70,7 +70,11 @@ def build(rng: Random) -> Scenario:
             *(turn for number, it in answers.items() for turn in enter(f"C{number}", [each for each in it if each])),
             SAVE,
         ],
-        alternatives=[Alternative("in lower case", sheet.edited({f"Guests!C{eater}": "yes"}))],
+        alternatives=[
+            Alternative("in lower case, with a space", sheet.edited({f"Guests!C{eater}": "yes "})),
+            Alternative("a meal is typed in and cleared", sheet.edited({f"Guests!D{dropped}": None})),
+            Alternative("a reply is starred once it is recorded", mail.toggled(replies[0], STARRED)),
+        ],
         near_misses=[
             NearMiss(
                 "the change of plan is missed",
@@ -78,6 +82,7 @@ def build(rng: Random) -> Scenario:
                 sheet.edited(block(f"Guests!C{dropped}", [("Yes", first_meal)])),
             ),
             NearMiss("a meal for someone absent", "replies recorded", sheet.edited({f"Guests!D{dropped}": first_meal})),
+            NearMiss("the word None for no meal", "replies recorded", sheet.edited({f"Guests!D{dropped}": "None"})),
             NearMiss("a wrong meal", "replies recorded", sheet.edited({f"Guests!D{eater}": other_meal})),
             NearMiss("a reply is missed", "replies recorded", sheet.edited({f"Guests!C{eater}": None})),
             NearMiss("the lunch is counted", "rest unchanged", sheet.edited({f"Guests!C{row[silent]}": "Yes"})),

@@ -2,16 +2,17 @@ import email
 import re
 from random import Random
 
-from deskgym import Check, Evidence, Probe, Scenario, Task, Verdict
-from deskgym.desktop import setup
-from deskgym.grading import probes, readers
-from deskgym.grading.verdicts import equal
+from deskgym import Alternative, Check, Evidence, NearMiss, Probe, Scenario, Task, Verdict
+from deskgym.authoring import setup
+from deskgym.authoring.compare import equal
+from deskgym.authoring.files import file, parsing
+from deskgym.authoring.thunderbird import CLOSED
+from deskgym.core.grade import Change
 from deskgym.suite._material import FIRMS
 from deskgym.suite._tags import tags
 
 MAIL = "/home/user/.thunderbird/default/Mail/localhost"
-CLOSED = probes.after_closing("thunderbird", "thunderbird")
-INBOX, INVOICES = probes.file(f"{MAIL}/Inbox"), probes.file(f"{MAIL}/Invoices")
+INBOX, INVOICES = file(f"{MAIL}/Inbox"), file(f"{MAIL}/Invoices")
 EXPUNGED = 0x8  # Thunderbird leaves a moved message in its file, with this flag.
 
 
@@ -26,17 +27,22 @@ def message(day: int, firm: str, subject: str) -> str:
 
 
 def subjects(evidence: Evidence, folder: Probe) -> list[str]:
-    with readers.parsing("mail folder"):
+    with parsing("mail folder"):
         messages = map(email.message_from_bytes, re.split(rb"(?m)^From .*\n", evidence[folder])[1:])
-        return sorted(each["Subject"] for each in messages if not int(each.get("X-Mozilla-Status", "0"), 16) & EXPUNGED)
+        return sorted(str(it["Subject"]) for it in messages if not int(it.get("X-Mozilla-Status", "0"), 16) & EXPUNGED)
 
 
 def build(rng: Random) -> Scenario:
     firms, numbers = rng.sample(FIRMS, 4), iter(rng.sample(range(1000, 9999), 8))
     mails = [(firm, f"{kind} {next(numbers)}") for firm in firms for kind in ("Invoice", "Delivery note")]
-    firm, subject = mails[0]
+    (firm, subject), (_, note), (_, other) = mails[:3]
     rng.shuffle(mails)
-    inbox = "".join(message(day, *mail) for day, mail in enumerate(mails, start=11))
+    texts = {mail[1]: message(day, *mail) for day, mail in enumerate(mails, start=11)}
+    inbox = "".join(texts.values())
+
+    def left(removed: list[str], moved: list[str]) -> dict[Probe, Change]:
+        kept = "".join(text for each, text in texts.items() if each not in removed)
+        return {INBOX: kept, INVOICES: "".join(texts[each] for each in moved)}
 
     def filed(evidence: Evidence) -> Verdict:
         return equal("The Invoices folder", subjects(evidence, INVOICES), [subject])
@@ -59,7 +65,16 @@ def build(rng: Random) -> Scenario:
             f"wait({subject!r})",
             f"drag({subject!r}, 'Invoices')",
         ],
+        alternatives=[Alternative("the folders are compacted", left([subject], [subject]))],
+        near_misses=[
+            NearMiss("copied, not moved", "rest of the inbox", left([], [subject])),
+            NearMiss("deleted", "invoice filed", left([subject], [])),
+            NearMiss("filed twice", "invoice filed", left([subject], [subject, subject])),
+            NearMiss("another message is deleted", "rest of the inbox", left([subject, note], [subject])),
+            NearMiss("the delivery note instead", ["invoice filed", "rest of the inbox"], left([note], [note])),
+            NearMiss("another firm's invoice is copied there too", "invoice filed", left([subject], [subject, other])),
+        ],
     )
 
 
-TASK = Task(id="thunderbird/file-invoice", domain="thunderbird", build=build, tags=tags("easy", "editing"))
+TASK = Task(id="thunderbird/file-invoice", domain="thunderbird", build=build, tags=tags("easy", "organising"))

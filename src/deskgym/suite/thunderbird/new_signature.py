@@ -13,12 +13,18 @@ from deskgym.suite._world import DEPARTMENTS, TOWNS, phone
 from deskgym.suite.thunderbird._post import Post, chosen, named, shown
 
 IDENTITY = "mail.identity.id1."
+DEFAULTS = {
+    **{IDENTITY + name: False for name in ("doCc", "doBcc", "attach_vcard", "catchAll", "sig_on_fwd")},
+    **{IDENTITY + name: True for name in ("compose_html", "fcc", "sig_on_reply")},
+}
 KEPT = {
+    **DEFAULTS,
     f"{IDENTITY}fullName": "Sam Rivers",
     f"{IDENTITY}useremail": "sam@northgate.example",
     f"{IDENTITY}organization": "Northgate",
     f"{IDENTITY}smtpServer": "smtp1",
     "mail.account.account1.identities": "id1",
+    "mail.server.server1.name": "sam@northgate.example",
     "mail.server.server1.hostname": "mail.northgate.example",
 }
 
@@ -70,13 +76,14 @@ def build(rng: Random) -> Scenario:
         return equal("The reply-to address", [address(each) for each in found[:500].split(",")], [desk])
 
     def rest(evidence: Evidence) -> Verdict:
-        return same_items("The other settings", {name: preferences(evidence).get(name) for name in KEPT}, KEPT)
+        values = {**DEFAULTS, **preferences(evidence)}
+        return same_items("The other settings", {name: values.get(name) for name in KEPT}, KEPT)
 
     text, judges = "\n".join(lines), {"signature": signature, "reply-to": replies, "rest of the account": rest}
     return Scenario(
         instruction="I have been transferred; the details are in my inbox, and so is the new house style for "
         "signatures. Replace my account's signature text with one in that style, and set the account up so that "
-        "replies to my mail go to my new team's shared mailbox. Change no other setting.",
+        "people's replies to my mail are addressed to my new team's shared mailbox. Change no other setting.",
         services=[mail],
         setup=[mail.open],
         checks=[
@@ -102,6 +109,7 @@ def build(rng: Random) -> Scenario:
             Alternative("in HTML", having(htmlSigFormat=True, htmlSigText=f"<b>{'</b><br><b>'.join(lines)}</b>")),
             Alternative("with a separator and a last line break", having(htmlSigText=f"-- \n{text}\n")),
             Alternative("the mailbox has a name", having(reply_to=f"{department} <{desk}>")),
+            Alternative("a setting is switched on and off again", having(doCc=False)),
         ],
         near_misses=[
             NearMiss("the old number", "signature", having(htmlSigText=text.replace(number, old_number))),
@@ -110,6 +118,7 @@ def build(rng: Random) -> Scenario:
             NearMiss("a file takes its place", "signature", having(attach_signature=True)),
             NearMiss("no reply-to address", "reply-to", having(reply_to="")),
             NearMiss("my own address is replaced too", "rest of the account", having(useremail=desk)),
+            NearMiss("the mailbox is in Cc as well", "rest of the account", having(doCc=True, doCcList=desk)),
             NearMiss("the organization is changed", "rest of the account", having(organization=department)),
         ],
     )
