@@ -1,4 +1,5 @@
 from random import Random
+from typing import Any
 
 from deskgym import Alternative, NearMiss, Scenario, Task
 from deskgym.authoring.sheets import CENT, block, xlsx
@@ -23,7 +24,7 @@ def build(rng: Random) -> Scenario:
     deals = [(rng.choice(list(grades)), rng.randint(40_000, 2_500_000) / 100) for _ in days]
     sales = [(f"D{4001 + n}", days[n], rng.choice(FIRMS), *deal) for n, deal in enumerate(deals)]
     last = len(sales) + 1
-    tables = {
+    tables: dict[str, list[Any]] = {
         "Sales": [("Deal", "Closed", "Customer", "Rep", "Amount", "Commission"), *sales],
         "Staff": [("Rep", "Name", "Office", "Grade"), *staff],
         "Rates": [("Grade", *(f"{each} plan" for each in plans)), *((it, *rates[it].values()) for it in GRADES)],

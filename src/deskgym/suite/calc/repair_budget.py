@@ -3,10 +3,13 @@ from copy import copy
 from random import Random
 from typing import Any
 
+from openpyxl.styles import Font, PatternFill
 from openpyxl.workbook import Workbook
 
 from deskgym import Alternative, NearMiss, Scenario, Task
-from deskgym.authoring.sheets import CENT, block, xlsx
+from deskgym.authoring.compare import same_items
+from deskgym.authoring.sheets import CENT, Book, block, xlsx
+from deskgym.core.grade import Change, Probe, Verdict
 from deskgym.suite._tags import tags
 from deskgym.suite._world import DEPARTMENTS, PRODUCTS
 from deskgym.suite.calc._calc import MONEY, SAVE, Opened, enter
@@ -53,7 +56,10 @@ def build(rng: Random) -> Scenario:
             for cell in book["Budget"][row]:
                 cell.font = copy(book["Budget"]["A1"].font)
 
-    tables = {"Budget": rows, "Settings": [["Setting", "Value"], ["Sales tax", rate], ["Budget year", 2026]]}
+    tables: dict[str, list[Any]] = {
+        "Budget": rows,
+        "Settings": [["Setting", "Value"], ["Sales tax", rate], ["Budget year", 2026]],
+    }
     formats = {f"Budget!D2:G{last}": MONEY, "Settings!B2": "0.00%"}
     sheet = Opened(rng, "Documents/equipment-budget.xlsx", xlsx(tables, formats, finish))
     revised = {row: (count + 3, cost + row) for row, (count, cost) in items.items()}
@@ -61,14 +67,27 @@ def build(rng: Random) -> Scenario:
     inputs["Settings!B2"] = 0.11
     by_sumif = {f"Budget!G{last}": f'=SUMIF(B2:B{last - 1},"Subtotal",G2:G{last - 1})'}
 
+    def looks(book: Book) -> Verdict:
+        cells = [cell for row in book.sheet("Budget")[f"A2:G{last}"] for cell in row if cell.value is not None]
+        found = {
+            it.coordinate: "coloured" if it.fill.fill_type else "bold" for it in cells if it.font.b or it.fill.fill_type
+        }
+        return same_items(
+            "The cells that stand out", found, {f"{at}{n}": "bold" for n in (*groups, last) for at in "ABEFG"}
+        )
+
+    def styled(cell: str, part: str, style: object) -> dict[Probe, Change]:
+        return sheet.edited(change=lambda book: setattr(book["Budget"][cell], part, style))
+
     return Scenario(
         instruction="Several people have edited equipment-budget.xlsx, and its totals can no longer be trusted. Find "
         "and repair every faulty or overwritten formula in the Net, Tax and Gross columns, subtotals and grand total "
         "included, so that all stay right when a quantity, a unit cost or the tax rate on the Settings sheet changes. "
-        "Change nothing else, and save.",
+        "Change nothing else, formatting included, and save.",
         setup=sheet.setup,
         checks=[
             sheet.follows("formulas repaired", right, inputs, amounts(revised, groups, 0.11), CENT),
+            sheet.check("formatting kept", looks),
             sheet.unchanged(f"Budget!E2:G{last}"),
             sheet.home.untouched,
         ],
@@ -92,6 +111,12 @@ def build(rng: Random) -> Scenario:
             ),
             NearMiss("the rate is written out", "formulas repaired", sheet.edited({"Budget!F2": f"=E2*{rate}"})),
             NearMiss("the right values are typed in", "formulas repaired", sheet.edited(right)),
+            NearMiss("a subtotal is no longer bold", "formatting kept", styled(f"E{short}", "font", Font())),
+            NearMiss(
+                "a repair is highlighted",
+                "formatting kept",
+                styled(f"E{pasted}", "fill", PatternFill("solid", fgColor="FFFFFF00")),
+            ),
             NearMiss("a quantity is changed", "rest unchanged", sheet.edited({"Budget!C2": 99})),
         ],
     )
