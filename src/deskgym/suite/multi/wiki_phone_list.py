@@ -67,7 +67,8 @@ def build(rng: Random) -> Scenario:
     name, others = "table updated", [row for n, row in right.items() if n != joins]
     return Scenario(
         instruction="Bring the phone list on our wiki, which is open in the browser, up to date with the confirmed "
-        "changes in staff-moves.xlsx: people who move, join or leave. Keep it sorted as it is, and change nothing else.",
+        "changes in staff-moves.xlsx: people who move, join or leave. Keep it sorted as it is, and change "
+        "nothing else.",
         services=[wiki],
         setup=[home.write, chromium(wiki.url, window="Welcome"), opened(BOOK)],
         checks=[

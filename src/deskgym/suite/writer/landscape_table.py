@@ -1,0 +1,93 @@
+from random import Random
+
+from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
+from deskgym.authoring.compare import equal
+from deskgym.authoring.documents import Document, Section, plain, removing
+from deskgym.suite._material import MONTHS
+from deskgym.suite._tags import tags
+from deskgym.suite._world import DEPARTMENTS, TOWNS
+from deskgym.suite.writer._desk import SAVE, Desk, find, menu
+from deskgym.suite.writer._papers import LANDSCAPE_ENDS, PORTRAIT_ENDS, Block, paper, prose
+
+PATH = "Documents/Facilities/energy-report.docx"
+TITLES = ("Heating systems", "Lighting upgrades", "Cooling loads", "Standby losses", "Solar yield", "Machine rooms")
+
+
+def build(rng: Random) -> Scenario:
+    titles, wide = rng.sample(TITLES, 5), rng.randint(1, 3)
+    narrow = rng.choice([n for n in range(5) if n != wide])
+    chapters: list[list[Block]] = [[f"# {title}", *prose(rng, rng.randint(2, 3))] for title in titles]
+    readings = [
+        [town, *(f"{rng.randint(10_000, 99_999):,}.{rng.randrange(10)}" for _ in MONTHS)]
+        for town in rng.sample(TOWNS, 6)
+    ]
+    chapters[wide].insert(2, [["Site", *(month.title() for month in MONTHS)], *readings])
+    chapters[narrow].insert(
+        2, [["Department", "Share"], *([it, f"{rng.randint(5, 30)}%"] for it in rng.sample(DEPARTMENTS, 3))]
+    )
+    chapters[0].insert(0, "% Energy report 2025")
+
+    def report(begin: int, end: int) -> list[Block]:
+        """Chapters from `begin` to before `end` are in landscape."""
+        before, inside, after = (
+            [it for each in part for it in each] for part in (chapters[:begin], chapters[begin:end], chapters[end:])
+        )
+        return [*before, *[PORTRAIT_ENDS] * bool(before), *inside, LANDSCAPE_ENDS, *after]
+
+    desk = Desk(rng, PATH, start := paper([block for chapter in chapters for block in chapter]))
+
+    def pages(found: Document, *, inside: bool) -> list[Section]:
+        """The section of each paragraph that is `inside` the table's chapter, or else of each other one."""
+        title, sections = "", []
+        for each in found.all_paragraphs:
+            title = plain(each.text) if each.level else title
+            if each.text.strip() and (title == titles[wide]) == inside:
+                sections += found.sections[each.section : each.section + 1]
+        return sections
+
+    def turned(found: Document) -> Verdict:
+        return equal("The size of the chapter's pages", {it.size for it in pages(found, inside=True)}, {(792, 612)})
+
+    def upright(found: Document) -> Verdict:
+        layouts = {(it.size, it.margins) for it in pages(found, inside=False)}
+        return equal("The size and margins of the other pages", layouts, {((612, 792), (72, 72, 72, 72))})
+
+    def page_style(title: str, style: str) -> list[str]:
+        return [
+            *find(title),
+            "press('home')",
+            *menu("Insert", "More Breaks", "Manual Break..."),
+            "wait(window='Insert Break')",
+            "press('tab')",
+            f"type({style!r})",
+            "click('OK')",
+            "wait(window='Insert Break', gone=True)",
+        ]
+
+    parted = [*report(wide, wide + 1)]
+    at = parted.index(PORTRAIT_ENDS)
+    parted[at : at + 2] = parted[at + 1], PORTRAIT_ENDS
+    return Scenario(
+        instruction="The table of monthly readings in energy-report.docx is too cramped to read. Put the whole chapter "
+        "that holds it, from its heading to its last paragraph, on landscape pages of its own, on the same US Letter "
+        "paper. All other chapters stay in portrait with their present margins. Change nothing else, and save.",
+        setup=desk.setup,
+        checks=[
+            desk.check("chapter in landscape", turned),
+            desk.check("other chapters in portrait", upright),
+            desk.worded("wording kept", start),
+            desk.styled("formatting kept", start, ignore=["pages", "margins", "breaks"]),
+            desk.home.untouched,
+        ],
+        solution=[*page_style(titles[wide], "Landscape"), *page_style(titles[wide + 1], "Default"), *SAVE],
+        alternatives=[Alternative("sections with equal margins", desk.holding(report(wide, wide + 1)))],
+        near_misses=[
+            NearMiss("the heading stays behind", "chapter in landscape", desk.holding(parted)),
+            NearMiss("all before it is turned too", "other chapters in portrait", desk.holding(report(0, wide + 1))),
+            NearMiss("it never turns back", "other chapters in portrait", desk.holding(report(wide, len(chapters)))),
+            NearMiss("a row is lost", "wording kept", desk.edited(removing(readings[2][1]))),
+        ],
+    )
+
+
+TASK = Task(id="writer/landscape-table", domain="writer", build=build, max_steps=80, tags=tags("medium", "layout"))
