@@ -29,6 +29,12 @@ def choose(menu: str, option: str) -> list[str]:
     return [f"wait({menu!r}, role='combo-box')", f"click({menu!r}, role='combo-box')", rf"type('{option}\n')"]
 
 
+def refill(field: str, text: str) -> list[str]:
+    """In place of what the field holds."""
+    *enter, typing = fill(field, text)
+    return [*enter, "hotkey('ctrl', 'a')", typing]
+
+
 def fill(field: str, text: str) -> list[str]:
     """In an empty field."""
     return [f"wait({field!r}, role='entry')", f"click({field!r}, role='entry')", f"type({text!r})"]

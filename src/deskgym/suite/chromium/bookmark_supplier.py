@@ -1,30 +1,19 @@
-from collections.abc import Iterator
 from random import Random
-from typing import Any
 
-from deskgym import Check, Evidence, Scenario, Task, Verdict
-from deskgym.desktop import setup
-from deskgym.grading import probes, readers
-from deskgym.grading.verdicts import equal
+from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
+from deskgym.authoring import setup
+from deskgym.authoring.browser import BAR, BOOKMARKS, OTHER, Bookmark, chromium
+from deskgym.authoring.compare import equal
 from deskgym.suite._material import FIRMS
 from deskgym.suite._tags import tags
 
 SITE = "/home/user/Documents/directory"
-CLOSED = probes.after_closing("Google-chrome", "--class=Google-chrome")
-BOOKMARKS = probes.file("~/.config/google-chrome/Default/Bookmarks")
 TOWNS = ("Bergen", "Cork", "Ghent", "Graz", "Leeds", "Lyon", "Porto", "Turku")
 
 
 def page(title: str, body: str) -> str:
     style = "font: 18px/1.8 sans-serif; margin: 3em"
     return f'<!doctype html><meta charset="utf-8"><title>{title}</title><body style="{style}"><h1>{title}</h1>{body}'
-
-
-def bookmarks(node: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    if node["type"] == "url":
-        yield node["name"], node["url"]
-    for child in node.get("children", ()):
-        yield from bookmarks(child)
 
 
 def build(rng: Random) -> Scenario:
@@ -37,22 +26,20 @@ def build(rng: Random) -> Scenario:
     }
     rows = "".join(f'<li><a href="{code}.html">{each}</a>, {place}' for each, place, code in sorted(suppliers))
     files[f"{SITE}/index.html"] = page("Supplier directory", f"<ul>{rows}</ul>")
+    mark = Bookmark(BAR, name, f"file://{SITE}/{number}.html")
+    wrong = mark._replace(url=next(f"file://{SITE}/{code}.html" for _, _, code in suppliers if code != number))
 
-    def bookmarked(evidence: Evidence) -> Verdict:
-        with readers.parsing("bookmarks file"):
-            found = [
-                each for root in readers.json_value(evidence[BOOKMARKS])["roots"].values() for each in bookmarks(root)
-            ]
-        return equal("The list of bookmarks", found, [(name, f"file://{SITE}/{number}.html")])
+    def bookmarked(found: list[Bookmark]) -> Verdict:
+        return equal("The list of bookmarks", [(it.name, it.url) for it in found if it.url], [(name, mark.url)])
+
+    def miss(fault: str, *marks: Bookmark) -> NearMiss:
+        return NearMiss(fault, "bookmark", BOOKMARKS.edited(lambda _: list(marks)))
 
     return Scenario(
         instruction=f'Bookmark the directory\'s page of the supplier in {town}, under the name "{name}". '
         "Add no other bookmark.",
-        setup=[
-            setup.write_files(files),
-            setup.start("google-chrome", f"{SITE}/index.html", window="Supplier directory"),
-        ],
-        checks=[Check("bookmark", [CLOSED, BOOKMARKS], bookmarked)],
+        setup=[setup.write_files(files), chromium(f"{SITE}/index.html", window="Supplier directory")],
+        checks=[BOOKMARKS.check("bookmark", bookmarked)],
         solution=[
             f"click({firm!r}, role='link')",
             f"wait(window={firm!r})",
@@ -61,7 +48,21 @@ def build(rng: Random) -> Scenario:
             f"type({name!r})",
             "press('enter')",
         ],
+        alternatives=[
+            Alternative("in a folder elsewhere", BOOKMARKS.edited(lambda _: [mark._replace(folder=f"{OTHER}/Work")]))
+        ],
+        near_misses=[
+            miss("under the page's title", mark._replace(name=firm)),
+            miss("another supplier's page", wrong),
+            miss("the directory's front page", mark._replace(url=f"file://{SITE}/index.html")),
+            miss("another bookmark too", mark, wrong),
+            miss("twice", mark, mark),
+            miss("only a folder of that name", Bookmark(BAR, name)),
+            miss("removed again"),
+        ],
     )
 
 
-TASK = Task(id="chromium/bookmark-supplier", domain="chromium", build=build, tags=tags("easy", "editing"))
+TASK = Task(
+    id="chromium/bookmark-supplier", domain="chromium", build=build, tags=tags("easy", "navigation", "organising")
+)
