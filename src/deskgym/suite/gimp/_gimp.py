@@ -83,11 +83,12 @@ def scaled(width: int) -> list[str]:
     ]
 
 
-def centred_canvas(width: int, height: int) -> list[str]:
+def centred_canvas(width: int, height: int | None = None) -> list[str]:
     return [
         *menu("Image", "Canvas Size"),
         "wait(window='Canvas Size')",
-        *entered("Width:", width, height),
+        *entered("Width:", width),
+        *(entered("Height:", height) if height else ()),
         "click('Center')",
         *confirmed("Resize", "Canvas Size"),
     ]

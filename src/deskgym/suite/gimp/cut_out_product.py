@@ -26,7 +26,8 @@ def build(rng: Random) -> Scenario:
     draw.ellipse((handle - 115, y - 115, handle + 115, y + 115), outline=255, width=36)
     draw.rounded_rectangle((x - 150, y - 180, x + 150, y + 180), 45, 255)
     shading = Image.linear_gradient("L").rotate(90).resize(SIZE)
-    glaze = Image.composite(*(Image.new("RGB", SIZE, colour(hue + 0.5, 0.7, it)) for it in (0.3, 0.8)), shading)
+    dark, light = (Image.new("RGB", SIZE, colour(hue + 0.5, 0.7, it)) for it in (0.3, 0.8))
+    glaze = Image.composite(dark, light, shading)
     ImageDraw.Draw(glaze).ellipse((x - 125, y - 168, x + 125, y - 125), colour(hue + 0.5, 0.6, 0.22))
     # In the backdrop's very colour, so that removing that colour everywhere makes a hole in the mug.
     ImageDraw.Draw(glaze).ellipse((x - 90, y - 70, x + 90, y + 110), backdrop)

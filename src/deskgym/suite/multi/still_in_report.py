@@ -1,0 +1,135 @@
+import io
+from collections.abc import Iterator
+from itertools import islice
+from random import Random
+
+import docx
+from docx.document import Document as Editable
+from docx.shared import Cm
+
+from deskgym import Alternative, Check, Evidence, NearMiss, Scenario, Task, Verdict
+from deskgym.authoring import setup
+from deskgym.authoring.compare import all_of, equal, holds
+from deskgym.authoring.documents import DocumentFile, Edit, adding, paragraph_with, replacing
+from deskgym.authoring.files import Home, parsing
+from deskgym.authoring.pictures import encoded, picture
+from deskgym.grading.readers import document
+from deskgym.suite._material import saved
+from deskgym.suite._tags import tags
+from deskgym.suite._world import TOWNS, clutter, day, paragraph, people
+from deskgym.suite.gimp._photos import write
+from deskgym.suite.vlc._clips import FRAME, clip, road_trip, shows
+from deskgym.suite.vlc._vlc import paused, snapshot, switched_to
+
+PATH, VIDEO = "Documents/incident-report.docx", "Videos/dashcam.mp4"
+REPORT = DocumentFile(Home.path(PATH))
+BEFORE, AFTER = "The dashboard camera recorded the place:", "Follow-up"
+
+
+def stills(data: bytes) -> Iterator[tuple[bytes, float, bool]]:
+    """Each picture, its width over its height, and whether it is anchored from `BEFORE` to `AFTER`."""
+    report, inside = document(data), False
+    with parsing("text document"):
+        for each in report.element.body.xpath(".//w:p"):
+            inside = inside or BEFORE in each.text
+            for drawing in each.xpath("w:r/w:drawing[.//a:blip/@r:embed]"):
+                extent, blip = drawing.find(".//{*}extent"), drawing.find(".//{*}blip")
+                shape = int(extent.get("cx")) / max(1, int(extent.get("cy")))
+                yield report.part.related_parts[blip.embed].blob, shape, inside
+            inside = inside and AFTER not in each.text
+
+
+def build(rng: Random) -> Scenario:
+    towns, wanted = rng.sample(TOWNS, 7), rng.randint(3, 5)
+    scenes, times = (
+        road_trip(rng, towns),
+        [f"{at // 60}:{at % 60:02}" for at in sorted(rng.sample(range(780, 1080), 7))],
+    )
+    for scene, time in zip(scenes, times, strict=True):
+        scene.paste("black", (0, 0, 84, 32))
+        write(scene, (42, 16), time, 24, "white")
+    driver, date, follow_up = people(rng, 1)[0].name, day(rng), paragraph(rng)
+
+    def report(time: str, still: str) -> bytes:
+        made = docx.Document()
+        made.add_heading("Vehicle incident report", 1)
+        made.add_paragraph(f"On {date}, {driver} took the delivery van from {towns[0]} to {towns[-1]}.")
+        made.add_heading("What happened", 2)
+        made.add_paragraph(f"A stone cracked the windscreen at {time} as the van passed the sign for {towns[wanted]}.")
+        made.add_paragraph(BEFORE)
+        made.add_paragraph(still)
+        made.add_heading(AFTER, 2)
+        made.add_paragraph(follow_up)
+        return saved(made.save)
+
+    files = {PATH: report("[time]", "[still]"), VIDEO: clip(scenes)}
+    home = Home({**files, **clutter(rng, "Documents", 3)}, results=[PATH], allowed=["*.png", "*.jpg"])
+    done = report(times[wanted], "")
+
+    def pictured(evidence: Evidence) -> Verdict:
+        if len(found := list(islice(stills(evidence[REPORT.probe]), 9))) != 1:
+            return equal("The number of pictures", len(found), 1)
+        data, shape, inside = found[0]
+        return all_of(
+            shows(picture(data), scenes[wanted]),
+            holds(abs(shape * FRAME[1] / FRAME[0] - 1) < 0.05, "It has the frame's proportions", round(shape, 2)),
+            holds(inside, "It stands where [still] stood"),
+        )
+
+    def unpictured(made: Editable) -> None:
+        for drawing in made.element.xpath(".//w:drawing"):
+            drawing.getparent().remove(drawing)
+
+    def inserted(number: int = wanted, before: str = AFTER, height: float = 6.75) -> Edit:
+        def edit(made: Editable) -> None:
+            run = paragraph_with(made, before).insert_paragraph_before().add_run()
+            run.add_picture(io.BytesIO(encoded(scenes[number], "JPEG")), Cm(12), Cm(height))
+
+        return edit
+
+    def found(words: str) -> list[str]:
+        return ["hotkey('ctrl', 'f')", "wait('Find Next')", rf"type('{words}\n')", "press('esc')"]
+
+    return Scenario(
+        instruction="Please finish incident-report.docx from the dashcam video that is open in VLC. Find the moment "
+        "that the report describes. Replace [time] with the time on the camera's clock, as it is shown, and [still] "
+        "with a still of that whole frame, undistorted. Change nothing else, and save the report.",
+        setup=[home.write, setup.start("libreoffice", Home.path(PATH), window="incident-report"), paused(VIDEO)],
+        checks=[
+            Check("still", [REPORT.probe], pictured),
+            REPORT.worded("text", done),
+            REPORT.styled("formatting kept", done, ignore=["objects"]),
+            home.untouched,
+        ],
+        solution=[
+            *snapshot(wanted),
+            *switched_to("LibreOffice Writer", showing="Styles"),
+            *found("[time]"),
+            f"type({times[wanted]!r})",
+            *found("[still]"),
+            "press('delete')",
+            "click('Insert', role='menu')",
+            "click('Image...')",
+            "wait(window='Insert Image')",
+            f"type({Home.path('Pictures/vlcsnap')!r})",
+            "press('enter')",
+            "wait(window='Insert Image', gone=True)",
+            "hotkey('ctrl', 's')",
+            "wait('Save')",
+        ],
+        alternatives=[Alternative("in line with the text, and smaller", REPORT.edited(unpictured, inserted()))],
+        near_misses=[
+            NearMiss("no still", "still", REPORT.edited(unpictured)),
+            NearMiss("another scene", "still", REPORT.edited(unpictured, inserted(wanted - 1))),
+            NearMiss("two stills", "still", REPORT.edited(inserted())),
+            NearMiss("in another place", "still", REPORT.edited(unpictured, inserted(before="What happened"))),
+            NearMiss("stretched", "still", REPORT.edited(unpictured, inserted(height=10))),
+            NearMiss("another scene's time", "text", REPORT.edited(replacing(times[wanted], times[wanted + 1]))),
+            NearMiss("the placeholder is left", "text", REPORT.edited(adding("[still]", before=AFTER))),
+        ],
+    )
+
+
+TASK = Task(
+    id="multi/still-in-report", domain="multi", build=build, max_steps=70, tags=tags("hard", "media", "transfer")
+)
