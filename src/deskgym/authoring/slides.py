@@ -10,15 +10,14 @@ from pptx.dml.color import RGBColor
 from pptx.util import Cm, Pt
 
 from deskgym.core.grade import Change, Check, Evidence, NearMiss, Probe, Verdict
-from deskgym.grading.decks import Box, Look, Paragraph, Shape, Slide, read
+from deskgym.grading.decks import Box, Slide, read
 from deskgym.grading.probes import file
 from deskgym.grading.readers import presentation
 from deskgym.grading.verdicts import all_of, equal, holds
 
 __all__ = [
-    "Aspect", "Box", "Deck", "Edit", "Look", "Paragraph", "Shape", "Slide", "add_picture", "add_slide", "add_table",
-    "add_text", "applied", "hide", "keep", "place", "plain", "read", "remove", "restyle", "rewrite", "same_slide",
-    "set_background", "set_lines", "set_notes", "set_transition",
+    "Aspect", "Box", "Deck", "Edit", "Slide", "add_picture", "add_slide", "add_table", "add_text", "applied", "hide",
+    "keep", "place", "plain", "read", "remove", "restyle", "rewrite", "set_lines", "set_notes", "set_transition",
 ]  # fmt: skip
 
 Aspect = Literal[
@@ -56,7 +55,7 @@ def _aspects(slide: Slide) -> dict[Aspect, object]:
     }
 
 
-def same_slide(found: Slide, wanted: Slide, but: Collection[Aspect] = ()) -> Verdict:
+def _same_slide(found: Slide, wanted: Slide, but: Collection[Aspect] = ()) -> Verdict:
     """The slides agree in all aspects but these. Places may be 1.5 mm off, and only a picture's height counts."""
     now = _aspects(found)
     for aspect, before in _aspects(wanted).items():
@@ -121,7 +120,7 @@ class Deck:
                 return equal("The number of slides", len(now), len(before))
             numbers = {slide.title: number for number, slide in enumerate(before, 1)}
             pairs = enumerate(now, 1) if order else ((numbers[s.title], s) for s in now if s.title in numbers)
-            verdict = all_of(*(same_slide(slide, before[n - 1], (but or {}).get(n, ())) for n, slide in pairs))
+            verdict = all_of(*(_same_slide(slide, before[n - 1], (but or {}).get(n, ())) for n, slide in pairs))
             return holds(True, "The rest of the presentation is as it was") if verdict.score else verdict
 
         misses = [NearMiss("a stray text box", _REST, self.edited(add_text(1, "Text", Box(1, 16, 4, 1))))]
@@ -258,28 +257,16 @@ def set_lines(number: int, holding: str, lines: Sequence[str]) -> Edit:
     return edit
 
 
-def restyle(number: int, holding: str, *, colour: str = "", size: float = 0, align: int = 0, **font: object) -> Edit:
-    """Formats the shape that holds this text. `align` is a `PP_ALIGN`; `font` takes `name`, `bold`, `italic`."""
+def restyle(number: int, holding: str, *, colour: str = "", size: float = 0) -> Edit:
+    """Gives the shape that holds this text a colour, such as `C00000`, or a size in points."""
 
     def edit(deck: Any) -> None:
         for paragraph in _shape(deck, number, holding).text_frame.paragraphs:
-            paragraph.alignment = align or paragraph.alignment
             for run in paragraph.runs:
-                for name, value in (font | ({"size": Pt(size)} if size else {})).items():
-                    setattr(run.font, name, value)
+                if size:
+                    run.font.size = Pt(size)
                 if colour:
                     run.font.color.rgb = RGBColor(*bytes.fromhex(colour))
-
-    return edit
-
-
-def set_background(number: int, colour: str) -> Edit:
-    """Gives a slide a plain background of its own, such as `FFF2CC`."""
-
-    def edit(deck: Any) -> None:
-        fill = deck.slides[number - 1].background.fill
-        fill.solid()
-        fill.fore_color.rgb = RGBColor(*bytes.fromhex(colour))
 
     return edit
 

@@ -80,9 +80,7 @@ def build(rng: Random) -> Scenario:
         alternatives=[
             Alternative("on another template", deck.redone()),
             Alternative("the goals in another order", deck.edited(set_lines(2, agreed[0], agreed[::-1]))),
-            Alternative(
-                "a dash and the year", deck.edited(rewrite(3, stages[0], stages[0].replace(":", " -") + ", 2026"))
-            ),
+            Alternative("with the year", deck.edited(rewrite(3, stages[0], stages[0].replace(":", " -") + ", 2026"))),
             Alternative("a full stop after a goal", deck.edited(rewrite(2, agreed[0], f"{agreed[0]}."))),
             Alternative(
                 "the subtitle is a text box", deck.edited(remove(1, lead.name), add_text(1, lead.name, Box(2, 9, 9, 2)))
