@@ -1,0 +1,90 @@
+"""A Git repository: making its history, and reading it back with a Git that the agent cannot have set up."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, replace
+
+from deskgym import Evidence
+from deskgym.authoring import setup
+from deskgym.authoring.files import Home
+from deskgym.authoring.programs import outcome, run_in_box
+from deskgym.core.desktop import Desktop
+from deskgym.core.errors import BadResult
+from deskgym.core.grade import Change, Probe
+from deskgym.core.task import SetupStep
+
+_READER = r"""
+import json, subprocess
+
+def git(*words):
+    return subprocess.check_output(["git", "--no-replace-objects", *words]).decode(errors="replace")
+
+def commit(name):
+    paths = git("ls-tree", "-rz", "--name-only", name).split("\0")[:-1]
+    message, parents = (git("log", "-1", f"--format={form}", name) for form in ("%B", "%P"))
+    return {
+        "message": message.strip(),
+        "parents": [git("log", "-1", "--format=%s", parent).strip() for parent in parents.split()],
+        "files": {path: git("cat-file", "blob", f"{name}:{path}") for path in paths},
+        "history": git("log", "--format=%s", name).splitlines()[1:],
+    }
+
+print(json.dumps({name: commit(name) for name in git("for-each-ref", "--format=%(refname)", "refs/heads").split()}))
+"""
+_CONFIG = "[core]\nrepositoryformatversion = 0\n"
+_IDENTITY = "[user]\n\tname = Sam Rivers\n\temail = sam@northgate.example\n"
+
+
+@dataclass(frozen=True)
+class Commit:
+    """`parents` and `history`, which is all that came before it, are told by their subjects."""
+
+    message: str
+    parents: list[str]
+    files: dict[str, str]
+    history: list[str]
+
+
+class Repository:
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self.probe = run_in_box("git", folder, ["python3", "-I", "-c", _READER], inputs={".git/config": _CONFIG})
+
+    def git(self, *words: str) -> SetupStep:
+        dates = [f"GIT_{who}_DATE=2025-03-03T10:00:00Z" for who in ("AUTHOR", "COMMITTER")]
+        return setup.run("env", *dates, "git", "-C", Home.path(self._folder), *words)
+
+    def create(self, desktop: Desktop) -> None:
+        desktop.write_file(".gitconfig", _IDENTITY.encode())
+        setup.run("git", "init", "--template=", "--initial-branch=main", Home.path(self._folder))(desktop)
+
+    def commit(self, message: str, files: Mapping[str, str]) -> list[SetupStep]:
+        write = setup.write_files({f"{self._folder}/{path}": content for path, content in files.items()})
+        return [write, self.git("add", "--all"), self.git("commit", "--message", message)]
+
+    def tip(self, evidence: Evidence, branch: str = "main") -> Commit:
+        ended = outcome(evidence[self.probe])
+        if ended.status:
+            raise BadResult(f"Git cannot read the repository: {ended.errors[-300:]}")
+        if not (found := json.loads(ended.output).get(f"refs/heads/{branch}")):
+            raise BadResult(f"There is no branch {branch}.")
+        return Commit(**found)
+
+    def edited(self, edit: Callable[[Commit], Commit]) -> dict[Probe, Change]:
+        """The changes of a near miss or an alternative, to the last commit on main."""
+
+        def change(data: bytes) -> str:
+            ended = outcome(data)
+            tips = json.loads(ended.output)
+            tips["refs/heads/main"] = asdict(edit(Commit(**tips["refs/heads/main"])))
+            return json.dumps(asdict(replace(ended, output=json.dumps(tips))))
+
+        return {self.probe: change}
+
+    def committed(self, files: Mapping[str, str | None]) -> dict[Probe, Change]:
+        """As `edited`: the commit has these files, and lacks those that are None."""
+
+        def edit(commit: Commit) -> Commit:
+            return replace(commit, files={path: it for path, it in {**commit.files, **files}.items() if it is not None})
+
+        return self.edited(edit)
