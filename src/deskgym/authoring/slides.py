@@ -118,8 +118,9 @@ class Deck:
             before, now = read(self.start), read(evidence[self.probe])
             if order and len(now) != len(before):
                 return equal("The number of slides", len(now), len(before))
-            numbers = {slide.title: number for number, slide in enumerate(before, 1)}
-            pairs = enumerate(now, 1) if order else ((numbers[s.title], s) for s in now if s.title in numbers)
+            numbers = {plain(slide.title): number for number, slide in enumerate(before, 1)}
+            known = ((numbers[title], slide) for slide in now if (title := plain(slide.title)) in numbers)
+            pairs = enumerate(now, 1) if order else known
             verdict = all_of(*(_same_slide(slide, before[n - 1], (but or {}).get(n, ())) for n, slide in pairs))
             return holds(True, "The rest of the presentation is as it was") if verdict.score else verdict
 
@@ -248,11 +249,12 @@ def set_lines(number: int, holding: str, lines: Sequence[str]) -> Edit:
         frame = _shape(deck, number, holding).text_frame
         models = {old.level: old.runs[0]._r for old in reversed(frame.paragraphs) if old.runs}
         _fill(frame, lines)
-        for paragraph in frame.paragraphs:
-            if paragraph.runs and (model := models.get(paragraph.level)) is not None:
-                run = paragraph.runs[0]._r
-                run.getparent().replace(run.getparent().pPr, deepcopy(model.getparent().get_or_add_pPr()))
-                run.insert(0, deepcopy(model.get_or_add_rPr()))
+        for paragraph in (each for each in frame.paragraphs if each.runs):
+            level, run = paragraph.level, paragraph.runs[0]._r
+            model = models.get(level, models[min(models)])
+            run.getparent().replace(run.getparent().pPr, deepcopy(model.getparent().get_or_add_pPr()))
+            run.insert(0, deepcopy(model.get_or_add_rPr()))
+            paragraph.level = level
 
     return edit
 
@@ -266,7 +268,7 @@ def restyle(number: int, holding: str, *, colour: str = "", size: float = 0) -> 
                 if size:
                     run.font.size = Pt(size)
                 if colour:
-                    run.font.color.rgb = RGBColor(*bytes.fromhex(colour))
+                    run.font.color.rgb = RGBColor(*bytes.fromhex(colour))  # type: ignore[no-untyped-call]
 
     return edit
 

@@ -221,7 +221,7 @@ class _Page:
 
     def notes(self) -> Iterator[str]:
         for shape in self.slide.notes_slide.element.iter("{*}sp") if self.slide.has_notes_slide else ():
-            if (_placeholder(shape) or ("body",))[0] == "body":
+            if shape.find("*/{*}nvPr/{*}ph[@type='body']") is not None:
                 yield from _lines(shape)
 
     def read(self, box: Box) -> Slide:

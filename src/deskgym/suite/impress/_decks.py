@@ -21,7 +21,7 @@ from deskgym.core.task import SetupStep
 from deskgym.suite._material import saved
 from deskgym.suite._world import clutter, sentence
 
-NAVY, FONT, TITLE_SIZE, TEXT_SIZE = "1F3864", "Calibri", 36, 22
+NAVY, TITLE_SIZE, TEXT_SIZE = "1F3864", 36, 22
 COVER, BULLETS, TITLE_ONLY = range(3)
 TOPICS = (
     "Budget", "Hiring", "Customer feedback", "Warehouse move", "Supplier review", "Training", "Safety", "Pricing",
@@ -30,16 +30,20 @@ TOPICS = (
 SAVE = ["hotkey('ctrl', 's')", "wait('Slides View')"]
 
 
+def _rgb(colour: str) -> RGBColor:
+    return RGBColor(*bytes.fromhex(colour))  # type: ignore[no-untyped-call]
+
+
 def _style(properties: Any, size: int, colour: str, *, bold: bool = False) -> None:
     font = Font(properties)
-    font.size, font.bold, font.color.rgb = Pt(size), bold, RGBColor(*bytes.fromhex(colour))
+    font.size, font.bold, font.color.rgb = Pt(size), bold, _rgb(colour)
 
 
 def _add_band(deck: Any) -> None:
     """python-pptx draws only on slides, so the band is moved to the master from one that is then dropped."""
     band = deck.slides.add_slide(deck.slide_layouts[COVER]).shapes.add_shape(1, 0, 0, deck.slide_width, Cm(0.5))
     band.fill.solid()
-    band.fill.fore_color.rgb, band.shadow.inherit = RGBColor(*bytes.fromhex(NAVY)), False
+    band.fill.fore_color.rgb, band.shadow.inherit = _rgb(NAVY), False
     band.line.fill.background()
     band.element.xpath(".//p:cNvPr")[0].set("id", "20")
     deck.slide_master.shapes.element.insert(2, band.element)
@@ -103,7 +107,8 @@ def lists(
     key: Callable[[str], str] = plain,
 ) -> Verdict:
     """Below its title the slide shows just these lines, compared by `key`. Each tab before one stands for a level."""
-    found = ["\t" * each.level + key(each.text) for each in slide.paragraphs]
+    top = min((each.level for each in slide.paragraphs), default=0)
+    found = ["\t" * (each.level - top) + key(each.text) for each in slide.paragraphs]
     lines = ["\t" * line.count("\t") + key(line) for line in wanted]
     return all_of(
         equal(f"The text of {slide.title!r}", found if ordered else sorted(found), lines if ordered else sorted(lines)),

@@ -49,7 +49,7 @@ def build(rng: Random) -> Scenario:
         setup=[home.write, opened(PATH)],
         checks=[
             deck.check(SHOW, skipped),
-            deck.unchanged(dict.fromkeys(range(1, 13), ("visibility",))),
+            deck.unchanged({n: ["visibility"] for n in range(1, 13)}),
             home.untouched,
         ],
         solution=[*changes, *SAVE],

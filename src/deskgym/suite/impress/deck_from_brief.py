@@ -73,7 +73,7 @@ def build(rng: Random) -> Scenario:
             "hotkey('ctrl', 's')",
             "wait(window='Save')",
             "hotkey('ctrl', 'a')",
-            f"type({home.path(path) + chr(10)!r})",
+            rf"type('{home.path(path)}\n')",
             "wait(window='-kickoff.pptx')",
             SAVE[-1],
         ],

@@ -44,7 +44,7 @@ def build(rng: Random) -> Scenario:
         checks=[
             deck.check(FOOTER, footed),
             deck.check(NUMBERS, numbered),
-            deck.unchanged(dict.fromkeys(range(1, last + 1), ("footer",))),
+            deck.unchanged({number: ["footer"] for number in range(1, last + 1)}),
             home.untouched,
         ],
         solution=[

@@ -50,7 +50,7 @@ def build(rng: Random) -> Scenario:
         checks=[
             deck.check(EFFECT, effects),
             deck.check(TIMING, timed),
-            deck.unchanged(dict.fromkeys(seconds, ("transition",))),
+            deck.unchanged({number: ["transition"] for number in seconds}),
             home.untouched,
         ],
         solution=[

@@ -1,9 +1,10 @@
 from random import Random
+from typing import Any
 
 from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring import setup
 from deskgym.authoring.compare import equal
-from deskgym.authoring.slides import Box, Deck, Slide, add_text, plain, set_notes
+from deskgym.authoring.slides import Box, Deck, Edit, Slide, add_text, plain, set_notes
 from deskgym.suite._tags import tags
 from deskgym.suite._world import people
 from deskgym.suite.impress._decks import SAVE, TOPICS, bullets, home_of, house_deck, menu, opened
@@ -15,6 +16,16 @@ CUES = (
     "Point out that we are {n} days ahead of plan.", "Send anyone with doubts to {name}.",
     "Recall the {n} complaints we had last spring.", "Promise an update within {n} days.",
 )  # fmt: skip
+
+
+def loosened(number: int) -> Edit:
+    """Turns the notes of a slide into a mere text box on its notes page."""
+
+    def edit(deck: Any) -> None:
+        for mark in deck.slides[number - 1].notes_slide.element.xpath(".//p:ph[@type='body']"):
+            mark.getparent().remove(mark)
+
+    return edit
 
 
 def build(rng: Random) -> Scenario:
@@ -65,6 +76,7 @@ def build(rng: Random) -> Scenario:
         ],
         near_misses=[
             NearMiss("one is left out", NOTES, deck.edited(set_notes(number[second], ""))),
+            NearMiss("in a loose text box", NOTES, deck.edited(loosened(number[second]))),
             NearMiss("another slide's point", NOTES, deck.edited(set_notes(number[second], points[first]))),
             NearMiss("the old note is replaced", NOTES, deck.edited(set_notes(number[first], points[first]))),
             NearMiss(

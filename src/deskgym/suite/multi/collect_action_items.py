@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 from random import Random
 
@@ -17,10 +18,9 @@ DEEDS = (
 )  # fmt: skip
 
 
-def comparable(row: tuple[object, ...] | list[object]) -> list[object]:
-    """A date may be a date or its text."""
-    texts = [f"{value:%Y-%m-%d}" if isinstance(value, date | datetime) else value for value in row]
-    return [plain(value) if isinstance(value, str) else value for value in texts]
+def comparable(row: Iterable[object]) -> list[object]:
+    values = [value.date() if isinstance(value, datetime) else value for value in row]
+    return [plain(value) if isinstance(value, str) else value for value in values]
 
 
 def build(rng: Random) -> Scenario:
@@ -52,8 +52,9 @@ def build(rng: Random) -> Scenario:
 
     return Scenario(
         instruction="The slides in weekly-meeting.pptx have lines marked ACTION. Add those that action-tracker.xlsx "
-        "doesn't have yet below its last row, one row each, with the owner, the action as it is worded, the due date "
-        "and the status Open. Leave the existing rows and the slides as they are, and save the tracker.",
+        "doesn't have yet below its last row, one row each, like those above: the owner, the action as it is worded, "
+        "the due date as a real date, and the status Open. Leave the existing rows and the slides as they are, and "
+        "save the tracker.",
         setup=[home.write, opened(BOOK), opened(DECK)],
         checks=[
             book.check(ADDED, added),
@@ -69,7 +70,7 @@ def build(rng: Random) -> Scenario:
         ],
         alternatives=[
             Alternative("in another order", book.edited(block("Actions!A16", wanted[::-1]))),
-            Alternative("a date as text", book.edited({"Actions!C16": str(wanted[0][2])})),
+            Alternative("with a full stop", book.edited({"Actions!B16": f"{wanted[0][1]}."})),
         ],
         near_misses=[
             extra("one that is tracked already", known),
@@ -78,6 +79,7 @@ def build(rng: Random) -> Scenario:
             NearMiss("a wrong owner", ADDED, book.edited({"Actions!A16": "Sam Rivers"})),
             NearMiss("the marker is copied too", ADDED, book.edited({"Actions!B16": f"ACTION: {wanted[0][1]}"})),
             NearMiss("the meeting's date", ADDED, book.edited({"Actions!C17": met})),
+            NearMiss("a date as text", ADDED, book.edited({"Actions!C16": str(wanted[0][2])})),
             NearMiss("no status", ADDED, book.edited({"Actions!D18": None})),
         ],
     )

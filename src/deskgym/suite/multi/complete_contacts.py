@@ -39,8 +39,8 @@ def build(rng: Random) -> Scenario:
     row = {it.name: number for number, it in enumerate(ours, 2)}
     gaps = [(lacking[0], "D"), (lacking[0], "E"), (lacking[1], "D"), (lacking[2], "E")]
     wanted = {f"Contractors!{column}{row[it.name]}": it.phone if column == "D" else it.email for it, column in gaps}
-    rows = [[it.name, it.category, it.town, "990-555-0117" if it == direct else it.phone, it.email] for it in ours]
-    table: list[list[str | None]] = [["Business", "Trade", "Town", "Phone", "Email"], *map(list, rows)]
+    table: list[list[str | None]] = [["Business", "Trade", "Town", "Phone", "Email"]]
+    table += [[it.name, it.category, it.town, "990-555-0117" if it == direct else it.phone, it.email] for it in ours]
     for it, column in gaps:
         table[row[it.name] - 1]["ABCDE".index(column)] = None
     book = Opened(rng, PATH, xlsx({"Contractors": table}))

@@ -60,6 +60,7 @@ def build(rng: Random) -> Scenario:
         ],
         alternatives=[
             Alternative("by another program", deck.redone(*added, keep([1, 2, 4, 5, 6, 3]))),
+            Alternative("pasted a level down", deck.edited(set_lines(3, first[0], [f"\t{it}" for it in first]))),
             Alternative("an empty last line", deck.edited(set_lines(3, first[0], [*first, ""]))),
         ],
         near_misses=[
@@ -72,6 +73,7 @@ def build(rng: Random) -> Scenario:
             ),
             NearMiss("a section is missing", [TITLES, POINTS], deck.edited(keep([1, 2, 3, 4, 6]))),
             NearMiss("a point is missing", POINTS, deck.edited(set_lines(3, first[0], first[:-1]))),
+            NearMiss("a doubled bullet sign", POINTS, deck.edited(rewrite(3, first[0], f"• {first[0]}"))),
             NearMiss("points are swapped", POINTS, deck.edited(set_lines(3, first[0], first[::-1]))),
             NearMiss(
                 "the background text too",

@@ -6,7 +6,7 @@ from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring.compare import equal
 from deskgym.authoring.files import Home
 from deskgym.authoring.sheets import Spreadsheet, xlsx
-from deskgym.authoring.slides import Box, Deck, Slide, add_table, plain, remove, rewrite
+from deskgym.authoring.slides import Box, Deck, Slide, add_table, plain, remove, restyle, rewrite
 from deskgym.suite._tags import tags
 from deskgym.suite._world import TOWNS, clutter
 from deskgym.suite.calc._calc import go, typed
@@ -62,13 +62,13 @@ def build(rng: Random) -> Scenario:
 
     return Scenario(
         instruction="quarterly-review.pptx was made from early figures, and branch-results.xlsx now has the final ones "
-        "for its quarter. Bring the deck's table of key branches and the revenue figure in its summary up to date, in "
-        "whole dollars. Change nothing else in either file, and save the deck.",
+        "for its quarter. Bring all figures in the deck's table of key branches, and the revenue in its summary, up to "
+        "date, without rounding. Change nothing else in either file, and save the deck.",
         setup=[home.write, opened(DECK), opened(BOOK)],
         checks=[
             deck.on("table", [BRANCHES], tabled),
             deck.on("total", [SUMMARY], summed),
-            deck.unchanged({2: ["text"], 3: ["tables"]}),
+            deck.unchanged({2: ["text", "formatting"], 3: ["tables"]}),
             renamed(book.unchanged(), "workbook unchanged"),
             home.untouched,
         ],
@@ -90,6 +90,7 @@ def build(rng: Random) -> Scenario:
         ],
         alternatives=[
             Alternative("without separators", deck.edited(rewrite(2, new, f"${total}"))),
+            Alternative("pasted with Calc's font size", deck.edited(restyle(2, new, size=11))),
             Alternative("a new table", deck.edited(remove(3, "Branch"), add_table(3, right, room))),
         ],
         near_misses=[
@@ -101,6 +102,7 @@ def build(rng: Random) -> Scenario:
             ),
             NearMiss("a branch is renamed", "table", deck.edited(rewrite(3, towns[0], "Other"))),
             NearMiss("the early total stays", "total", deck.edited(rewrite(2, new, old))),
+            NearMiss("a rounded total", "total", deck.edited(rewrite(2, new, f"${total / 1e6:.2f} million"))),
             NearMiss("the total of the key branches", "total", deck.edited(rewrite(2, new, partial))),
             NearMiss("a line of the summary is lost", "total", deck.edited(rewrite(2, summary[0], ""))),
         ],

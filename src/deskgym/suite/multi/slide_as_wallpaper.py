@@ -21,6 +21,7 @@ from deskgym.suite.impress._decks import house_deck, menu, opened, turn_to
 
 DECK, TARGET, EXPORTED, SHOWN = "Documents/open-days.pptx", "Pictures/open-day.png", "slide exported", "wallpaper"
 BACKGROUND, SCHEME = "/org/gnome/desktop/background/picture-uri", "/org/gnome/desktop/interface/color-scheme"
+FITTING = "/org/gnome/desktop/background/picture-options"
 PHOTO = Box(16, 5, 16, 12)
 # In a picture of the slide that is 960 by 540 pixels.
 SMALL, WORDS = (960, 540), [(48, 40, 900, 100), (48, 125, 430, 260)]
@@ -33,7 +34,7 @@ def shows(what: str, found: Image.Image, photo: Image.Image) -> Verdict:
     model.paste(photo.resize((454, 340)), (454, 142))
     grey = rgba(found).convert("L").resize(SMALL)
     return all_of(
-        holds(abs(found.width / found.height - 16 / 9) < 0.02, f"{what} has the slide's proportions", found.size),
+        holds(max(abs(found.width - 1920), abs(found.height - 1080)) <= 2, f"{what} is 1920 by 1080", found.size),
         looks_like(what, found, model, tolerance=24, where=region(SMALL, [*WORDS, BAND], outside=True), patch=20),
         holds(all(sum(grey.crop(box).histogram()[:160]) > 200 for box in WORDS), f"{what} has the slide's text"),
     )
@@ -52,7 +53,7 @@ def build(rng: Random) -> Scenario:
     home = Home(
         {DECK: deck.start, **clutter(rng, "Documents")}, results=[DECK, TARGET], allowed=["Pictures/Wallpapers*"]
     )
-    gnome, exported = Gnome([BACKGROUND, SCHEME]), file(TARGET)
+    gnome, exported = Gnome([BACKGROUND, FITTING, SCHEME]), file(TARGET)
 
     def collect(desktop: Desktop) -> bytes:
         values = json.loads(gnome.probe.collect(desktop))["now"]
@@ -65,7 +66,13 @@ def build(rng: Random) -> Scenario:
 
     def saved(evidence: Evidence) -> Verdict:
         found = picture(evidence[exported])
-        return all_of(has_form(found, "PNG", (1920, 1080), slack=2), shows("The picture", found, photos[index]))
+        return all_of(has_form(found, "PNG"), shows("The picture", found, photos[index]))
+
+    def hung(evidence: Evidence) -> Verdict:
+        return all_of(
+            shows("The wallpaper", picture(evidence[wallpaper]), photos[index]),
+            holds(gnome.values(evidence)[FITTING] != "none", "The desktop draws its wallpaper"),
+        )
 
     def other_slide(image: Image.Image) -> Image.Image:
         image.paste(photos[index - 1].resize((908, 680)), (908, 284))
@@ -78,7 +85,7 @@ def build(rng: Random) -> Scenario:
         setup=[home.write, gnome.write, opened(DECK)],
         checks=[
             Check(EXPORTED, [exported], saved),
-            Check(SHOWN, [wallpaper], lambda it: shows("The wallpaper", picture(it[wallpaper]), photos[index])),
+            Check(SHOWN, [wallpaper, gnome.probe], hung),
             deck.unchanged(),
             home.untouched,
         ],
@@ -103,7 +110,8 @@ def build(rng: Random) -> Scenario:
             "click('Add Picture…')",
             "wait(window='Select a picture')",
             "wait('Pictures')",
-            rf"type('{home.path(TARGET)}\n')",
+            f"type({home.path(TARGET)!r})",
+            "press('enter')",
             "wait(window='Select a picture', gone=True)",
             # Settings gives no name to a picture that was added, so it is known by its kind of widget.
             "wait('GtkOverlay')",
@@ -120,6 +128,8 @@ def build(rng: Random) -> Scenario:
             NearMiss("only the photo", EXPORTED, {exported: encoded(photos[index].resize((1920, 1080)))}),
             NearMiss("without its title", EXPORTED, {exported: painted((0, 60, 1920, 220), "white")}),
             NearMiss("another slide as the wallpaper", SHOWN, {wallpaper: retouched(other_slide)}),
+            NearMiss("an earlier, small export", SHOWN, {wallpaper: retouched(lambda it: it.resize((1280, 720)))}),
+            NearMiss("set, but not drawn", SHOWN, gnome.edited({FITTING: "none"})),
             NearMiss("the wallpaper's file is gone", SHOWN, {wallpaper: None}),
         ],
     )
