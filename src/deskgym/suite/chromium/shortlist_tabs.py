@@ -1,10 +1,11 @@
+import re
 from collections import Counter
 from dataclasses import replace
 from random import Random
 
-from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
+from deskgym import Alternative, Check, Evidence, NearMiss, Probe, Scenario, Task, Verdict
 from deskgym.authoring.browser import TABS, chromium
-from deskgym.authoring.compare import same_items
+from deskgym.authoring.compare import equal, same_items
 from deskgym.authoring.web import Articles, Product, Shop
 from deskgym.suite._material import FIRMS
 from deskgym.suite._tags import tags
@@ -12,6 +13,15 @@ from deskgym.suite.chromium import _goods, _profile
 from deskgym.suite.chromium._account import rest_unchanged
 
 BLANK = ("about:blank", "chrome://newtab/", "chrome://new-tab-page/", "chrome://new-tab-page-third-party/")
+WINDOWS = Probe("windows", lambda desktop: b"%d" % sum("- Google Chrome" in it.title for it in desktop.windows()))
+
+
+def one_window(evidence: Evidence) -> Verdict:
+    return equal("The number of browser windows", int(evidence[WINDOWS]), 1)
+
+
+def page(url: str) -> str:
+    return re.split("[?#]", url)[0]
 
 
 def build(rng: Random) -> Scenario:
@@ -38,11 +48,11 @@ def build(rng: Random) -> Scenario:
     tabs = [*rng.sample([*urls[:-1], fit[0]], len(urls)), urls[-1]]
 
     def models_left(found: list[str]) -> Verdict:
-        left = Counter(it for it in found if it in urls[:7])
+        left = Counter(it for it in map(page, found) if it in urls[:7])
         return same_items(f"The number of tabs for each {noun}", left, Counter(fit))
 
     def others_left(found: list[str]) -> Verdict:
-        left = Counter(it for it in found if it not in (*urls[:7], *BLANK))
+        left = Counter(it for it in map(page, found) if it not in (*urls[:7], *BLANK))
         return same_items("The number of tabs for each other page", left, Counter(others))
 
     def miss(name: str, breaks: str, left: list[str]) -> NearMiss:
@@ -55,13 +65,21 @@ def build(rng: Random) -> Scenario:
     return Scenario(
         instruction=f"I have opened too many tabs while comparing {category.lower()}. Keep one tab for each of these "
         f'models that has the feature "{feature}" and is in stock in {color.lower()}, and close the other {noun} '
-        "tabs. My tabs about anything else must stay open. Keep it all in this window, leave no new page open, and "
+        "tabs. My tabs about anything else must stay open. Keep it all in this window, leave no new web page open, and "
         "order nothing yet.",
         services=[shop, Articles(articles)],
         setup=[chromium(*tabs, window=titles[tabs[0]])],
-        checks=[TABS.check("shortlist", models_left), TABS.check("other tabs", others_left), rest_unchanged(shop)],
+        checks=[
+            Check("one window", [WINDOWS], one_window),
+            TABS.check("shortlist", models_left),
+            TABS.check("other tabs", others_left),
+            rest_unchanged(shop),
+        ],
         solution=solution,
-        alternatives=[Alternative("reordered, with an empty tab", TABS.edited(lambda it: [*it[::-1], BLANK[1]]))],
+        alternatives=[
+            Alternative("reordered, with an empty tab", TABS.edited(lambda it: [*it[::-1], BLANK[1]])),
+            Alternative("at a place in the page", TABS.edited(lambda it: [f"{url}#top" for url in it])),
+        ],
         near_misses=[
             miss("one without the feature stays", "shortlist", [*fit, unfit[0], *others]),
             miss("one that is sold out stays", "shortlist", [*fit, unfit[1], *others]),
@@ -69,6 +87,8 @@ def build(rng: Random) -> Scenario:
             miss("both tabs of one are closed", "shortlist", [*fit[1:], *others]),
             miss("another kind of product is closed", "other tabs", [*fit, *others[1:]]),
             miss("a new page is left open", "other tabs", [*fit, *others, f"{shop.url}/cart"]),
+            NearMiss("a second window", "one window", {WINDOWS: "2"}),
+            NearMiss("the browser is closed", "one window", {WINDOWS: "0"}),
         ],
     )
 
