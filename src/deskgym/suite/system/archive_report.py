@@ -48,6 +48,11 @@ def build(rng: Random) -> Scenario:
         near_misses=[
             NearMiss("copied, not moved", "report moved", home.edited(copy={source: source})),
             NearMiss("deleted", "report moved", home.edited(remove=[target])),
+            NearMiss(
+                "under another name",
+                ["report moved", "other files"],
+                home.edited(copy={target.replace(".csv", " (copy).csv"): source}, remove=[target]),
+            ),
             NearMiss("another file under its name", "report moved", home.edited(copy={target: returns})),
             NearMiss(
                 "the month's returns are moved too",

@@ -44,7 +44,11 @@ def build(rng: Random) -> Scenario:
         def judge(evidence: Evidence) -> Verdict:
             values = gnome.values(evidence)
             listed = [[str(values.get(path + field, "")).strip() for field in FIELDS] for path in values[LIST]]
-            found = [(name, run, re.sub("<mod4>", "<super>", to.lower())) for name, run, to in listed if about(name)]
+            found = [
+                (name, re.sub("^(/usr(/local)?)?/bin/", "", run), to.lower().replace("<mod4>", "<super>"))
+                for name, run, to in listed
+                if about(name)
+            ]
             expected = [(name, LAUNCHERS[name], f"<super>{letter}") for name, letter in wanted.items()]
             return equal("The list of such shortcuts", sorted(found), sorted(expected))
 
@@ -96,11 +100,15 @@ def build(rng: Random) -> Scenario:
         ],
         alternatives=[
             Alternative("the old one is made anew", gnome.edited(entry(taken, new, key) | entry(4, old, free))),
+            Alternative("a whole path", gnome.edited({f"{slot(4)}command": f"/usr/bin/{LAUNCHERS[new]}"})),
             Alternative("Super is written as Mod4", gnome.edited({f"{slot(4)}binding": f"<Mod4>{key.upper()}"})),
         ],
         near_misses=[
             miss("another command", "new shortcut", f"{slot(4)}command", "gimp"),
             miss("other keys", "new shortcut", f"{slot(4)}binding", f"<Control>{key}"),
+            NearMiss(
+                "made twice", "new shortcut", gnome.edited(entry(5, new, key) | {LIST: [*slots, slot(4), slot(5)]})
+            ),
             miss("stored but not listed", "new shortcut", LIST, slots),
             NearMiss("another name", ["new shortcut", "other shortcuts"], gnome.edited({f"{slot(4)}name": "New"})),
             miss("the old one is disabled", "old shortcut moved", f"{slot(taken)}binding", ""),

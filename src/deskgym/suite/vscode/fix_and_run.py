@@ -17,7 +17,10 @@ PROGRAM, CLAIMS = f"{PROJECT}/claims.py", f"{PROJECT}/claims.csv"
 def amounts(content: str) -> dict[str, int]:
     """Cents by driver. A driver who is owed nothing may be listed or not."""
     with parsing("list of claims"):
-        rows = [(row["driver"], round(float(row["dollars"]) * 100)) for row in csv.DictReader(content.splitlines())]
+        columns, *lines = filter(None, csv.reader(content.splitlines()))
+        if columns != ["driver", "dollars"]:
+            raise ValueError(f"its columns are {columns!r:.100}")
+        rows = [(driver, round(float(dollars) * 100)) for driver, dollars in lines]
         if len(dict(rows)) < len(rows):
             raise ValueError("a driver is listed twice")
     return {driver: cents for driver, cents in rows if cents}
@@ -65,6 +68,7 @@ def build(rng: Random) -> Scenario:
             "wait('claims.csv')",
         ],
         alternatives=[
+            Alternative("with a driver who is owed nothing", {result: table + "Nobody,0.00\r\n"}),
             Alternative("in another order, without trailing zeros", {result: table}),
             Alternative(
                 "fixed in other words", {PROGRAM: replaced("miles >= LONG_TRIP_MILES", "not miles < LONG_TRIP_MILES")}
@@ -72,6 +76,7 @@ def build(rng: Random) -> Scenario:
         ],
         near_misses=[
             NearMiss("fixed but not run", "claims written", {result: None}),
+            NearMiss("a column is added", "claims written", {result: table.replace("\n", ",trips\n")}),
             NearMiss("a driver too many", "claims written", {result: table + "Nobody,1.00\n"}),
             *(
                 NearMiss(f"it still has {bad}", "program is right on another log", {PROGRAM: replaced(good, bad)})

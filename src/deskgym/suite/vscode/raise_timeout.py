@@ -2,14 +2,15 @@ import json
 import tomllib
 from random import Random
 
-from deskgym import Check, Evidence, Scenario, Task, Verdict
-from deskgym.desktop import setup
-from deskgym.grading import probes, readers
-from deskgym.grading.verdicts import same_items
+from deskgym import Alternative, Check, Evidence, NearMiss, Scenario, Task, Verdict
+from deskgym.authoring import setup
+from deskgym.authoring.compare import equal, same_items
+from deskgym.authoring.files import Home, file, parsing, replaced, text
 from deskgym.suite._tags import tags
 
-PROJECT = "/home/user/Documents/gateway"
-CONFIG = probes.file(f"{PROJECT}/services.toml")
+PROJECT = "Documents/gateway"
+PATH = f"{PROJECT}/services.toml"
+CONFIG = file(PATH)
 SERVICES = ("billing", "catalogue", "checkout", "mailer", "reviews", "search", "shipping")
 
 
@@ -22,21 +23,28 @@ def build(rng: Random) -> Scenario:
     lines = []
     for name, settings in services.items():
         lines += [f"[{name}]", *(f"{key} = {json.dumps(value)}" for key, value in settings.items()), ""]
-    wanted = services | {chosen: services[chosen] | {"timeout_seconds": seconds}}
+    home = Home({PATH: "\n".join(lines), f"{PROJECT}/README.md": "# Gateway\n"}, results=[PATH])
+    timeout, raised = f"{chosen}.timeout_seconds", f"timeout_seconds = {seconds}"
+    others = {f"{name}.{key}": value for name, settings in services.items() for key, value in settings.items()}
+    del others[timeout]
 
-    def changed(evidence: Evidence) -> Verdict:
-        with readers.parsing("TOML file"):
-            found = tomllib.loads(readers.text(evidence[CONFIG]))
-        return same_items("The services", found, wanted)
+    def found(evidence: Evidence) -> dict[str, object]:
+        with parsing("TOML file of services"):
+            tables = tomllib.loads(text(evidence[CONFIG]))
+            return {f"{name}.{key}": value for name, table in tables.items() for key, value in table.items()}
+
+    def unchanged(evidence: Evidence) -> Verdict:
+        return same_items("The other settings", {k: v for k, v in found(evidence).items() if k != timeout}, others)
 
     return Scenario(
         instruction=f"In the open project's services.toml, raise the timeout of the {chosen} service to {seconds} "
         "seconds. Change no other setting, and save the file.",
-        setup=[
-            setup.write_files({f"{PROJECT}/services.toml": "\n".join(lines), f"{PROJECT}/README.md": "# Gateway\n"}),
-            setup.start("code", PROJECT, window="gateway", element="services.toml"),
+        setup=[home.write, setup.start("code", home.path(PROJECT), window="gateway", element="services.toml")],
+        checks=[
+            Check("timeout", [CONFIG], lambda evidence: equal(timeout, found(evidence).get(timeout), seconds)),
+            Check("other settings", [CONFIG], unchanged),
+            home.untouched,
         ],
-        checks=[Check("timeout", [CONFIG], changed)],
         solution=[
             "double_click('services.toml')",
             "wait(window='services.toml')",
@@ -47,7 +55,18 @@ def build(rng: Random) -> Scenario:
             f"type('{seconds}')",
             "hotkey('ctrl', 's')",
         ],
+        alternatives=[
+            Alternative("with a comment", {CONFIG: replaced(raised, f"timeout_seconds={seconds}  # raised")})
+        ],
+        near_misses=[
+            NearMiss("not saved", "timeout", {CONFIG: "\n".join(lines)}),
+            NearMiss("as text", "timeout", {CONFIG: replaced(raised, f'timeout_seconds = "{seconds}"')}),
+            NearMiss(
+                "a setting is added", "other settings", {CONFIG: replaced(raised, f"{raised}\ntimeout = {seconds}")}
+            ),
+            NearMiss("retries are changed", "other settings", {CONFIG: replaced("retries = ", "retries = 1", 1)}),
+        ],
     )
 
 
-TASK = Task(id="vscode/raise-timeout", domain="vscode", build=build, tags=tags("easy", "editing"))
+TASK = Task(id="vscode/raise-timeout", domain="vscode", build=build, tags=tags("easy", "editing", terminal=True))

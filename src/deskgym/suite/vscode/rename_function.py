@@ -95,6 +95,7 @@ def build(rng: Random) -> Scenario:
             NearMiss("longer names are changed too", "code", {pricing: replaced(old, new)}),
             NearMiss("an alias is left", "code", {pricing: lambda data: data + f"{old} = {new}\n".encode()}),
             NearMiss("the README is missed", "README", {file(readme): replaced(new, old)}),
+            NearMiss("a backup is left", "other files", home.edited(write=[f"{PROJECT}/shop/pricing.py.bak"])),
             NearMiss("the changelog is changed", "other files", home.edited(write=[f"{PROJECT}/CHANGELOG.md"])),
         ],
     )

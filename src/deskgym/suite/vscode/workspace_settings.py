@@ -108,9 +108,15 @@ def build(rng: Random) -> Scenario:
             miss("nothing is trimmed", "trailing whitespace", {TRIM: None}),
             miss("Markdown is trimmed too", "trailing whitespace", {MARKDOWN: None}),
             miss("the folder still shows", "hidden files", {HIDDEN: {"**/*.log": True}}),
+            miss("its pattern is switched off", "hidden files", {HIDDEN: {"**/*.log": True, generated: False}}),
             miss("logs show again", "hidden files", {HIDDEN: {generated: True}}),
             miss("a setting is lost", "other shared settings", {"files.eol": None}),
             miss("a setting too many", "other shared settings", {"editor.fontSize": 20}),
+            NearMiss(
+                "a second files.exclude hides the first",
+                "hidden files",
+                {SETTINGS: json.dumps(wanted)[:-1] + ", " + json.dumps({HIDDEN: {generated: True}})[1:]},
+            ),
             NearMiss("set for the user too", "personal settings", {USER: json.dumps({TAB: tab})}),
         ],
     )
