@@ -87,6 +87,11 @@ def build(rng: Random) -> Scenario:
         near_misses=[
             NearMiss("one is missing", "invoices filed", {first: None}),
             NearMiss("two are swapped", "invoices filed", {first: fresh[1][1], second: fresh[0][1]}),
+            NearMiss(
+                "one keeps the attachment's name",
+                ["invoices filed", "other files"],
+                {first: None, **home.edited(write=[f"{FOLDER}/{new_firm}/{messages[0].attachments[0].name}"])},
+            ),
             NearMiss("the delivery note is filed", "other files", home.edited(write=[note[0]])),
             NearMiss("the reminder's copy is filed", "other files", home.edited(copy={f"{FOLDER}/a.pdf": filed[1][0]})),
         ],

@@ -76,10 +76,14 @@ def build(rng: Random) -> Scenario:
         wanted = " ".join(text for page in pages[:2] for text in page)
         return equal("The PDF's text, without spaces,", found.replace(" ", ""), wanted.replace(" ", ""))
 
+    def discreet(message: Message) -> Verdict:
+        return holds("margin is" not in " ".join(message.text.lower().split()), "The mail's text keeps the margin back")
+
     def sending(*contents: Pages, name: str = "Offer.PDF") -> dict[Probe, Change]:
         made = (text_pdf(["\n".join(page) for page in each]) for each in contents)
         return mail.resent(attachments=tuple(Attachment(name, data) for data in made))
 
+    judges = {"a PDF": is_pdf, "offer": content, "notes kept back": discreet}
     return Scenario(
         instruction=f"{post.cast[0].name} of {firm} has mailed to ask for our offer. Reply with a PDF of the revision "
         f"that {post.cast[1].name} approved, leaving out its page of internal notes. The revisions are in {FOLDER}, "
@@ -87,7 +91,7 @@ def build(rng: Random) -> Scenario:
         services=[mail],
         setup=[home.write, mail.open],
         checks=[
-            *mail.sent([customer], answers=request, attachments=None, also={"a PDF": is_pdf, "offer": content}),
+            *mail.sent([customer], answers=request, attachments=None, also=judges),
             home.untouched,
             mail.untouched(),
         ],
@@ -101,7 +105,8 @@ def build(rng: Random) -> Scenario:
             "hotkey('ctrl', 'a')",
             "type('1-2')",
             "click('Export', role='push-button')",
-            "wait('Save', role='push-button')",
+            "wait(window='PDF Options', gone=True)",
+            "wait(window='Export')",
             "hotkey('ctrl', 'a')",
             f"type({Home.path(export)!r})",
             "press('enter')",
@@ -118,6 +123,7 @@ def build(rng: Random) -> Scenario:
         ],
         near_misses=[
             NearMiss("with the internal notes", "offer", sending(pages)),
+            NearMiss("the notes are pasted into the mail", "notes kept back", mail.resent(text=pages[2][1])),
             NearMiss("without the prices", "offer", sending(pages[:1])),
             NearMiss("another revision", "offer", sending(offers[firm, rejected][:2])),
             NearMiss("named as a Word file", "a PDF", sending(pages[:2], name="Offer.docx")),

@@ -62,6 +62,9 @@ def build(rng: Random) -> Scenario:
     def miss(name: str, breaks: str, **fields: object) -> NearMiss:
         return NearMiss(name, breaks, shop.edited(lambda state: state["placed"][0].update(fields)))
 
+    def after_a_mistake(state: dict[str, Any]) -> None:
+        state["placed"].insert(0, state["placed"][0] | {"number": str(number - 1), "status": "Cancelled"})
+
     def put_in_cart(line: Line) -> list[str]:
         return [
             "click('Search products', role='entry')",
@@ -110,6 +113,7 @@ def build(rng: Random) -> Scenario:
         alternatives=[
             Alternative("the reply gives the address too", mail.resent(text=f"Order #{number} goes to {office}.")),
             Alternative("the items in the other order", shop.edited(lambda it: it["placed"][0]["lines"].reverse())),
+            Alternative("a first attempt was cancelled", shop.edited(after_a_mistake)),
         ],
         near_misses=[
             miss("the correction is missed", "items", lines=[asdict(replace(one, quantity=first_count)), asdict(two)]),
@@ -121,6 +125,7 @@ def build(rng: Random) -> Scenario:
             NearMiss(
                 "never ordered", ["items", "delivery", "order number"], shop.edited(lambda it: it["placed"].pop())
             ),
+            NearMiss("a reply to the correction", "reply", mail.resent(in_reply_to=correction.id)),
             NearMiss("an earlier order's number", "order number", mail.resent(text=orders[-1].number)),
         ],
     )

@@ -48,7 +48,7 @@ def build(rng: Random) -> Scenario:
     request = post.write(
         warden,
         "Your parking permit",
-        "Please fill in the attached form, and send it back to me as a Word file.",
+        "Please fill in the attached form, and send it back to me as a .docx file.",
         day=rng.randint(20, 28),
         files=[Attachment(NAME, blank)],
         read=False,
@@ -83,7 +83,7 @@ def build(rng: Random) -> Scenario:
     both = ["fields", "form intact"]
     return Scenario(
         instruction=f"{post.cast[0].name} has mailed me a form for a parking permit. Fill in the applicant's fields "
-        f"for me, Sam Rivers, and send it back as a Word file attached to a reply. My license plate is {plate}; my "
+        f"for me, Sam Rivers, and send it back as a .docx file attached to a reply. My license plate is {plate}; my "
         "other current details are in my mail.",
         services=[mail],
         setup=[mail.open],
@@ -102,6 +102,7 @@ def build(rng: Random) -> Scenario:
             "press('tab')",
             *(rf"type('{value}\t\t')" for value in values.values()),
             "hotkey('ctrl', 's')",
+            "wait('Save')",
             *TO_MAIL,
             *REPLY,
             "type('Here is the form.')",
@@ -112,6 +113,7 @@ def build(rng: Random) -> Scenario:
         near_misses=[
             NearMiss("the blank form", "fields", mail.resent(attachments=request.attachments)),
             NearMiss("the old cost center", "fields", sending({"Cost center": old_centre})),
+            NearMiss("swapped", "fields", sending({"Staff number": centre, "Cost center": staff_number})),
             NearMiss("no plate", "fields", sending({"License plate": ""})),
             NearMiss("the office's field is filled", "fields", sending({OFFICE: "1"})),
             NearMiss("the terms are deleted", "form intact", sending({}, terms="")),

@@ -14,7 +14,8 @@ from deskgym.suite._world import DEPARTMENTS, PRODUCTS, Person, paragraph, peopl
 
 SAM = "Sam Rivers <sam@northgate.example>"
 WRITING = "wait('Message body')"
-REPLY = ("click('Reply', role='push-button')", WRITING)
+QUOTED = (WRITING, "wait(role='paragraph')")  # The line for one's own words comes after the quotation has loaded.
+REPLY = ("click('Reply', role='push-button')", *QUOTED)
 SEND = ("click('Send', role='push-button')", "wait(window='Write:', gone=True)")
 TO_MAIL = ("click('Thunderbird', role='push-button')", "wait('New Message')")
 _START = datetime(2025, 4, 1, tzinfo=timezone(timedelta(hours=-4)))

@@ -3,6 +3,7 @@ from random import Random
 
 from deskgym import Alternative, BadResult, Check, Evidence, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring.compare import all_of, equal, holds, same_items
+from deskgym.authoring.files import replaced
 from deskgym.authoring.mail import READ, Mail
 from deskgym.authoring.thunderbird import CLOSED, Filter, Filters
 from deskgym.suite._tags import tags
@@ -77,11 +78,14 @@ def build(rng: Random) -> Scenario:
         ("any sender", "conditions", replace(right, terms=terms[:1])),
         ("any subject", "conditions", replace(right, terms=terms[1:])),
         ("the whole domain", "conditions", replace(right, terms=(terms[0], ("from", "contains", "@ops.")))),
+        ("the display name", "conditions", replace(right, terms=(terms[0], ("from", "contains", f"{job} Service")))),
+        ("copied", "actions", replace(right, actions=(("Copy to folder", right.actions[0][1]), MARK_READ))),
         ("not marked as read", "actions", replace(right, actions=right.actions[:1])),
         ("another folder", "actions", replace(right, actions=(filters.move_to("Trash"), MARK_READ))),
         ("starred as well", "actions", replace(right, actions=(*right.actions, ("Mark flagged", "")))),
     ]
     exact = replace(right, terms=(("from", "is", robot), terms[0]), actions=right.actions[::-1])
+    full = replace(right, terms=(("from", "contains", sender), ("subject", "contains", word.upper())))
     return Scenario(
         instruction=f'The {job} Service floods my inbox. Create a mail filter named "{name}" that marks arriving mail '
         f"as read and moves it to the {folder} folder, if it is from that service's email address and its subject "
@@ -121,7 +125,11 @@ def build(rng: Random) -> Scenario:
             "click('Run Now')",
             "wait('21 Messages')",
         ],
-        alternatives=[Alternative("the sender is the address, in another order", filters.replaced(old, exact))],
+        alternatives=[
+            Alternative("the sender is the address, in another order", filters.replaced(old, exact)),
+            Alternative("the sender in full, and the word in capitals", filters.replaced(old, full)),
+            Alternative("only on arrival, after the test for spam", {filters.probe: replaced('"17"', '"32"', 1)}),
+        ],
         near_misses=[
             *(NearMiss(title, breaks, filters.replaced(rule, old)) for title, breaks, rule in misses),
             NearMiss("the old filter is deleted", "other filters", filters.replaced(right)),

@@ -4,7 +4,7 @@ from deskgym import Alternative, NearMiss, Scenario, Task
 from deskgym.authoring.mail import Mail
 from deskgym.suite._tags import tags
 from deskgym.suite._world import TOWNS
-from deskgym.suite.thunderbird._post import SEND, WRITING, Post, gives, named, opened, shown
+from deskgym.suite.thunderbird._post import QUOTED, SEND, Post, gives, named, opened, shown
 
 AGENCY = "Waypoint Travel <bookings@waypoint-travel.example>"
 
@@ -65,7 +65,7 @@ def build(rng: Random) -> Scenario:
             *opened("Inbox"),
             *shown(question),
             "click('Reply All')",
-            WRITING,
+            *QUOTED,
             f"type('The reference is {code}.')",
             *SEND,
         ],

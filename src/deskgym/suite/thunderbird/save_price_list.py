@@ -50,7 +50,8 @@ def build(rng: Random) -> Scenario:
         f'as "{firm} prices.pdf". Leave the mails where they are.',
         services=[mail],
         setup=[home.write, mail.open],
-        checks=[Check("price list", [result], saved), home.untouched, mail.nothing_sent, mail.untouched()],
+        # The mail is read first: that waits for the server to fall quiet, and so for the file to arrive.
+        checks=[mail.nothing_sent, mail.untouched(), Check("price list", [result], saved), home.untouched],
         solution=[*shown(apology), *shown(versions[valid]), *saved_as(target)],
         alternatives=[Alternative("the last mail is marked as unread again", mail.toggled(apology, READ))],
         near_misses=[
