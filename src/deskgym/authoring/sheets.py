@@ -157,11 +157,11 @@ def _with_results(data: bytes, titles: Sequence[str], results: Mapping[str, Any]
             if name in parts:
                 root = etree.fromstring(content)
                 for cell in root.iterfind(".//{*}c"):
-                    if (at := f"{parts[name]}!{cell.get('r')}") in results and (
-                        stored := cell.find("{*}v")
-                    ) is not None:
+                    at, stored = f"{parts[name]}!{cell.get('r')}", cell.find("{*}v")
+                    if at in results and stored is not None:
                         value = results[at]
-                        value = to_excel(value) if isinstance(value, date | time | timedelta) else value
+                        if isinstance(value, date | time | timedelta):
+                            value = to_excel(value)  # type: ignore[no-untyped-call]
                         cell.set("t", {str: "str", bool: "b"}.get(type(value), "n"))
                         stored.text = str(int(value) if isinstance(value, bool) else value)
                 content = etree.tostring(root)

@@ -49,7 +49,7 @@ def _entry(row: int, column: int, content: Any, formula: bool) -> Entry:
         left, top, right, bottom = bounds(content.ref)
         return row, column, str(content.text), (right - left + 1, bottom - top + 1)
     if isinstance(content, date | time | timedelta):
-        content = to_excel(content)
+        content = to_excel(content)  # type: ignore[no-untyped-call]
     return row, column, content if isinstance(content, int | float) else str(content), formula
 
 
@@ -108,7 +108,7 @@ class Book:
                 title, row, column = place(at)
                 if content is not None:
                     sheets[self.sheet(title).title][at] = _entry(row, column, content, formula)
-            scopes = (self.workbook, *self.workbook.worksheets)
+            scopes: tuple[Workbook | Worksheet, ...] = (self.workbook, *self.workbook.worksheets)
             names = {name: str(each.value) for scope in scopes for name, each in scope.defined_names.items()}
         with Calculator() as calculator:
             results = calculator.recalculate({title: list(each.values()) for title, each in sheets.items()}, names)

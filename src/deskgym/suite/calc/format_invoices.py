@@ -15,11 +15,13 @@ from deskgym.suite.calc._calc import SAVE, Opened, go, menu, typed
 
 HEADER = ("Invoice", "Customer", "Issued", "Amount", "Discount", "Days to pay")
 DATES = {"yyyy-mm-dd": "2025-03-07", "dd.mm.yyyy": "07.03.2025", "dd mmm yyyy": "07 Mar 2025"}
+WIDTHS = {3: 8, 4: 7, 5: 5}
+"""By column number, the widths below which the formatted values cannot fit."""
 
 
 def plain(code: str) -> str:
     """A number format's part for positive numbers, without its language, escapes and padding."""
-    return re.sub(r'\[\$-\w+\]|[\\"](?!%)|_.', "", code.partition(";")[0]).lower().strip()
+    return re.sub(r'\[\$-[\w-]+\]|[\\"](?!%)|_.', "", code.partition(";")[0]).lower().strip()
 
 
 def build(rng: Random) -> Scenario:
@@ -61,6 +63,23 @@ def build(rng: Random) -> Scenario:
             equal("The first frozen cell", corner, "A1"),
         )
 
+    def legible(book: Book) -> Verdict:
+        sizes = book.sheet("Invoices").column_dimensions.values()
+        narrow = [
+            HEADER[n - 1]
+            for n, least in WIDTHS.items()
+            for it in sizes
+            if (it.min or 0) <= n <= (it.max or 0) and it.width < least
+        ]
+        return holds(not narrow, "No column is so narrow that it shows ###", narrow)
+
+    def squeeze(book: Workbook) -> None:
+        for size in book["Invoices"].column_dimensions.values():
+            size.width = 5
+
+    def scrolled(book: Workbook) -> None:
+        vars(book["Invoices"].sheet_view)["pane"].topLeftCell = "D60"
+
     def coded(area: str, code: str) -> dict[Probe, Change]:
         def change(book: Workbook) -> None:
             for (cell,) in book["Invoices"][area]:
@@ -93,6 +112,7 @@ def build(rng: Random) -> Scenario:
             formatted("amounts", "D", r"#+,##[#0]\.00"),
             formatted("discounts", "E", r"(#*,?#*)" + re.escape(percent)),
             formatted("other columns", "ABF", "general|0"),
+            sheet.check("legible", legible),
             sheet.check("frozen", panes),
             sheet.unchanged(),
             sheet.home.untouched,
@@ -108,6 +128,7 @@ def build(rng: Random) -> Scenario:
         ],
         alternatives=[
             Alternative("a format with red negatives", coded(f"D2:D{last}", "#,##0.00_);[Red](#,##0.00)")),
+            Alternative("saved while scrolled", sheet.edited(change=scrolled)),
             Alternative("whole columns", coded("E1:E400", percent)),
         ],
         near_misses=[
@@ -118,6 +139,7 @@ def build(rng: Random) -> Scenario:
             NearMiss("whole percents", "discounts", coded(f"E2:E{last}", "0%")),
             NearMiss("a percent sign is only added", "discounts", coded(f"E2:E{last}", f'{percent[:-1]}"%"')),
             NearMiss("invoice numbers as amounts", "other columns", coded(f"A2:A{last}", "#,##0.00")),
+            NearMiss("the columns are too narrow", "legible", sheet.edited(change=squeeze)),
             NearMiss("only the row is frozen", "frozen", sheet.edited(change=freeze("A2"))),
             NearMiss("a date became text", "rest unchanged", sheet.edited({"Invoices!C2": str(rows[0][2])})),
         ],

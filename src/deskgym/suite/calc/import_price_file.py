@@ -42,16 +42,14 @@ def exported(rows: list[tuple[Any, ...]]) -> str:
 
 
 def shown(book: Book) -> dict[str, Any]:
-    """The first sheet's cells, as if it were named Prices. A number in column A has the zeros that its format adds."""
-    first, found = book.workbook.worksheets[:1], {}
-    for sheet in first:
-        for at, value in book.values.items():
-            title, _, cell = at.rpartition("!")
-            if title == sheet.title:
-                padded = (
-                    isinstance(value, int) and re.fullmatch(r"A\d+", cell) and sheet[cell].number_format == "000000"
-                )
-                found[f"Prices!{cell}"] = f"{value:06}" if padded else value
+    """The first filled sheet, as if it were named Prices. A number in column A has the zeros that its format adds."""
+    first, found = next(iter(book.values), "").rpartition("!")[0], {}
+    for at, value in book.values.items():
+        title, _, cell = at.rpartition("!")
+        if title == first:
+            article = isinstance(value, int) and re.fullmatch(r"A\d+", cell)
+            padded = article and book.sheet(title)[cell].number_format == "000000"
+            found[f"Prices!{cell}"] = f"{value:06}" if padded else value
     return found
 
 
@@ -107,9 +105,13 @@ def build(rng: Random) -> Scenario:
             typed(f"{home.path(target)}\n"),
             f"wait(window='{firm}-prices.xlsx')",
         ],
-        alternatives=[Alternative("zeros from a number format", edited(1, numbers, "000000"))],
+        alternatives=[
+            Alternative("zeros from a number format", edited(1, numbers, "000000")),
+            Alternative("after an empty sheet", sheet.edited(change=lambda book: book.create_sheet("Sheet1", 0))),
+        ],
         near_misses=[
             NearMiss("the zeros are lost", "article numbers", edited(1, numbers)),
+            NearMiss("apostrophes", "article numbers", edited(1, [f"'{it[0]}" for it in rows])),
             NearMiss("cut at the commas", "descriptions and makers", edited(2, [it[1].split(",")[0] for it in rows])),
             NearMiss(
                 "the wrong character set",

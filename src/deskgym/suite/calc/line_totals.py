@@ -1,44 +1,33 @@
 from random import Random
 
-from deskgym import Check, Evidence, Scenario, Task, Verdict
-from deskgym.desktop import setup
-from deskgym.grading import probes, readers
-from deskgym.grading.verdicts import same_items
-from deskgym.suite._material import FIRMS, cells, workbook
+from deskgym import Alternative, NearMiss, Scenario, Task
+from deskgym.authoring import setup
+from deskgym.authoring.files import Home
+from deskgym.authoring.sheets import CENT, Spreadsheet, block
+from deskgym.suite._material import FIRMS, workbook
 from deskgym.suite._tags import tags
 
-PATH = "/home/user/Documents/orders.xlsx"
-SHEET = probes.file(PATH)
+PATH = "Documents/orders.xlsx"
 
 
 def build(rng: Random) -> Scenario:
     orders = [(rng.choice(FIRMS), rng.randint(2, 60), rng.randint(150, 9900) / 100) for _ in range(rng.randint(14, 30))]
     rows = [("Customer", "Quantity", "Unit price"), *orders]
-    totals = {f"D{row}": round(count * price, 2) for row, (_, count, price) in enumerate(orders, start=2)}
-
-    def column_d(evidence: Evidence) -> Verdict:
-        found = readers.sheets(evidence[SHEET]).get("Orders", {})
-        column = {at: value for at, value in found.items() if at.rstrip("0123456789") == "D"}
-        rounded = {at: round(value, 2) if isinstance(value, float) else value for at, value in column.items()}
-        return same_items("The cells of column D", rounded, {"D1": "Total"} | totals)
-
-    def rest(evidence: Evidence) -> Verdict:
-        others = {
-            f"{sheet}!{at}": value
-            for sheet, found in readers.sheets(evidence[SHEET]).items()
-            for at, value in found.items()
-            if (sheet, at.rstrip("0123456789")) != ("Orders", "D")
-        }
-        return same_items("The other cells", others, {f"Orders!{at}": value for at, value in cells(rows).items()})
+    totals = block("Orders!D2", ([count * price] for _, count, price in orders))
+    sheet = Spreadsheet(PATH, workbook("Orders", rows))
+    home = Home({PATH: sheet.start}, results=[PATH])
+    last = f"Orders!D{len(rows)}"
 
     return Scenario(
         instruction='In orders.xlsx, give column D the header "Total" and fill it with what each order comes to '
         "(quantity times unit price). Change nothing else, and save the file.",
-        setup=[
-            setup.write_files({PATH: workbook("Orders", rows)}),
-            setup.start("libreoffice", PATH, window="orders.xlsx"),
+        setup=[home.write, setup.start("libreoffice", home.path(PATH), window="orders.xlsx")],
+        checks=[
+            sheet.cells("header", {"Orders!D1": "Total"}),
+            sheet.cells("totals", totals, CENT),
+            sheet.unchanged(f"Orders!D1:D{len(rows)}"),
+            home.untouched,
         ],
-        checks=[Check("totals", [SHEET], column_d), Check("rest unchanged", [SHEET], rest)],
         solution=[
             "click('D1')",
             r"type('Total\n')",
@@ -47,7 +36,18 @@ def build(rng: Random) -> Scenario:
             "hotkey('alt', 'enter')",
             "hotkey('ctrl', 's')",
         ],
+        alternatives=[
+            Alternative("values, not formulas", sheet.edited({at: round(total, 2) for at, total in totals.items()})),
+            Alternative("saved by a script, without the formulas' results", sheet.edited(results=False)),
+        ],
+        near_misses=[
+            NearMiss("another header", "header", sheet.edited({"Orders!D1": "Sum"})),
+            NearMiss("the last order is left out", "totals", sheet.edited({last: None})),
+            NearMiss("a cent too much", "totals", sheet.edited({last: totals[last] + 0.01})),
+            NearMiss("a total as text", "totals", sheet.edited({last: f"{totals[last]:.2f}"})),
+            NearMiss("a grand total", "rest unchanged", sheet.edited({f"Orders!D{len(rows) + 1}": "=SUM(D2:D9)"})),
+        ],
     )
 
 
-TASK = Task(id="calc/line-totals", domain="calc", build=build, tags=tags("easy", "editing"))
+TASK = Task(id="calc/line-totals", domain="calc", build=build, tags=tags("easy", "formulas"))
