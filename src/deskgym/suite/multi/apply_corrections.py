@@ -8,7 +8,7 @@ from deskgym.authoring.pdfs import text_pdf
 from deskgym.suite._material import FIRMS
 from deskgym.suite._tags import tags
 from deskgym.suite._world import STREETS, TOWNS, paragraph, people
-from deskgym.suite.writer._desk import SAVE, Desk, find, retype, switch_to
+from deskgym.suite.writer._desk import SAVE, Desk, retype, switch_to
 from deskgym.suite.writer._papers import paper
 
 PATH, NOTES = "Documents/Newsletter/newsletter.docx", "Documents/Newsletter/corrections.pdf"
@@ -58,6 +58,9 @@ def build(rng: Random) -> Scenario:
     def but(title: str, choice: int) -> list[str]:
         return newsletter(right | {title: drawn[title][choice]})
 
+    def correct(title: str) -> list[str]:
+        return retype(STORIES[title].format(old[title]), STORIES[title].format(right[title]))
+
     return Scenario(
         instruction=f"{reader} has proofread newsletter.docx and sent corrections.pdf. Make the corrections that are "
         "asked for there directly in the newsletter, without tracked changes. Change nothing else, and save it.",
@@ -66,7 +69,7 @@ def build(rng: Random) -> Scenario:
         solution=[
             "press('n')",
             *switch_to("LibreOffice Writer"),
-            *(turn for it in listed if it != withdrawn for turn in (*find(it), *retype(old[it], right[it]))),
+            *(turn for it in listed if it != withdrawn for turn in correct(it)),
             *SAVE,
         ],
         alternatives=[Alternative("saved by another program", desk.holding(newsletter(right)))],
