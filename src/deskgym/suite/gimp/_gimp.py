@@ -9,6 +9,7 @@ from deskgym.authoring.pictures import Box, has_form, picture
 from deskgym.core.task import SetupStep
 
 _CANVAS_CENTRE = (988, 594)
+DESELECT = "hotkey('ctrl', 'shift', 'a')"  # The screen does not settle while a selection's outline crawls.
 
 
 def gimp(path: str | None = None) -> SetupStep:

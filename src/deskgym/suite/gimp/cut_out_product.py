@@ -68,6 +68,7 @@ def build(rng: Random) -> Scenario:
             "press('delete')",
             f"click({ui.on_screen(SIZE, hole, y)})",
             "press('delete')",
+            ui.DESELECT,
             *ui.exported(CUT_OUT),
         ],
         alternatives=[

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from random import Random
 
-from PIL import Image
+from PIL import Image, ImageOps
 
 from deskgym import Alternative, Check, Evidence, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring.files import Home, file
@@ -77,6 +77,8 @@ def build(rng: Random) -> Scenario:
             NearMiss("in another order", "photos in order", remade((1, 0, 2))),
             NearMiss("another town", "photos in order", remade((0, 1, 3))),
             NearMiss("one is missing", "photos in order", remade((0, 1))),
+            NearMiss("mirrored", "photos in order", {RESULT: lambda _: encoded(ImageOps.mirror(strip((2, 1, 0))))}),
+            NearMiss("a photo is overwritten", "other files", home.edited(write=paths[:1])),
             NearMiss("a transparent border", "white border", remade(ground="#ffffff00")),
             NearMiss("a grey border", "white border", remade(ground="#e8e8e8")),
             NearMiss("uneven margins", ["photos in order", "white border"], remade(shift=10)),

@@ -79,6 +79,7 @@ def build(rng: Random) -> Scenario:
         solution=[
             "press('r')",
             *(turn for bar in bars for turn in (ui.dragged(SIZE, bar), "hotkey('ctrl', ',')")),
+            ui.DESELECT,
             *ui.exported(PUBLIC),
         ],
         alternatives=[

@@ -1,9 +1,9 @@
 from random import Random
 
-from deskgym import Alternative, NearMiss, Scenario, Task
-from deskgym.authoring.sheets import block, xlsx
+from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
+from deskgym.authoring.sheets import Book, block, same_rows, xlsx
 from deskgym.suite._tags import tags
-from deskgym.suite.calc._calc import SAVE, Opened, enter
+from deskgym.suite.calc._calc import SAVE, Opened, enter, folded
 from deskgym.suite.vlc._clips import titles, track
 from deskgym.suite.vlc._vlc import switched_to, vlc
 
@@ -25,6 +25,9 @@ def build(rng: Random) -> Scenario:
     first, last = LOGGED + 2, LOGGED + NEW + 1
     area = f"{SHEET}!A{first}:C999"
 
+    def added(book: Book) -> Verdict:
+        return same_rows([folded(it) for it in book.rows(area).values()], [folded(it) for it in new], tolerance=1)
+
     def row(number: int, *values: object) -> dict[str, object]:
         return block(f"{SHEET}!A{number}", [values])
 
@@ -34,7 +37,7 @@ def build(rng: Random) -> Scenario:
         "recordings-log.xlsx yet. Add a row below the others for each one that is missing, with its title, its series "
         "and its length in whole seconds. Leave the existing rows alone, and save the log.",
         setup=[*log.setup, vlc(*files)],
-        checks=[log.rows("new recordings", area, new, tolerance=1), log.unchanged(area), log.home.untouched],
+        checks=[log.check("new recordings", added), log.unchanged(area), log.home.untouched],
         solution=[
             "hotkey('ctrl', 'l')",
             f"wait({kept[-1][0]!r})",
@@ -45,12 +48,15 @@ def build(rng: Random) -> Scenario:
         alternatives=[
             Alternative("in another order", log.edited(block(f"{SHEET}!A{first}", new[::-1]))),
             Alternative("by a formula", log.edited(row(first, title, series, f"={seconds // 60}*60+{seconds % 60}"))),
+            Alternative("with a space after it", log.edited(row(first, f"{title} "))),
             Alternative("rounded up", log.edited(row(first, title, series, seconds + 1))),
         ],
         near_misses=[
             NearMiss("one is missing", "new recordings", log.edited(row(last, None, None, None))),
             NearMiss("one is logged again", "new recordings", log.edited(row(last + 1, *logged[-1]))),
             NearMiss("a file's name as the title", "new recordings", log.edited(row(first, "REC101.mp3"))),
+            NearMiss("the length as a time", "new recordings", log.edited(row(first, title, series, seconds / 86400))),
+            NearMiss("the length as text", "new recordings", log.edited(row(first, title, series, f"{seconds} s"))),
             NearMiss("no series", "new recordings", log.edited(row(first, title, None))),
             NearMiss(
                 "minutes and seconds run together",

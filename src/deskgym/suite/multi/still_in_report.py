@@ -1,18 +1,21 @@
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from random import Random
+from typing import NamedTuple
 
 import docx
 from docx.document import Document as Editable
+from docx.oxml.ns import qn
 from docx.shared import Cm
+from PIL import Image
 
 from deskgym import Alternative, Check, Evidence, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring import setup
 from deskgym.authoring.compare import all_of, equal, holds
 from deskgym.authoring.documents import DocumentFile, Edit, adding, paragraph_with, replacing
 from deskgym.authoring.files import Home, parsing
-from deskgym.authoring.pictures import encoded, picture
+from deskgym.authoring.pictures import encoded, picture, rgba
 from deskgym.grading.readers import document
 from deskgym.suite._material import saved
 from deskgym.suite._tags import tags
@@ -26,8 +29,23 @@ REPORT = DocumentFile(Home.path(PATH))
 BEFORE, AFTER = "The dashboard camera recorded the place:", "Follow-up"
 
 
-def stills(data: bytes) -> Iterator[tuple[bytes, float, bool]]:
-    """Each picture, its width over its height, and whether it is anchored from `BEFORE` to `AFTER`."""
+class Still(NamedTuple):
+    image: Image.Image
+    """What is left of it after cropping."""
+    shape: float
+    """Width over height, on the page."""
+    in_place: bool
+    """It is anchored from `BEFORE` to `AFTER`, and the text makes room for it."""
+    turned: bool
+
+
+def cropped(image: Image.Image, cuts: Mapping[str, str]) -> Image.Image:
+    left, top, right, bottom = (min(1, max(0, int(cuts.get(side, 0)) / 100_000)) for side in "ltrb")
+    width, height = image.size
+    return image.resize(FRAME, box=(left * width, top * height, (1 - right) * width, (1 - bottom) * height))
+
+
+def stills(data: bytes) -> Iterator[Still]:
     report, inside = document(data), False
     with parsing("text document"):
         for each in report.element.body.xpath(".//w:p"):
@@ -35,8 +53,31 @@ def stills(data: bytes) -> Iterator[tuple[bytes, float, bool]]:
             for drawing in each.xpath("w:r/w:drawing[.//a:blip/@r:embed]"):
                 extent, blip = drawing.find(".//{*}extent"), drawing.find(".//{*}blip")
                 shape = int(extent.get("cx")) / max(1, int(extent.get("cy")))
-                yield report.part.related_parts[blip.embed].blob, shape, inside
+                cuts = {side: cut for it in drawing.iterfind(".//{*}srcRect") for side, cut in it.items()}
+                image = cropped(rgba(picture(report.part.related_parts[blip.embed].blob)), cuts)
+                turned = any(
+                    it not in ("0", "false") for xfrm in drawing.iterfind(".//{*}xfrm") for it in xfrm.values()
+                )
+                yield Still(image, shape, inside and drawing.find(".//{*}wrapNone") is None, turned)
             inside = inside and AFTER not in each.text
+
+
+def unpictured(made: Editable) -> None:
+    for drawing in made.element.xpath(".//w:drawing"):
+        drawing.getparent().remove(drawing)
+
+
+def over_text(made: Editable) -> None:
+    made.element.find(".//{*}wrapSquare").tag = qn("wp:wrapNone")
+
+
+def zoomed(made: Editable) -> None:
+    blip = made.element.find(".//{*}blip")
+    blip.addnext(blip.makeelement(qn("a:srcRect"), {"l": "20000", "t": "20000"}))
+
+
+def flipped(made: Editable) -> None:
+    made.element.find(".//{*}xfrm").set("flipH", "1")
 
 
 def build(rng: Random) -> Scenario:
@@ -69,16 +110,13 @@ def build(rng: Random) -> Scenario:
     def pictured(evidence: Evidence) -> Verdict:
         if len(found := list(islice(stills(evidence[REPORT.probe]), 9))) != 1:
             return equal("The number of pictures", len(found), 1)
-        data, shape, inside = found[0]
+        image, shape, in_place, turned = found[0]
         return all_of(
-            shows(picture(data), scenes[wanted]),
+            shows(image, scenes[wanted]),
             holds(abs(shape * FRAME[1] / FRAME[0] - 1) < 0.05, "It has the frame's proportions", round(shape, 2)),
-            holds(inside, "It stands where [still] stood"),
+            holds(in_place, "It stands where [still] stood, and covers no text"),
+            holds(not turned, "It is neither turned nor flipped"),
         )
-
-    def unpictured(made: Editable) -> None:
-        for drawing in made.element.xpath(".//w:drawing"):
-            drawing.getparent().remove(drawing)
 
     def inserted(number: int = wanted, before: str = AFTER, height: float = 6.75) -> Edit:
         def edit(made: Editable) -> None:
@@ -124,6 +162,10 @@ def build(rng: Random) -> Scenario:
             NearMiss("two stills", "still", REPORT.edited(inserted())),
             NearMiss("in another place", "still", REPORT.edited(unpictured, inserted(before="What happened"))),
             NearMiss("stretched", "still", REPORT.edited(unpictured, inserted(height=10))),
+            NearMiss("cropped", "still", REPORT.edited(zoomed)),
+            NearMiss("flipped", "still", REPORT.edited(flipped)),
+            NearMiss("over the text", "still", REPORT.edited(over_text)),
+            NearMiss("the brackets are left", "text", REPORT.edited(replacing(times[wanted], f"[{times[wanted]}]"))),
             NearMiss("another scene's time", "text", REPORT.edited(replacing(times[wanted], times[wanted + 1]))),
             NearMiss("the placeholder is left", "text", REPORT.edited(adding("[still]", before=AFTER))),
         ],

@@ -44,8 +44,8 @@ def build(rng: Random) -> Scenario:
     plate = plates[third]
 
     def named(evidence: Evidence) -> Verdict:
-        squeezed = re.sub(r"[\W_]", "", evidence.answer.upper())
-        found = [each for each in plates if each.replace(" ", "") in squeezed]
+        written = re.findall(r"(?<![A-Z])([A-Z]{3})[\W_]{0,3}(\d{3,})", evidence.answer.upper())
+        found = sorted({" ".join(parts) for parts in written})
         return equal("The list of plates in the answer", found, [plate])
 
     return Scenario(
@@ -56,12 +56,15 @@ def build(rng: Random) -> Scenario:
         solution=[*skipped(VANS - 1), f"done(answer={plate!r})"],
         alternatives=[
             Alternative("in a sentence", answer=f"The plate is {plate}."),
+            Alternative("quoted, without a space", answer=f'"{plate.replace(" ", "")}".'),
             Alternative("written otherwise", answer=plate.lower().replace(" ", "-")),
         ],
         near_misses=[
             NearMiss("the firm's first van", "plate", answer=plates[first]),
             NearMiss("the last van of all", "plate", answer=plates[-1]),
             NearMiss("a choice of plates", "plate", answer=f"{plates[second]} or {plate}"),
+            NearMiss("a second reading is offered", "plate", answer=f"{plate} or B{plate[1:]}"),
+            NearMiss("a digit too many", "plate", answer=f"{plate}1"),
             NearMiss("the digits alone", "plate", answer=plate[-3:]),
             NearMiss("no answer", "plate", answer=""),
         ],
