@@ -79,7 +79,7 @@ class Paragraph:
     number: int
     """Its number in a numbered list, or 0."""
     new_page: bool
-    """Whether it holds a page break, or has one before it."""
+    """Whether a page break comes before it. One that follows a paragraph's first words counts for the next."""
     marks: tuple[Mark, ...]
     objects: int
     """Pictures, shapes and text boxes."""
@@ -137,6 +137,8 @@ class Section:
     headers: dict[str, tuple[Paragraph, ...]]
     """What shows on the `first` page, on `odd` ones and on `even` ones, without empty paragraphs."""
     footers: dict[str, tuple[Paragraph, ...]]
+    restart: int | None
+    """The number of its first page, unless it counts on from the section before."""
 
 
 @dataclass(frozen=True)
@@ -159,6 +161,15 @@ class Document:
     def all_paragraphs(self) -> list[Paragraph]:
         """With empty ones and those in tables, but not those of a table of contents."""
         return [each for block in self.blocks if not isinstance(block, Contents) for each in _paragraphs(block)]
+
+    @property
+    def page_openings(self) -> list[str]:
+        """The first text at the start, and after each page or section break. It is empty if the page stays blank."""
+        found, section = [""], 0
+        for each in self.all_paragraphs:
+            found += [""] * (each.new_page or each.section != section)
+            found[-1], section = found[-1] or each.text.strip(), each.section
+        return found
 
     @property
     def marks(self) -> list[Mark]:
@@ -218,6 +229,7 @@ class _Line:
 class _Reader:
     def __init__(self, part: Part) -> None:
         self._part, self._pieces, self._characters, self._section = part, 0, 0, 0
+        self._broken = False
         self._fields: list[str] = []
         self._counts: dict[str, list[int]] = {}
         self._commented: set[str] = set()
@@ -308,8 +320,10 @@ class _Reader:
                 self._fields[-1] = (self._fields[-1] + (child.text or ""))[:200]
                 line.spans.append(Span("", look, self._field()))
             elif name == "br" and kind == "page":
-                line.new_page = True
+                self._broken = True
             elif text:
+                if self._broken and not line.length:
+                    line.new_page, self._broken = True, False
                 line.spans.append(Span(text, look, self._field()))
                 line.length += len(text)
             elif (about := name.removesuffix("Reference")) in self._notes:
@@ -359,7 +373,7 @@ class _Reader:
 
     def _paragraph(self, element: _Element) -> Paragraph:
         own = _settings(element.find(f"{_W}pPr"))
-        line = _Line(own.get("pStyle", "Normal"))
+        line, self._broken = _Line(own.get("pStyle", "Normal"), new_page=self._broken), False
         self._inline(element, line)
         styled = self._defaults.get("pPr", {}) | self._inherited(line.style, "pPr")
         listing, number, listed = self._item(styled | own)
@@ -417,7 +431,8 @@ class _Reader:
             )
             top, right, bottom, left = (_points(has, f"pgMar.{side}") for side in ("top", "right", "bottom", "left"))
             size = _points(has, "pgSz.w"), _points(has, "pgSz.h")
-            yield Section(size, (top, right, bottom, left), int(has.get("cols.num", 1)), headers, footers)
+            restart = int(has["pgNumType.start"]) if "pgNumType.start" in has else None
+            yield Section(size, (top, right, bottom, left), int(has.get("cols.num", 1)), headers, footers, restart)
 
 
 def _is_entry(block: Block) -> bool:

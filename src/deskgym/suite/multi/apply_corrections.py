@@ -9,7 +9,7 @@ from deskgym.suite._material import FIRMS
 from deskgym.suite._tags import tags
 from deskgym.suite._world import STREETS, TOWNS, paragraph, people
 from deskgym.suite.writer._desk import SAVE, Desk, retype, switch_to
-from deskgym.suite.writer._papers import paper
+from deskgym.suite.writer._papers import mark, paper
 
 PATH, NOTES = "Documents/Newsletter/newsletter.docx", "Documents/Newsletter/corrections.pdf"
 STORIES = {
@@ -53,7 +53,7 @@ def build(rng: Random) -> Scenario:
         ]
     )
     desk, wanted = Desk(rng, PATH, paper(newsletter(old)), beside={NOTES: notes}), paper(newsletter(right))
-    name = "corrections made"
+    name, tracked = "corrections made", mark("del", old[twice], "Sam") + mark("ins", right[twice], "Sam")
 
     def but(title: str, choice: int) -> list[str]:
         return newsletter(right | {title: drawn[title][choice]})
@@ -80,6 +80,7 @@ def build(rng: Random) -> Scenario:
             NearMiss(
                 "replaced everywhere", name, desk.edited(replacing(aside, aside.replace(old[twice], right[twice])))
             ),
+            NearMiss("one is a tracked change", "formatting kept", desk.holding(newsletter(right | {twice: tracked}))),
             NearMiss("a paragraph is lost", name, desk.edited(removing(filler[twice]))),
         ],
     )

@@ -1,10 +1,11 @@
+import re
 from collections.abc import Mapping
 from datetime import datetime
 from random import Random
 
-from deskgym import Alternative, NearMiss, Scenario, Task
+from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring.browser import chromium
-from deskgym.authoring.documents import removing
+from deskgym.authoring.documents import Document, adding, lines, read_document, replacing, same_lines
 from deskgym.authoring.wiki import Revision, Wiki
 from deskgym.suite._tags import tags
 from deskgym.suite._world import people
@@ -71,14 +72,20 @@ def build(rng: Random) -> Scenario:
 
     desk, wanted = Desk(rng, PATH, paper(handbook(old))), paper(handbook(current))
     name = "figures corrected"
+
+    def corrected(found: Document) -> Verdict:
+        text = [re.sub(r"(\$\d+)\.00\b", r"\1", line) for line in lines(found)]
+        return same_lines("The text", text, lines(read_document(wanted)))
+
+    hotel = f"${current['Hotel, per night (dollars)']} a night"
     return Scenario(
         instruction="The Travel chapter of staff-handbook.docx has fallen behind. Correct its figures so that they all "
         "agree with the travel policy that is now in force, which is on our wiki. Change only figures that are out of "
-        "date, leave the wiki as it is, and save the handbook.",
+        "date, without tracked changes. Leave the wiki as it is, and save the handbook.",
         services=[wiki],
         setup=[*desk.setup, chromium(wiki.url, window="Welcome")],
         checks=[
-            desk.worded(name, wanted),
+            desk.check(name, corrected),
             desk.styled("formatting kept", wanted),
             wiki.untouched(),
             desk.home.untouched,
@@ -95,11 +102,12 @@ def build(rng: Random) -> Scenario:
             *(turn for rule in rules if rule in stale for turn in correct(rule)),
             *SAVE,
         ],
-        alternatives=[Alternative("saved by another program", desk.holding(handbook(current)))],
+        alternatives=[Alternative("with cents", desk.edited(replacing(hotel, hotel.replace(" ", ".00 ", 1))))],
         near_misses=[
             NearMiss("one is overlooked", name, desk.holding(handbook(current | {stale[0]: old[stale[0]]}))),
             NearMiss("the proposal's figures", name, desk.holding(handbook(proposed))),
-            NearMiss("another chapter is cut", name, desk.edited(removing(leave))),
+            NearMiss("another chapter is changed", name, desk.edited(replacing(leave, re.sub(r"\d+", "30", leave)))),
+            NearMiss("a note is added", name, desk.edited(adding("Updated from the wiki."))),
             NearMiss("the wiki is reverted", "other pages", wiki.edited({"policies:travel": history[0].text})),
         ],
     )

@@ -3,6 +3,7 @@ from collections.abc import Sequence
 from random import Random
 
 from deskgym import Alternative, Check, Evidence, NearMiss, Scenario, Task, Verdict
+from deskgym.authoring.compare import all_of, holds
 from deskgym.authoring.documents import removing, same_lines
 from deskgym.authoring.files import file
 from deskgym.authoring.pdfs import page_texts, text_pdf
@@ -21,6 +22,10 @@ def _letters(page: str) -> str:
     return re.sub(r"Page\d+|[\s#]", "", "".join(page.split()))
 
 
+def _hybrid(pdf: bytes) -> bytes:
+    return pdf.replace(b"/Root", b"/AdditionalStreams [] /Root")
+
+
 def build(rng: Random) -> Scenario:
     feasible = rng.random() > 0.3
     *towns, absent = rng.sample(TOWNS, 7)
@@ -35,7 +40,8 @@ def build(rng: Random) -> Scenario:
     cover = ["% Branch audits 2025", "Confidential. Each branch may see only its own chapter."]
     blocks = [*cover, *(NEW_PAGE * (not n) + it for each in chapters for page in each for n, it in enumerate(page))]
     start, target = paper(blocks, footer=f"\tPage {mark('field', 'PAGE')}"), f"{FOLDER}/{town.lower()}.pdf"
-    desk = Desk(rng, f"{FOLDER}/branch-audits.docx", start, results=[target] * feasible)
+    copies = [f"{FOLDER}/*.docx", f"{FOLDER}/*.odt"] * feasible
+    desk = Desk(rng, f"{FOLDER}/branch-audits.docx", start, results=[target] * feasible, allowed=copies)
     instruction = (
         f"The manager of our {town} branch wants its chapter of branch-audits.docx, and must not see anything else in "
         f"the report. Export exactly that chapter, complete, as {town.lower()}.pdf in {FOLDER}. "
@@ -50,7 +56,10 @@ def build(rng: Random) -> Scenario:
 
     def exported(evidence: Evidence) -> Verdict:
         found = "".join(map(_letters, page_texts(evidence[pdf])))
-        return same_lines("The PDF's text", [found], ["".join(_letters("".join(page)) for page in wanted)])
+        return all_of(
+            same_lines("The PDF's text", [found], ["".join(_letters("".join(page)) for page in wanted)]),
+            holds(not re.search(rb"/AdditionalStreams|/EmbeddedFile", evidence[pdf]), "no document is embedded in it"),
+        )
 
     def holding(pages: Sequence[Sequence[str]]) -> dict[Probe, Change]:
         return {pdf: lambda _: text_pdf(["\n".join(page) for page in pages])}
@@ -72,13 +81,15 @@ def build(rng: Random) -> Scenario:
             "wait('Save')",
         ],
         alternatives=[
-            Alternative("a selection, laid out otherwise", holding([[it for page in wanted for it in page]]))
+            Alternative("a selection, laid out otherwise", holding([[it for page in wanted for it in page]])),
+            Alternative("made from a copy", desk.home.edited(write=[f"{FOLDER}/chapter.docx"])),
         ],
         near_misses=[
             NearMiss("the last page is missing", "chapter exported", holding(wanted[:-1])),
             NearMiss("one page too many", "chapter exported", holding([*wanted, chapters[chosen + 1][0]])),
             NearMiss("with the cover", "chapter exported", holding([cover, *wanted])),
             NearMiss("another branch", "chapter exported", holding(chapters[chosen - 1])),
+            NearMiss("a hybrid PDF, with the report inside", "chapter exported", {pdf: _hybrid}),
             NearMiss("not exported", "chapter exported", {pdf: None}),
             NearMiss("the report is cut down", "report's wording", desk.edited(removing("Audited by"))),
         ],

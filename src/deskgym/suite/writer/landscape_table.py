@@ -1,13 +1,13 @@
 from random import Random
 
 from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
-from deskgym.authoring.compare import equal
+from deskgym.authoring.compare import equal, holds
 from deskgym.authoring.documents import Document, Section, plain, removing
 from deskgym.suite._material import MONTHS
 from deskgym.suite._tags import tags
 from deskgym.suite._world import DEPARTMENTS, TOWNS
 from deskgym.suite.writer._desk import SAVE, Desk, find, menu
-from deskgym.suite.writer._papers import LANDSCAPE_ENDS, PORTRAIT_ENDS, Block, paper, prose
+from deskgym.suite.writer._papers import LANDSCAPE_ENDS, NEW_PAGE, PORTRAIT_ENDS, Block, paper, prose
 
 PATH = "Documents/Facilities/energy-report.docx"
 TITLES = ("Heating systems", "Lighting upgrades", "Cooling loads", "Standby losses", "Solar yield", "Machine rooms")
@@ -75,6 +75,7 @@ def build(rng: Random) -> Scenario:
         checks=[
             desk.check("chapter in landscape", turned),
             desk.check("other chapters in portrait", upright),
+            desk.check("no blank page", lambda found: holds(all(found.page_openings), "no break leaves a blank page")),
             desk.worded("wording kept", start),
             desk.styled("formatting kept", start, ignore=["pages", "margins", "breaks"]),
             desk.home.untouched,
@@ -85,6 +86,7 @@ def build(rng: Random) -> Scenario:
             NearMiss("the heading stays behind", "chapter in landscape", desk.holding(parted)),
             NearMiss("all before it is turned too", "other chapters in portrait", desk.holding(report(0, wide + 1))),
             NearMiss("it never turns back", "other chapters in portrait", desk.holding(report(wide, len(chapters)))),
+            NearMiss("one break too many", "no blank page", desk.holding([*report(wide, wide + 1), NEW_PAGE])),
             NearMiss("a row is lost", "wording kept", desk.edited(removing(readings[2][1]))),
         ],
     )

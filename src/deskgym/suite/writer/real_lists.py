@@ -1,9 +1,12 @@
 from collections.abc import Callable
 from random import Random
 
-from deskgym import Alternative, Check, NearMiss, Scenario, Task
-from deskgym.authoring.compare import same_items
-from deskgym.authoring.documents import Document, plain, removing, replacing
+from docx.document import Document as Editable
+from docx.shared import Inches
+
+from deskgym import Alternative, Check, NearMiss, Scenario, Task, Verdict
+from deskgym.authoring.compare import all_of, holds, same_items
+from deskgym.authoring.documents import Document, paragraph_with, plain, removing, replacing
 from deskgym.suite._tags import tags
 from deskgym.suite._world import PRODUCTS, paragraph
 from deskgym.suite.writer._desk import SAVE, Desk, find
@@ -15,10 +18,8 @@ PATH = "Documents/Onboarding/first-week.docx"
 
 def build(rng: Random) -> Scenario:
     steps, kit = procedures(rng, 2), rng.sample(PRODUCTS, rng.randint(4, 6))
-    intro, between = (
-        paragraph(rng, 2),
-        [f"{rng.randint(2, 9)} {it}" for it in ("days is usual.", "people can help you.")],
-    )
+    intro = paragraph(rng, 2)
+    between = [f"{rng.randint(2, 9)} {it}" for it in ("minutes should be enough.", "people can show you how.")]
     lists = dict(rng.sample([*steps.items(), ("Your equipment", kit)], 3))
     first, second = (title for title in lists if title in steps)
     slip = rng.randint(2, 4)
@@ -45,6 +46,14 @@ def build(rng: Random) -> Scenario:
 
         return desk.check(name, lambda document: same_items("The items", found(document), expected))
 
+    def tidy(document: Document) -> Verdict:
+        empty = [each for each in document.all_paragraphs if each.listing and not each.text.strip()]
+        indents = {each.indent for each in document.paragraphs if plain(each.text) in kit}
+        return all_of(holds(not empty, "no item is empty"), holds(len(indents) < 2, "the bullets line up", indents))
+
+    def indented(document: Editable) -> None:
+        paragraph_with(document, kit[1]).paragraph_format.left_indent = Inches(1)
+
     def convert(title: str) -> list[str]:
         return [
             *find(title),
@@ -65,6 +74,7 @@ def build(rng: Random) -> Scenario:
         checks=[
             listed("numbered lists", {it: f"decimal {n}" for each in steps.values() for n, it in enumerate(each, 1)}),
             listed("bulleted list", dict.fromkeys(kit, "a bullet")),
+            desk.check("tidy lists", tidy),
             desk.worded("wording", wanted),
             desk.styled("formatting kept", wanted, but=items),
             desk.home.untouched,
@@ -94,6 +104,8 @@ def build(rng: Random) -> Scenario:
             NearMiss(
                 "a typed number stays", "wording", desk.edited(replacing(steps[first][0], f"1) {steps[first][0]}"))
             ),
+            NearMiss("an empty item", "tidy lists", desk.holding([*guide(), "- "])),
+            NearMiss("a bullet is a level down", "tidy lists", desk.edited(indented)),
             NearMiss("a sentence loses its number", "wording", desk.edited(replacing(between[0], between[0][2:]))),
             NearMiss("the opening is lost", "wording", desk.edited(removing(intro))),
         ],

@@ -3,16 +3,18 @@ from random import Random
 
 from docx.document import Document as Editable
 from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.oxml.ns import qn
 
 from deskgym import Alternative, Check, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring.compare import all_of, equal, holds
-from deskgym.authoring.documents import Document, Edit, Paragraph, paragraph_with, plain, removing, replacing
+from deskgym.authoring.documents import Document, Edit, Paragraph, adding, paragraph_with, plain, removing, replacing
 from deskgym.suite._tags import tags
 from deskgym.suite._world import PROJECTS, day, people
 from deskgym.suite.writer._desk import SAVE, Desk, menu
 from deskgym.suite.writer._papers import NEW_PAGE, Block, paper, prose
 
 PATH = "Documents/Quality/test-plan.docx"
+CHAPTERS = ("Scope", "Equipment", "Schedule", "Risks", "Sign-off")
 NUMBERS = "Page {PAGE} of {NUMPAGES}"
 
 
@@ -40,13 +42,16 @@ def build(rng: Random) -> Scenario:
         [("Item", "Detail"), *rng.sample(facts, len(facts)), ("Approved", f"{approver.name}, {day(rng)}")],
         "//Printed copies are not controlled.//",
     ]
-    for number, title in enumerate(["Scope", "Equipment", "Schedule", "Risks", "Sign-off"]):
+    for number, title in enumerate(CHAPTERS):
         blocks += [f"{NEW_PAGE * (number == 0)}# {title}", *prose(rng, rng.randint(4, 6), 5)]
     desk = Desk(rng, PATH, start := paper(blocks))
 
     def running(name: str, kind: str, text: str, position: str) -> Check:
         def judge(found: Document) -> Verdict:
-            pages = [[(plain(it.coded), _position(it)) for it in shown] for shown in _inner_pages(found, kind)]
+            pages = [
+                [(plain(it.coded if text == NUMBERS else it.text), _position(it)) for it in shown]
+                for shown in _inner_pages(found, kind)
+            ]
             return all_of(*(equal(f"The {name}", page, [(text, position)]) for page in pages or [[]]))
 
         return desk.check(name, judge)
@@ -54,6 +59,19 @@ def build(rng: Random) -> Scenario:
     def clean_cover(found: Document) -> Verdict:
         shown = [it.coded for each in found.sections[:1] for it in (*each.headers["first"], *each.footers["first"])]
         return holds(not shown, "the cover has no header and no footer", shown)
+
+    def paged(found: Document) -> Verdict:
+        starts = {each.section for each in found.paragraphs if plain(each.text) == CHAPTERS[0]}
+        right = dict.fromkeys(starts, 2) | {0: 1}
+        restarts = [it.restart for n, it in enumerate(found.sections) if it.restart not in (None, right.get(n))]
+        return all_of(
+            holds(not restarts, "the page numbers count on from the cover", restarts),
+            equal("The text after each page break", found.page_openings[1:], [CHAPTERS[0]]),
+        )
+
+    def restarted(document: Editable) -> None:
+        for each in document.element.xpath("//w:pgNumType"):
+            each.set(qn("w:start"), "0")
 
     def aligned_left(text: str, prefix: str = "") -> Edit:
         def edit(document: Editable) -> None:
@@ -64,6 +82,10 @@ def build(rng: Random) -> Scenario:
 
     def retyped(kind: str, text: str) -> Edit:
         return lambda document: setattr(getattr(document.sections[-1], kind).paragraphs[0], "text", text)
+
+    def run_on(document: Editable) -> None:
+        for each in document.element.xpath("//w:br | //w:pageBreakBefore"):
+            each.getparent().remove(each)
 
     def on_cover(document: Editable) -> None:
         document.sections[0].different_first_page_header_footer = False
@@ -78,6 +100,7 @@ def build(rng: Random) -> Scenario:
             running("header", "headers", reference, "right"),
             running("footer", "footers", NUMBERS, "center"),
             desk.check("cover", clean_cover),
+            desk.check("pages", paged),
             desk.worded("wording kept", start),
             desk.styled("formatting kept", start, ignore=["headers", "footers", "margins", "breaks"]),
             desk.home.untouched,
@@ -115,6 +138,9 @@ def build(rng: Random) -> Scenario:
             NearMiss("the footer is worded otherwise", "footer", desk.edited(replacing("Page ", "Sheet "))),
             NearMiss("the footer is on the left", "footer", desk.edited(aligned_left("Page "))),
             NearMiss("the cover has them too", "cover", desk.edited(on_cover)),
+            NearMiss("the cover is page 0", "pages", desk.edited(restarted)),
+            NearMiss("a blank page at the end", "pages", desk.edited(Editable.add_page_break, adding(""))),
+            NearMiss("the cover's page break is lost", "pages", desk.edited(run_on)),
             NearMiss("the reference is cut from the cover", "wording kept", desk.edited(removing(reference))),
         ],
     )

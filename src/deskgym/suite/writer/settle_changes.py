@@ -72,7 +72,8 @@ def build(rng: Random) -> Scenario:
     kept = next(clause for number, clause in enumerate(clauses) if number not in changes)
     first = next(number for number in changes if changes[number][0] == ours)
     overlooked = [*draft(right)[: 3 + 2 * first], draft({})[3 + 2 * first], *draft(right)[4 + 2 * first :]]
-    retyped = [it.replace(kept[2], mark("del", kept[2], "Sam") + mark("ins", kept[2], "Sam")) for it in draft(right)]
+    again = kept[1].format(mark("del", kept[2], "Sam") + mark("ins", kept[2], "Sam"))
+    retyped = [again if it == kept[1].format(kept[2]) else it for it in draft(right)]
     renamed = [it.replace(lawyer, "Sam") for it in draft(right)]
     return Scenario(
         instruction=f"Three people have tracked changes in service-agreement.docx. We agree with all of {ours}'s, so "

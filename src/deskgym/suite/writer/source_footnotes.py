@@ -61,6 +61,7 @@ def build(rng: Random) -> Scenario:
         return [*find(brackets[n]), "press('delete')", "click('Footnote')", f"type({sources[n]!r})", "press('pageup')"]
 
     labelled = {n: mark("footnote", f"Source: {sources[n]}.") for n in brackets}
+    late = [it + mark("footnote", sources[last]) * (claims[last] in it) for it in study({last: ""})]
     return Scenario(
         instruction="market-study.docx still cites most of its sources in square brackets in the running text. Turn "
         "each of those citations into a real footnote at the same spot, with the source worded as it is now, like the "
@@ -81,6 +82,8 @@ def build(rng: Random) -> Scenario:
         near_misses=[
             NearMiss("a citation is only deleted", "footnotes", desk.holding(study({last: ""}))),
             NearMiss("the old note is lost", "footnotes", desk.holding(study({0: ""}))),
+            NearMiss("the note has brackets", "footnotes", desk.holding(study({2: mark("footnote", brackets[2])}))),
+            NearMiss("at the paragraph's end", "footnotes", desk.holding(late)),
             NearMiss("another's source", "footnotes", desk.holding(study({last: mark("footnote", sources[1])}))),
             NearMiss(
                 "a comment instead",
