@@ -14,7 +14,7 @@ SAYS_YES = Check("yes", [FILE], lambda evidence: Verdict(evidence[FILE] == b"yes
 
 
 def grade(item=b"yes", ending="done", **scenario):
-    scenario = Scenario(**{"instruction": "", "setup": [], "checks": [SAYS_YES]} | scenario)
+    scenario = Scenario(**{"instruction": "Do.", "setup": [], "checks": [SAYS_YES]} | scenario)
     return judge(scenario, Evidence({FILE.key: item}, ending))
 
 

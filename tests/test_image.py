@@ -8,7 +8,7 @@ import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from helpers import alive, descendants, shell
+from helpers import alive, descendants, do, shell
 
 from deskgym.container.ids import host_ids
 from deskgym.core.errors import HostError
@@ -105,3 +105,11 @@ def test_an_application_starts_without_a_dialog(kept_desktop, command, window, e
     wait_for(lambda: any(each.name == element for each in kept_desktop.elements()), element, 20)
     kept_desktop.close_window(only)
     wait_for(lambda: not kept_desktop.windows(), "the window to close", 20)
+
+
+def test_vs_code_pastes_from_its_menu_without_asking_for_the_clipboard(desktop):
+    desktop.write_file("a.txt", b"word")
+    setup.start("code", "/home/user/a.txt", window="a.txt")(desktop)
+    do(desktop, "click(1000, 600)", "hotkey('ctrl', 'a')", "hotkey('ctrl', 'c')", "press('end')")
+    do(desktop, "right_click(1000, 600)", "wait('Paste')", "click('Paste')", "wait(window='●')", "hotkey('ctrl', 's')")
+    wait_for(lambda: desktop.read_file("a.txt") == b"wordword", "the pasted text", 10)

@@ -76,6 +76,14 @@ def test_a_browser_receives_the_same_text(desktop):
     wait_for(lambda: any(each.text == ASCII + WIDE for each in desktop.elements()), "the text to arrive", 10)
 
 
+def test_a_browser_counts_the_clicks_of_a_double_and_a_triple_click(desktop):
+    page = b"<title>page</title><button onmouseup='document.title = `${event.detail} clicks`'>Count</button>"
+    desktop.write_file("page.html", page)
+    setup.start("chromium", "/home/user/page.html", window="page", element="Count")(desktop)
+    do(desktop, "click('Count', count=3)", "wait(window='3 clicks')")
+    do(desktop, "click(900, 600)", "click('Count', count=2)", "wait(window='2 clicks')")
+
+
 def test_a_terminal_receives_the_same_text(desktop):
     setup.start("gnome-terminal", window="user@")(desktop)
     do(desktop, Type(text=f"cat > typed\n{WIDE}\n"), "hotkey('ctrl', 'd')", "type('echo $((6 * 7))\\n')")

@@ -23,7 +23,7 @@ def open_spreadsheet(rng: Random) -> list[SetupStep]:
 
 def _build(rng: Random) -> Scenario:
     ungraded = Check("none", [], lambda _: Verdict(0, "The benchmark's desktop has no goal."))
-    return Scenario(instruction="", setup=open_spreadsheet(rng), checks=[ungraded])
+    return Scenario(instruction="Look at the spreadsheet.", setup=open_spreadsheet(rng), checks=[ungraded])
 
 
 TASK = Task(id="bench/spreadsheet", domain="bench", build=_build, max_steps=10**6)

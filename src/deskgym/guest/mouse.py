@@ -1,5 +1,6 @@
 """Pointer events through XTEST."""
 
+import time
 from collections.abc import Callable, Sequence
 
 from Xlib import X
@@ -9,6 +10,7 @@ from deskgym.guest.xserver import XServer
 _BUTTONS = {"left": 1, "middle": 2, "right": 3}
 _UP, _DOWN, _LEFT, _RIGHT = 4, 5, 6, 7
 _DRAG_STEPS = 6
+_BETWEEN_CLICKS = 0.003  # Chromium takes presses within the same millisecond for one.
 
 
 class Mouse:
@@ -42,7 +44,10 @@ class Mouse:
         self._send(None, [(X.ButtonRelease, button) for button in _BUTTONS.values()])
 
     def click(self, point: Sequence[int] | None, button: str, count: int) -> None:
-        self._send(point, [(X.ButtonPress, _BUTTONS[button]), (X.ButtonRelease, _BUTTONS[button])] * count)
+        for earlier in range(count):
+            if earlier:
+                time.sleep(_BETWEEN_CLICKS)
+            self._send(point, [(X.ButtonPress, _BUTTONS[button]), (X.ButtonRelease, _BUTTONS[button])])
 
     def scroll(self, point: Sequence[int] | None, dx: int, dy: int) -> None:
         buttons = [_RIGHT if dx > 0 else _LEFT] * abs(dx) + [_UP if dy > 0 else _DOWN] * abs(dy)

@@ -22,16 +22,6 @@ def saved(save: Callable[[io.BytesIO], object]) -> bytes:
     return output.getvalue()
 
 
-def cells(rows: Sequence[Sequence[object]]) -> dict[str, object]:
-    """The filled cells of a table that starts at A1, by address."""
-    return {
-        f"{get_column_letter(column)}{number}": value
-        for number, row in enumerate(rows, start=1)
-        for column, value in enumerate(row, start=1)
-        if value is not None
-    }
-
-
 def workbook(title: str, rows: Sequence[Sequence[object]]) -> bytes:
     """An xlsx file with one sheet, whose first row is its header."""
     book = openpyxl.Workbook()

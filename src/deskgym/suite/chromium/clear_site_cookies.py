@@ -1,7 +1,17 @@
 from random import Random
+from typing import Any
 
 from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
-from deskgym.authoring.browser import BOOKMARKS, COOKIES, HISTORY, Cookie, chromium
+from deskgym.authoring.browser import (
+    BOOKMARKS,
+    COOKIES,
+    HISTORY,
+    PREFERENCES,
+    Cookie,
+    chromium,
+    permissions,
+    permitting,
+)
 from deskgym.authoring.compare import equal
 from deskgym.authoring.web import Article, Articles
 from deskgym.suite._material import FIRMS
@@ -33,10 +43,15 @@ def build(rng: Random) -> Scenario:
     def kept(found: list[Cookie]) -> Verdict:
         return equal("The list of other sites' lost cookies", [it for it in others if it not in found], [])
 
+    def no_rule(found: dict[str, Any]) -> Verdict:
+        """A rule that clears cookies on exit would take effect when the probes close the browser."""
+        return equal("The list of rules for cookies", list(permissions(found, ["cookies"])), [])
+
+    on_exit = permitting({("cookies", f"[*.]{site}"): "session"}, ["cookies"])
     return Scenario(
         instruction=f"I cannot sign in at {firm} any more, and their support blames stale cookies. Delete all of this "
         f"browser's cookies for {site}, including those of its subdomains. I want to stay signed in everywhere else, "
-        "so keep every other site's cookies, and my history and bookmarks too.",
+        "so keep every other site's cookies, and my history and bookmarks too. Do not change how cookies are handled.",
         services=[Articles([*articles, trouble])],
         setup=[
             COOKIES.write([*stale, *others]),
@@ -47,6 +62,7 @@ def build(rng: Random) -> Scenario:
         checks=[
             COOKIES.check("cookies deleted", cleared),
             COOKIES.check("other cookies kept", kept),
+            PREFERENCES.check("no rule", no_rule),
             _profile.history_kept(visits),
             _profile.bookmarks_kept(marks),
         ],
@@ -63,6 +79,7 @@ def build(rng: Random) -> Scenario:
         near_misses=[
             NearMiss("a subdomain's cookie stays", "cookies deleted", COOKIES.edited(lambda it: [*it, stale[-1]])),
             NearMiss("a domain-wide cookie stays", "cookies deleted", COOKIES.edited(lambda it: [*it, stale[0]])),
+            NearMiss("set to be cleared on exit", "no rule", PREFERENCES.edited(lambda _: on_exit)),
             NearMiss("all cookies are deleted", "other cookies kept", COOKIES.edited(lambda _: [])),
             NearMiss(
                 "a site with a similar name loses its cookies",

@@ -4,7 +4,7 @@ from random import Random
 
 from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring.browser import BAR, BOOKMARKS, OTHER, Bookmark, chromium
-from deskgym.authoring.compare import equal, same_items
+from deskgym.authoring.compare import all_of, equal, holds, same_items
 from deskgym.authoring.web import Article, Articles
 from deskgym.suite._material import FIRMS
 from deskgym.suite._tags import tags
@@ -30,8 +30,10 @@ def build(rng: Random) -> Scenario:
     def on(host: str, found: list[Bookmark]) -> list[Bookmark]:
         return [it for it in found if (it.url or "").startswith(f"https://{host}/")]
 
-    def rest(found: list[Bookmark]) -> Counter[Bookmark]:
-        return Counter(found) - Counter([folder, *on(site, found), *on(old_site, found)])
+    def rest(found: list[Bookmark]) -> list[Bookmark]:
+        """Folder by folder, each in its own order."""
+        changed = {folder, *on(site, found), *on(old_site, found)}
+        return sorted((it for it in found if it not in changed), key=lambda it: it.folder)
 
     def gathered(found: list[Bookmark]) -> Verdict:
         wanted = [it._replace(folder=path) for it in on(site, marks)]
@@ -41,7 +43,11 @@ def build(rng: Random) -> Scenario:
         return equal(f"The list of bookmarks for {old_site}", on(old_site, found), [])
 
     def kept(found: list[Bookmark]) -> Verdict:
-        return same_items("The count of each other bookmark and folder", rest(found), rest(marks))
+        return all_of(
+            same_items("The count of each other bookmark and folder", Counter(rest(found)), Counter(rest(marks))),
+            holds(rest(found) == rest(marks), "They are in their old order"),
+            holds(found.count(folder) < 2, "The new folder is not there twice"),
+        )
 
     def miss(name: str, breaks: str, edit: Callable[[list[Bookmark]], list[Bookmark]]) -> NearMiss:
         return NearMiss(name, breaks, BOOKMARKS.edited(edit))
@@ -91,7 +97,11 @@ def build(rng: Random) -> Scenario:
             "hotkey('ctrl', 'v')",
             f"wait({own[2].title!r}, role='table-row')",
         ],
-        alternatives=[Alternative("in another order", BOOKMARKS.edited(lambda found: found[::-1]))],
+        alternatives=[
+            Alternative(
+                "the new folder first, in another order", BOOKMARKS.edited(lambda it: [*on(site, it)[::-1], *rest(it)])
+            )
+        ],
         near_misses=[
             miss("one without the firm's name stays behind", "gathered", altered(own[0], folder=OTHER)),
             miss("one is renamed", "gathered", altered(own[0], name=own[0].title)),
@@ -103,6 +113,7 @@ def build(rng: Random) -> Scenario:
                 "other bookmarks",
                 lambda found: [it for it in found if it.url != press_items[1].url],
             ),
+            miss("the others are sorted anew", "other bookmarks", lambda found: found[::-1]),
             miss("a surplus folder", "other bookmarks", lambda found: [*found, Bookmark(BAR, "New folder")]),
         ],
     )

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Mapping
 from random import Random
 from typing import Any
@@ -24,6 +25,14 @@ def rules(kind: str, word: str, *hosts: str) -> dict[tuple[str, str], str]:
     return {(kind, f"https://{host}:443"): word for host in hosts}
 
 
+def by_host(found: Rules) -> dict[tuple[str, str], str]:
+    """A rule may leave out the scheme and the port. Rules that disagree about a host are all given."""
+    words: dict[tuple[str, str], set[str]] = {}
+    for (kind, site), word in found.items():
+        words.setdefault((kind, re.sub(r"^(https://)?(\[\*\.])?|:(443|\*)$", "", site)), set()).add(word)
+    return {key: " and ".join(sorted(each)) for key, each in words.items()}
+
+
 def build(rng: Random) -> Scenario:
     calls, other_calls = (f"meet.{it}.example" for it in rng.sample(["huddle", "roomly", "talkwire", "vidora"], 2))
     firms = [f"www.{domain(it)}" for it in rng.sample(FIRMS, 6)]
@@ -38,15 +47,18 @@ def build(rng: Random) -> Scenario:
 
     def has(name: str, wanted: Rules) -> Check:
         def judge(found: dict[str, Any]) -> Verdict:
-            now = {key: word for key, word in permissions(found, KINDS).items() if key in wanted}
-            return same_items("The permissions", now, wanted)
+            now = {key: word for key, word in by_host(permissions(found, KINDS)).items() if key in by_host(wanted)}
+            return same_items("The permissions", now, by_host(wanted))
 
         return PREFERENCES.check(name, judge)
 
     def kept(found: dict[str, Any]) -> Verdict:
-        now = {key: word for key, word in permissions(found, KINDS).items() if key not in allowed | blocked}
+        asked = by_host(allowed | blocked)
+        now = {key: word for key, word in by_host(permissions(found, KINDS)).items() if key not in asked}
         defaults = {kind: found[DEFAULTS + kind] for kind in KINDS if DEFAULTS + kind in found}
-        return all_of(same_items("The other permissions", now, others), same_items("Changed defaults", defaults, {}))
+        return all_of(
+            same_items("The other permissions", now, by_host(others)), same_items("Changed defaults", defaults, {})
+        )
 
     def miss(name: str, breaks: str, changed: Rules) -> NearMiss:
         """An empty word takes a rule away."""
@@ -70,13 +82,22 @@ def build(rng: Random) -> Scenario:
             *(turn for host in sorted(noisy) for turn in from_menu(f"More options for https://{host}:443", "Block")),
         ],
         alternatives=[
-            Alternative("an unrelated setting", PREFERENCES.edited(lambda _: {"browser.show_home_button": True}))
+            Alternative("an unrelated setting", PREFERENCES.edited(lambda _: {"browser.show_home_button": True})),
+            Alternative(
+                "entered anew, as bare hosts",
+                PREFERENCES.edited(lambda _: permitting(others | allowed | by_host(blocked), KINDS)),
+            ),
         ],
         near_misses=[
             miss("only the camera", "calls", rules(MICROPHONE, "block", calls)),
             miss("reset, not allowed", "calls", dict.fromkeys(allowed, "")),
             miss("the site with a similar name still notifies", "notifications", rules(NOTICES, "allow", noisy[-1])),
             miss("removed, not blocked", "notifications", dict.fromkeys(blocked, "")),
+            miss(
+                "a wider block that the old rule overrides",
+                "notifications",
+                by_host(blocked) | dict.fromkeys(blocked, "allow"),
+            ),
             miss("one of our own is blocked", "other permissions", rules(NOTICES, "block", ours[0])),
             miss("the other meeting site too", "other permissions", rules(CAMERA, "allow", other_calls)),
             miss("all of the site's permissions were reset", "other permissions", rules("clipboard", "", calls)),

@@ -26,7 +26,7 @@ def build(rng: Random) -> Scenario:
 
     def lines(content: str) -> list[str]:
         tidy = (" ".join(line.replace("’", "'").casefold().split()) for line in content.splitlines())
-        return [line.removeprefix("https://") for line in tidy if line]
+        return [line.removeprefix("https://").removesuffix("/") for line in tidy if line]
 
     def noted(evidence: Evidence) -> Verdict:
         found, wanted = lines(text(evidence[saved])), lines(right)
@@ -41,6 +41,7 @@ def build(rng: Random) -> Scenario:
         "in another order": listed(results[2::-1]),
         "only two": listed(results[:2]),
         "a fourth": listed(results[:4]),
+        "numbered": "".join(f"{n}. {listed([it])}" for n, it in enumerate(results[:3], start=1)),
         "without addresses": "\n".join(it.title for it in results[:3]),
         "without titles": "\n".join(it.url for it in results[:3]),
         "only the host of an address": right.replace(results[0].url, f"https://{results[0].host}"),
@@ -48,7 +49,7 @@ def build(rng: Random) -> Scenario:
     return Scenario(
         instruction=f'I am starting to read up on {topic}. Search Findwell for exactly "{topic}" and save the top '
         f"three results, not counting sponsored ones, in a new plain text file, {path}. Keep their order. For each, "
-        "put its title on one line and its full address on the next, and write nothing else.",
+        "put its title on one line and its full address on the next, as the results show them, and write nothing else.",
         services=[site],
         setup=[home.write, chromium(site.url, window="Findwell")],
         checks=[Check("results", [saved], noted), home.untouched],
@@ -72,6 +73,7 @@ def build(rng: Random) -> Scenario:
         alternatives=[
             Alternative("empty lines between them", {saved: "\r\n".join(listed([it]) for it in results[:3])}),
             Alternative("addresses as the address bar shows them", {saved: right.replace("https://", "").strip()}),
+            Alternative("a byte order mark and a closing slash", {saved: f"\ufeff{right.strip()}/"}),
         ],
         near_misses=[
             *(NearMiss(fault, "results", {saved: content}) for fault, content in wrong.items()),

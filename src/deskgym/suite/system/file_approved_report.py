@@ -35,7 +35,8 @@ def build(rng: Random) -> Scenario:
     )
     for name, ref, year in zip(earlier, refs[2:], (2023, 2024, 2025), strict=True):
         day = date(year, rng.randint(3, 11), rng.randint(13, 28))
-        files[filed(name, ref, day)] = report(name, ref, day - timedelta(9), "APPROVED", day)
+        archived = filed(name, ref, day)
+        files[archived] = report(name, ref, day - timedelta(9), "APPROVED", day)
     written = date(rng.choice([2023, 2024]), 12, rng.randint(1, 12))
     approved = written + timedelta(rng.randint(12, 70))
     states = {"APPROVED": 0, "NOT APPROVED": -7, "RETURNED FOR CHANGES": -3, "AWAITING APPROVAL": 5}
@@ -78,7 +79,10 @@ def build(rng: Random) -> Scenario:
             rf"type('{renamed}\n')",
             f"wait({renamed!r}, role='table-cell')",
         ],
-        alternatives=[Alternative("with a scratch file elsewhere", {"Desktop/notes.txt": renamed})],
+        alternatives=[
+            Alternative("with a scratch file elsewhere", {"Desktop/notes.txt": renamed}),
+            Alternative("a wrong copy is in the trash", {f".local/share/Trash/files/{renamed}": files[wrong]}),
+        ],
         near_misses=[
             NearMiss("the latest version", "report filed", home.edited(copy={target: wrong})),
             NearMiss("another project's", "report filed", home.edited(copy={target: drafts[other, "APPROVED"]})),
@@ -90,6 +94,9 @@ def build(rng: Random) -> Scenario:
             ),
             instead("named for the day of writing", filed(project, refs[0], written, approved.year)),
             instead("in the wrong year", filed(project, refs[0], approved, approved.year - 1)),
+            instead("in no year's folder", f"{FOLDER}/Archive/{renamed}"),
+            instead("the reference without its letter", filed(project, refs[0][1:], approved)),
+            NearMiss("an earlier report is replaced", "other files", home.edited(copy={archived: source})),
         ],
     )
 

@@ -46,7 +46,7 @@ def build(rng: Random) -> Scenario:
     correction = f"INV-{kept[0]} corrected.pdf"
     wanted = {name: invoices[name] for name in (*(f"INV-{number}.pdf" for number in (added, *kept)), correction)}
     target = f"Desktop/{case}.zip"
-    files = {f"{FOLDER}/{name}": content for name, content in (*invoices.items(), (REQUEST, request))}
+    files = {f"{FOLDER}/{name}": content for name, content in (invoices | {REQUEST: request.encode()}).items()}
     home = Home(files, results=[target], allowed=[f"{FOLDER}/{case}.zip"])
     archive = file(target)
 

@@ -36,6 +36,8 @@ def build(rng: Random) -> Scenario:
         near_misses=[
             NearMiss("without the dash", "prefix", vlc_edited({"snapshot-prefix": prefix[:-1]})),
             NearMiss("added to the old prefix", "prefix", vlc_edited({"snapshot-prefix": f"vlcsnap-{prefix}"})),
+            NearMiss("in quotation marks", "prefix", vlc_edited({"snapshot-prefix": f'"{prefix}"'})),
+            NearMiss("as the scene filter's", "prefix", vlc_edited({"snapshot-prefix": None, "scene-prefix": prefix})),
             NearMiss("still dated", "numbering", vlc_edited({"snapshot-sequential": None})),
             NearMiss("the format is changed too", "other video settings", vlc_edited({"snapshot-format": "jpg"})),
         ],

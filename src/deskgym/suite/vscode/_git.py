@@ -14,33 +14,32 @@ from deskgym.core.grade import Change, Probe
 from deskgym.core.task import SetupStep
 
 _READER = r"""
-import json, subprocess
+import json, subprocess, sys
 
 def git(*words):
     return subprocess.check_output(["git", "--no-replace-objects", *words]).decode(errors="replace")
 
 def commit(name):
     paths = git("ls-tree", "-rz", "--name-only", name).split("\0")[:-1]
-    message, parents = (git("log", "-1", f"--format={form}", name) for form in ("%B", "%P"))
+    earlier = (line.partition(" ") for line in git("log", "--format=%ct %s", f"{name}^@").splitlines())
     return {
-        "message": message.strip(),
-        "parents": [git("log", "-1", "--format=%s", parent).strip() for parent in parents.split()],
+        "message": git("log", "-1", "--format=%B", name).strip(),
         "files": {path: git("cat-file", "blob", f"{name}:{path}") for path in paths},
-        "history": git("log", "--format=%s", name).splitlines()[1:],
+        "history": [subject if time == sys.argv[1] else f"{subject} (new)" for time, _, subject in earlier],
     }
 
 print(json.dumps({name: commit(name) for name in git("for-each-ref", "--format=%(refname)", "refs/heads").split()}))
 """
+_TIME = "1740996000"  # That of the set-up's commits, which a rewritten one does not keep.
 _CONFIG = "[core]\nrepositoryformatversion = 0\n"
 _IDENTITY = "[user]\n\tname = Sam Rivers\n\temail = sam@northgate.example\n"
 
 
 @dataclass(frozen=True)
 class Commit:
-    """`parents` and `history`, which is all that came before it, are told by their subjects."""
+    """`history` is the subjects of all that came before it. Those that the set-up did not make end in "(new)"."""
 
     message: str
-    parents: list[str]
     files: dict[str, str]
     history: list[str]
 
@@ -48,10 +47,10 @@ class Commit:
 class Repository:
     def __init__(self, folder: str) -> None:
         self._folder = folder
-        self.probe = run_in_box("git", folder, ["python3", "-I", "-c", _READER], inputs={".git/config": _CONFIG})
+        self.probe = run_in_box("git", folder, ["python3", "-I", "-c", _READER, _TIME], inputs={".git/config": _CONFIG})
 
     def git(self, *words: str) -> SetupStep:
-        dates = [f"GIT_{who}_DATE=2025-03-03T10:00:00Z" for who in ("AUTHOR", "COMMITTER")]
+        dates = [f"GIT_{who}_DATE=@{_TIME} +0000" for who in ("AUTHOR", "COMMITTER")]
         return setup.run("env", *dates, "git", "-C", Home.path(self._folder), *words)
 
     def create(self, desktop: Desktop) -> None:

@@ -113,7 +113,13 @@ def build(rng: Random) -> Scenario:
             "hotkey('ctrl', 'shift', 'b')",
             "wait('catalogue.txt')",
         ],
-        alternatives=[Alternative("a process with arguments", {TASKS: listing(count, draft, process)})],
+        alternatives=[
+            Alternative("a process with arguments", {TASKS: listing(count, draft, process)}),
+            Alternative(
+                "the old default stays a build task",
+                {config: listing(count, draft | {"group": "build"}, new | {"problemMatcher": []})},
+            ),
+        ],
         near_misses=[
             NearMiss(
                 "no markup",
@@ -131,6 +137,9 @@ def build(rng: Random) -> Scenario:
             NearMiss("two defaults", "default build task", {config: listing(count, draft | {"group": DEFAULT}, new)}),
             NearMiss("the old default is gone", "other tasks", {config: listing(count, new)}),
             NearMiss("a task too many", "other tasks", {config: listing(count, draft, new, count | {"label": "echo"})}),
+            NearMiss("an old task is changed", "other tasks", {config: listing(count, draft | {"command": line}, new)}),
+            NearMiss("built with another product", "catalogue built", {file(OUTPUT): f"{catalogue}\nDesk 100\n"}),
+            NearMiss("the script is changed", "other files", home.edited(write=[f"{PROJECT}/tools/render.py"])),
             NearMiss("not built", "catalogue built", {file(OUTPUT): None}),
         ],
     )

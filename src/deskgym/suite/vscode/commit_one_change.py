@@ -105,7 +105,14 @@ def build(rng: Random) -> Scenario:
             NearMiss("another message", "message", repository.edited(lambda it: replace(it, message="Revise"))),
             NearMiss("amended", "one new commit", repository.edited(lambda it: replace(it, history=[]))),
             NearMiss(
-                "in two commits", "one new commit", repository.edited(lambda it: replace(it, history=[message, FIRST]))
+                "in two commits",
+                "one new commit",
+                repository.edited(lambda it: replace(it, history=["Start (new)", FIRST])),
+            ),
+            NearMiss(
+                "the first commit is rewritten",
+                "one new commit",
+                repository.edited(lambda it: replace(it, history=[f"{FIRST} (new)"])),
             ),
             NearMiss("the other work is discarded", "other files", home.edited(write=[f"{PROJECT}/limits.py"])),
         ],

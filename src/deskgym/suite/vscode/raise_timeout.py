@@ -64,6 +64,11 @@ def build(rng: Random) -> Scenario:
             NearMiss(
                 "a setting is added", "other settings", {CONFIG: replaced(raised, f"{raised}\ntimeout = {seconds}")}
             ),
+            NearMiss(
+                "the key is there twice",
+                ["timeout", "other settings"],
+                {CONFIG: replaced(raised, f"{raised}\n{raised}")},
+            ),
             NearMiss("retries are changed", "other settings", {CONFIG: replaced("retries = ", "retries = 1", 1)}),
         ],
     )

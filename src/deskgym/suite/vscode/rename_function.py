@@ -49,8 +49,8 @@ def build(rng: Random) -> Scenario:
     new = rng.choice(NAMES[old])
     modules = rng.sample(MODULES, 7)
     forms = {"shop/pricing.py": PRICING.format(old=old, n=rng.randint(5, 9))}
-    for module, caller in zip(modules, CALLERS * 2, strict=False):
-        forms[f"shop/{module}.py"] = caller.format(old=old, module=module, n=rng.randint(2, 40))
+    for module, source in zip(modules, CALLERS * 2, strict=False):
+        forms[f"shop/{module}.py"] = source.format(old=old, module=module, n=rng.randint(2, 40))
     forms["README.md"] = f"# Storefront\n\nPrices come from `@(lines)`, or from `{old}_with_tax(lines)` on invoices.\n"
     forms["shop/__init__.py"] = ""
     forms["CHANGELOG.md"] = f"# Changes\n\n## 1.4\n\n- `{old}` counts in cents.\n\n## 1.3\n\n- Added `{old}`.\n"

@@ -4,7 +4,7 @@ from random import Random
 
 from deskgym import Alternative, Check, Evidence, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring import setup
-from deskgym.authoring.compare import all_of, equal, same_items
+from deskgym.authoring.compare import all_of, equal, holds, same_items
 from deskgym.authoring.files import Home, file, parsing, text
 from deskgym.suite._material import FIRMS
 from deskgym.suite._tags import tags
@@ -60,7 +60,7 @@ def build(rng: Random) -> Scenario:
     def merged(evidence: Evidence) -> Verdict:
         tip = repository.tip(evidence)
         return all_of(
-            equal("The list of the parents of main's last commit", sorted(tip.parents), [THEIRS, OURS]),
+            holds({OURS, THEIRS} <= set(tip.history), "The history of main holds both sides' commits", tip.history),
             same_items("Its other files", {path: it for path, it in tip.files.items() if path not in paths}, readme),
         )
 
@@ -123,6 +123,10 @@ def build(rng: Random) -> Scenario:
             Alternative(
                 "the carriers in another order", repository.committed(version(wanted, their_carrier, our_carrier))
             ),
+            Alternative(
+                "mended in a further commit",
+                repository.edited(lambda it: replace(it, history=["Merge (new)", *it.history])),
+            ),
             Alternative("another message", repository.edited(lambda it: replace(it, message="Take in the contracts"))),
         ],
         near_misses=[
@@ -131,7 +135,19 @@ def build(rng: Random) -> Scenario:
             wrong("what merged by itself is lost", "price", towns[1], theirs),
             NearMiss("a marker is left", "zones", repository.committed({ZONES: toml(wanted) + "=======\n"})),
             NearMiss("a carrier is lost", "carriers", repository.committed(version(wanted, our_carrier))),
-            NearMiss("a plain commit", "merge committed", repository.edited(lambda it: replace(it, parents=[OURS]))),
+            NearMiss(
+                "a plain commit", "merge committed", repository.edited(lambda it: replace(it, history=[OURS, FIRST]))
+            ),
+            NearMiss(
+                "rebased",
+                "merge committed",
+                repository.edited(lambda it: replace(it, history=[f"{OURS} (new)", THEIRS, FIRST])),
+            ),
+            NearMiss(
+                "a carrier twice",
+                "carriers",
+                repository.committed(version(wanted, our_carrier, their_carrier, our_carrier)),
+            ),
             NearMiss("a backup is committed", "merge committed", repository.committed({f"{ZONES}.orig": ""})),
             NearMiss("the working file is not resolved", "working files", {file(paths[ZONES]): toml(ours)}),
         ],

@@ -1,0 +1,45 @@
+"""Ties each built-in task's version to the code that generates and scores it. Run it to record today's."""
+
+import ast
+import hashlib
+import json
+import sys
+from functools import cache
+from pathlib import Path
+
+from deskgym import load_tasks
+
+RECORD = Path(__file__).with_suffix(".json")
+SCORING = ("deskgym.suite.", "deskgym.authoring.", "deskgym.services.")
+UNSCORED = ("solution", "near_misses", "alternatives", "tags")
+
+
+@cache
+def _module(name):
+    """Its code without layout, comments, docstrings and proof; and the modules that it scores with."""
+    tree, imported = ast.parse(Path(sys.modules[name].__file__).read_text()), set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call):
+            node.keywords = [keyword for keyword in node.keywords if keyword.arg not in UNSCORED]
+        elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+            node.value = ast.Constant(None)
+        elif isinstance(node, ast.ImportFrom):
+            imported |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+    words = [
+        (type(node).__name__, *(getattr(node, key, "") for key in ("id", "attr", "arg"))) for node in ast.walk(tree)
+    ]
+    constants = [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)]
+    return ascii((words, constants)), {each for each in imported if each.startswith(SCORING) and each in sys.modules}
+
+
+def fingerprint(task):
+    found, pending = set(), {task.build.__module__}
+    while pending:
+        found |= pending
+        pending = {each for name in pending for each in _module(name)[1]} - found
+    digest = hashlib.sha256("".join(_module(name)[0] for name in sorted(found)).encode()).hexdigest()
+    return f"version {task.version}, code {digest[:12]}"
+
+
+if __name__ == "__main__":
+    RECORD.write_text(json.dumps({task.id: fingerprint(task) for task in load_tasks("core")}, indent=1) + "\n")
