@@ -3,21 +3,27 @@
 import ast
 import hashlib
 import json
-import sys
 from functools import cache
 from pathlib import Path
 
+import deskgym
 from deskgym import load_tasks
 
 RECORD = Path(__file__).with_suffix(".json")
-SCORING = ("deskgym.suite.", "deskgym.authoring.", "deskgym.services.")
+SCORING = ("deskgym.suite.", "deskgym.authoring.", "deskgym.services.", "deskgym.grading.")
 UNSCORED = ("solution", "near_misses", "alternatives", "tags")
+
+
+def _source(name):
+    """None if the name is not a module's."""
+    path = Path(deskgym.__file__).parent.parent / name.replace(".", "/")
+    return next((each for each in (path.with_suffix(".py"), path / "__init__.py") if each.is_file()), None)
 
 
 @cache
 def _module(name):
     """Its code without layout, comments, docstrings and proof; and the modules that it scores with."""
-    tree, imported = ast.parse(Path(sys.modules[name].__file__).read_text()), set()
+    tree, imported = ast.parse(_source(name).read_text()), set()
     for node in ast.walk(tree):
         if isinstance(node, ast.Call):
             node.keywords = [keyword for keyword in node.keywords if keyword.arg not in UNSCORED]
@@ -29,7 +35,7 @@ def _module(name):
         (type(node).__name__, *(getattr(node, key, "") for key in ("id", "attr", "arg"))) for node in ast.walk(tree)
     ]
     constants = [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)]
-    return ascii((words, constants)), {each for each in imported if each.startswith(SCORING) and each in sys.modules}
+    return ascii((words, constants)), {each for each in imported if each.startswith(SCORING) and _source(each)}
 
 
 def fingerprint(task):

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import asdict
 from itertools import groupby, zip_longest
+from typing import Any
 
 import docx
 from docx.document import Document as Editable
@@ -71,7 +72,8 @@ def _formats(paragraph: Paragraph, ignore: Collection[str]) -> dict[str, object]
 def _same_formatting(
     actual: Document, expected: Document, *, ignore: Collection[str] = (), but: Collection[str] = ()
 ) -> Verdict:
-    found, wanted = defaultdict(list), defaultdict(list)
+    found: dict[str, list[Paragraph]] = defaultdict(list)
+    wanted: dict[str, list[Paragraph]] = defaultdict(list)
     for side, document in ((found, actual), (wanted, expected)):
         for paragraph in document.all_paragraphs:
             side[plain(paragraph.text)].append(paragraph)
@@ -135,7 +137,7 @@ def replacing(old: str, new: str) -> Edit:
     """Replaces the first `old`, and keeps the formatting of its first character."""
 
     def edit(document: Editable) -> None:
-        pieces = list(paragraph_with(document, old)._p.iter(qn("w:t")))
+        pieces: list[Any] = list(paragraph_with(document, old)._p.iter(qn("w:t")))
         start = "".join(piece.text or "" for piece in pieces).index(old)
         for piece in pieces:
             text = piece.text or ""

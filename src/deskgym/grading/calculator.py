@@ -96,7 +96,9 @@ def _values(sheets: dict[str, list[Any]], names: dict[str, str]) -> list[Any]:
     for name, reference in names.items():
         with suppress(ironcalc.WorkbookError):  # A formula that uses it then gives #NAME?.
             model.new_defined_name(name, None, reference)
-    entries = [(sheet, *entry) for sheet, each in enumerate(sheets.values(), 1) for entry in each]
+    entries: list[tuple[Any, ...]] = [
+        (sheet, *entry) for sheet, each in enumerate(sheets.values(), 1) for entry in each
+    ]
     # Array formulas come last, to take the place of the results that are stored in their ranges.
     for sheet, row, column, content, formula in sorted(entries, key=lambda entry: isinstance(entry[4], list)):
         if isinstance(formula, list):

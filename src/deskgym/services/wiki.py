@@ -85,7 +85,7 @@ class Wiki:
             name: [[int(it.when.replace(tzinfo=UTC).timestamp()), it.author, it.summary, it.text] for it in history]
             for name, history in self._histories.items()
         }
-        content = {
+        content: dict[str, bytes | str] = {
             "prepend.php": _PREPEND,
             "seed.php": files(__package__).joinpath("wiki_seed.php").read_text(),
             "seed.json": json.dumps({"url": self.url, "title": self._title, "login": self._login, "pages": histories}),

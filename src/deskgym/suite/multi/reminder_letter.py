@@ -1,4 +1,4 @@
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from random import Random
 
 from deskgym import Alternative, Check, Evidence, NearMiss, Scenario, Task, Verdict
@@ -54,7 +54,7 @@ def build(rng: Random) -> Scenario:
         code = (customer if n == row else rng.choice(customers))[0]
         invoices.append([f"INV-{number}", code, cents / 100, paid / 100, (cents - paid) / 100])
     invoice = f"INV-{numbers[row] if feasible else absent}"
-    sheets = {
+    sheets: dict[str, Sequence[Sequence[object]]] = {
         "Invoices": [["Invoice", "Customer", "Total", "Paid", "Balance"], *invoices],
         "Customers": [["Customer", "Company", "Contact", "Street", "Town"], *customers],
     }

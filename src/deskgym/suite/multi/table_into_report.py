@@ -24,13 +24,9 @@ def build(rng: Random) -> Scenario:
         for place in towns
         for when in (2023, 2024, 2025)
     }
-    sheets = {
-        place: [
-            ["Units sold"],
-            *(row for when in (2023, 2024, 2025) for row in ([], [f"Year {when}"], *tables[place, when])),
-        ]
-        for place in towns
-    }
+    sheets: dict[str, list[Sequence[object]]] = {place: [["Units sold"]] for place in towns}
+    for (place, when), rows in tables.items():
+        sheets[place] += [[], [f"Year {when}"], *rows]
     book, wanted = Spreadsheet(Home.path(BOOK), xlsx(sheets)), tables[town, year]
     top = sheets[town].index([f"Year {year}"]) + 2
     before = [f"% {town} branch: review of {year}", "# Summary", *prose(rng, 2), "# Units sold", "The year in figures:"]

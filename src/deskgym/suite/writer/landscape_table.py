@@ -38,7 +38,8 @@ def build(rng: Random) -> Scenario:
 
     def pages(found: Document, *, inside: bool) -> list[Section]:
         """The section of each paragraph that is `inside` the table's chapter, or else of each other one."""
-        title, sections = "", []
+        title = ""
+        sections: list[Section] = []
         for each in found.all_paragraphs:
             title = plain(each.text) if each.level else title
             if each.text.strip() and (title == titles[wide]) == inside:

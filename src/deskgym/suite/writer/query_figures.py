@@ -29,7 +29,8 @@ def build(rng: Random) -> Scenario:
     table = {town: {column: next(numbers) for column in CLAIMS} for town in towns}
     quoted = list(zip(rng.sample(towns, 8), rng.sample([*CLAIMS, *CLAIMS], 8), strict=True))
     wrong = sorted(rng.sample(range(len(quoted)), 3))
-    claims, right = [], {}
+    claims: list[str] = []
+    right: dict[str, str] = {}
     for n, (town, column) in enumerate(quoted):
         figure = table[towns[towns.index(town) - 1] if n in wrong else town][column]
         claims.append(CLAIMS[column].format(town, figure))
@@ -38,7 +39,7 @@ def build(rng: Random) -> Scenario:
 
     def review(comments: Mapping[str, str], remark: str = mark("comment", REMARK, colleague)) -> list[Block]:
         bullets = [f"- {it}{mark('comment', comments[it], 'Sam Rivers') if it in comments else ''}" for it in claims]
-        rows = [["Site", *CLAIMS], *([town, *figures.values()] for town, figures in table.items())]
+        rows: list[list[object]] = [["Site", *CLAIMS], *([town, *row.values()] for town, row in table.items())]
         return [
             "% Support review, third quarter",
             f"# Highlights{remark}",
