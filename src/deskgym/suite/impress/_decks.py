@@ -43,7 +43,9 @@ def _add_band(deck: Any) -> None:
     """python-pptx draws only on slides, so the band is moved to the master from one that is then dropped."""
     band = deck.slides.add_slide(deck.slide_layouts[COVER]).shapes.add_shape(1, 0, 0, deck.slide_width, Cm(0.5))
     band.fill.solid()
-    band.fill.fore_color.rgb, band.shadow.inherit = _rgb(NAVY), False
+    band.fill.fore_color.rgb = _rgb(NAVY)
+    # The style has a blurred shadow, and LibreOffice can hang if it draws one while it loads a workbook.
+    band.element.remove(band.element.xpath("p:style")[0])
     band.line.fill.background()
     band.element.xpath(".//p:cNvPr")[0].set("id", "20")
     deck.slide_master.shapes.element.insert(2, band.element)
