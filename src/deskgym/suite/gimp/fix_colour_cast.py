@@ -13,8 +13,6 @@ from deskgym.suite.gimp import _gimp as ui
 from deskgym.suite.gimp._photos import landscape
 
 FOLDER = "Pictures/Slides"
-FADED, RESTORED = f"{FOLDER}/slide-17.png", f"{FOLDER}/slide-17-restored.png"
-RESULT = file(Home.path(RESTORED))
 SIZE, PATCH = (900, 600), 90
 
 
@@ -36,15 +34,18 @@ def build(rng: Random) -> Scenario:
         truth.paste((level,) * 3, square)
     ranges = rng.sample([(rng.randint(60, 80), 245), (rng.randint(35, 50), 205), (20, rng.randint(150, 175))], 3)
     faded = truth.point([round(low + (high - low) * value / 255) for low, high in ranges for value in range(256)])
-    home = Home({FADED: encoded(faded), **clutter(rng, FOLDER, 3)}, results=[RESTORED], allowed=["*.xcf"])
+    slide = f"slide-{rng.randint(10, 48)}"
+    original, restored = f"{FOLDER}/{slide}.png", f"{FOLDER}/{slide}-restored.png"
+    result = file(Home.path(restored))
+    home = Home({original: encoded(faded), **clutter(rng, FOLDER, 3)}, results=[restored], allowed=["*.xcf"])
 
     def card_true(evidence: Evidence) -> Verdict:
         where = region(SIZE, [(a + 6, b + 6, c - 6, d - 6) for a, b, c, d in squares])
-        return looks_like("The test card", picture(evidence[RESULT]), truth, tolerance=10, where=where)
+        return looks_like("The test card", picture(evidence[result]), truth, tolerance=10, where=where)
 
     def scene_true(evidence: Evidence) -> Verdict:
         """Curves that agree on the card's three levels may stray between them, but not near its grey."""
-        found, scene = rgba(picture(evidence[RESULT])), region(SIZE, [card], outside=True)
+        found, scene = rgba(picture(evidence[result])), region(SIZE, [card], outside=True)
         verdicts = [looks_like("The landscape", found, truth, tolerance=26, where=scene)]
         for name, have, want in zip(("red", "green", "blue"), found.split(), truth.split(), strict=False):
             where = ImageChops.logical_and(scene, want.point(lambda value: abs(value - 128) < 8, "1"))
@@ -52,7 +53,7 @@ def build(rng: Random) -> Scenario:
         return all_of(*verdicts)
 
     def card_over(scene: Image.Image) -> Changes:
-        return {RESULT: lambda _: encoded(Image.composite(truth, scene, region(SIZE, [card])))}
+        return {result: lambda _: encoded(Image.composite(truth, scene, region(SIZE, [card])))}
 
     def lifted(levels: int) -> Image.Image:
         return truth.point(lambda value: round(value + levels * (1 - abs(value - 128) / 128)))
@@ -60,28 +61,28 @@ def build(rng: Random) -> Scenario:
     return Scenario(
         instruction="The open slide has faded and taken on a colour cast. The test card in it should be pure black, "
         "neutral grey (128) and pure white. Correct the colours of the whole picture so that the card's squares come "
-        "within 10 levels of that in each of red, green and blue. Export it at the same size as slide-17-restored.png "
+        f"within 10 levels of that in each of red, green and blue. Export it at the same size as {slide}-restored.png "
         "in the same folder, and keep the faded original.",
-        setup=[home.write, ui.gimp(FADED)],
+        setup=[home.write, ui.gimp(original)],
         checks=[
-            ui.formed(RESULT, "PNG", SIZE),
-            Check("test card", [RESULT], card_true),
-            Check("whole picture corrected", [RESULT], scene_true),
+            ui.formed(result, "PNG", SIZE),
+            Check("test card", [result], card_true),
+            Check("whole picture corrected", [result], scene_true),
             home.untouched,
         ],
-        solution=[*ui.menu("Colors", "Auto", "White Balance"), "wait(window='*[slide')", *ui.exported(RESTORED)],
+        solution=[*ui.menu("Colors", "Auto", "White Balance"), "wait(window='*[slide')", *ui.exported(restored)],
         alternatives=[
-            Alternative("with curves, a little bright", {RESULT: lambda _: encoded(lifted(9))}),
-            Alternative("with levels in linear light", {RESULT: lambda _: encoded(faded.point(linear_levels(ranges)))}),
+            Alternative("with curves, a little bright", {result: lambda _: encoded(lifted(9))}),
+            Alternative("with levels in linear light", {result: lambda _: encoded(faded.point(linear_levels(ranges)))}),
         ],
         near_misses=[
-            NearMiss("the grey is too bright", "test card", {RESULT: lambda _: encoded(lifted(12))}),
+            NearMiss("the grey is too bright", "test card", {result: lambda _: encoded(lifted(12))}),
             NearMiss("only the card is corrected", "whole picture corrected", card_over(faded)),
             NearMiss("the card is painted over a rough correction", "whole picture corrected", card_over(lifted(20))),
-            NearMiss("all colour is removed", "whole picture corrected", {RESULT: retouched(ImageOps.grayscale)}),
-            NearMiss("not corrected", ["test card", "whole picture corrected"], {RESULT: lambda _: encoded(faded)}),
-            NearMiss("enlarged", "format and size", {RESULT: retouched(lambda image: image.resize((1200, 800)))}),
-            NearMiss("the original is overwritten", "other files", home.edited(write=[FADED])),
+            NearMiss("all colour is removed", "whole picture corrected", {result: retouched(ImageOps.grayscale)}),
+            NearMiss("not corrected", ["test card", "whole picture corrected"], {result: lambda _: encoded(faded)}),
+            NearMiss("enlarged", "format and size", {result: retouched(lambda image: image.resize((1200, 800)))}),
+            NearMiss("the original is overwritten", "other files", home.edited(write=[original])),
         ],
     )
 
