@@ -77,8 +77,10 @@ def build(rng: Random) -> Scenario:
             "hotkey('ctrl', 'p')",
             *choose("Layout", "Landscape"),
             *press("More settings", "Paper size"),
+            "click('Headers and footers', role='check-box')",  # It takes effect 200 ms later, so it must not be last.
             *choose("Paper size", paper),
-            "click('Headers and footers', role='check-box')",
+            "click('More settings', role='push-button')",
+            "wait('Paper size', gone=True)",
             "click('Save', role='push-button')",
             "wait(window='Save File')",
             "hotkey('ctrl', 'a')",

@@ -34,7 +34,8 @@ def build(rng: Random) -> Scenario:
     home = Home({paths[it]: encoded(cards[it]) for it in ORDER}, results=[ANIMATION], allowed=["*.xcf"])
 
     def ordered(evidence: Evidence) -> Verdict:
-        shown = tuple(identified(frame, cards, tolerance=24) for frame, _ in animation(evidence[RESULT])[:20])
+        """GIMP scales in linear light, which alone puts white text 25 off. Another card is over 100 off."""
+        shown = tuple(identified(frame, cards, tolerance=50) for frame, _ in animation(evidence[RESULT])[:20])
         return equal("The order of the cards", shown, ORDER)
 
     def timed(evidence: Evidence) -> Verdict:
