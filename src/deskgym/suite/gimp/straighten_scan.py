@@ -50,7 +50,8 @@ def placing(found: Image.Image) -> tuple[complex, complex]:
         raise BadResult("The certificate's seals are not where they belong.")
     left, right = SEALS.values()
     turn = (right - left) / (centres[1] - centres[0])
-    return turn, left - centres[0] * turn
+    middle = 0.5 + 0.5j  # Of a pixel.
+    return turn, left + middle - (centres[0] + middle) * turn
 
 
 def build(rng: Random) -> Scenario:
