@@ -4,10 +4,10 @@ import posixpath
 from collections.abc import Iterable, Mapping, Sequence
 from random import Random
 
-from deskgym.authoring import setup
 from deskgym.authoring.files import Home
 from deskgym.authoring.sheets import Spreadsheet
 from deskgym.core.grade import Change, Probe
+from deskgym.suite._office import opened
 from deskgym.suite._world import clutter
 
 MONEY, DATE = "#,##0.00", "yyyy-mm-dd"
@@ -26,9 +26,9 @@ class Opened(Spreadsheet):
         results: Sequence[str] = (),
     ) -> None:
         super().__init__(path, start)
-        folder, name = posixpath.split(path)
+        folder = posixpath.dirname(path)
         self.home = Home({path: start, **clutter(rng, folder), **(files or {})}, results=[path, *results])
-        self.setup = [self.home.write, setup.start("libreoffice", Home.path(path), window=name, element="A1")]
+        self.setup = [self.home.write, opened(path, "A1")]
 
 
 def filtered(sheet: Spreadsheet, title: str, reference: str) -> dict[Probe, Change]:
@@ -58,12 +58,6 @@ def enter(cell: str, *rows: Sequence[object]) -> list[str]:
 def fill(reference: str, formula: str) -> list[str]:
     """Fills a range with the formula of its first cell."""
     return [*go(reference), typed(formula), "hotkey('alt', 'enter')"]
-
-
-def menu(*names: str) -> list[str]:
-    """Clicks its way through the menu bar."""
-    clicks = [f"click({names[0]!r}, role='menu')"]
-    return clicks + [turn for name in names[1:] for turn in (f"wait({name!r})", f"click({name!r})")]
 
 
 def confirm(window: str, button: str = "OK") -> list[str]:

@@ -13,9 +13,10 @@ from deskgym.authoring.compare import same_items
 from deskgym.authoring.sheets import Book, xlsx
 from deskgym.core.grade import Change, Probe, Verdict
 from deskgym.grading.highlights import backgrounds
+from deskgym.suite._office import menu
 from deskgym.suite._tags import tags
 from deskgym.suite._world import PRODUCTS, TOWNS
-from deskgym.suite.calc._calc import SAVE, Opened, confirm, go, menu, typed
+from deskgym.suite.calc._calc import SAVE, Opened, confirm, go, typed
 
 RED, YELLOW, BLUE = (PatternFill("solid", fgColor=it, bgColor=it) for it in ("FFFF0000", "FFFFFF00", "FF729FCF"))
 

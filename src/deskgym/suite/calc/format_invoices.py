@@ -9,9 +9,10 @@ from deskgym.authoring.compare import all_of, equal, holds
 from deskgym.authoring.sheets import Book, xlsx
 from deskgym.core.grade import Change, Check, Probe, Verdict
 from deskgym.suite._material import FIRMS
+from deskgym.suite._office import menu
 from deskgym.suite._tags import tags
 from deskgym.suite._world import day
-from deskgym.suite.calc._calc import SAVE, Opened, go, menu, typed
+from deskgym.suite.calc._calc import SAVE, Opened, go, typed
 
 HEADER = ("Invoice", "Customer", "Issued", "Amount", "Discount", "Days to pay")
 DATES = {"yyyy-mm-dd": "2025-03-07", "dd.mm.yyyy": "07.03.2025", "dd mmm yyyy": "07 Mar 2025"}

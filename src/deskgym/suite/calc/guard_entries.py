@@ -14,9 +14,10 @@ from deskgym.authoring.files import parsing
 from deskgym.authoring.sheets import Book, within, xlsx
 from deskgym.core.errors import BadResult
 from deskgym.core.grade import Change, Check, Probe, Verdict
+from deskgym.suite._office import menu
 from deskgym.suite._tags import tags
 from deskgym.suite._world import DEPARTMENTS, TOWNS, day, people
-from deskgym.suite.calc._calc import DATE, SAVE, Opened, confirm, go, menu, typed
+from deskgym.suite.calc._calc import DATE, SAVE, Opened, confirm, go, typed
 
 
 def rules(book: Book) -> list[DataValidation]:

@@ -1,10 +1,10 @@
 from random import Random
 
 from deskgym import Alternative, NearMiss, Scenario, Task
-from deskgym.authoring import setup
 from deskgym.authoring.files import Home
 from deskgym.authoring.sheets import CENT, Spreadsheet, block
 from deskgym.suite._material import FIRMS, workbook
+from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
 
 PATH = "Documents/orders.xlsx"
@@ -21,7 +21,7 @@ def build(rng: Random) -> Scenario:
     return Scenario(
         instruction='In orders.xlsx, give column D the header "Total" and fill it with what each order comes to '
         "(quantity times unit price). Change nothing else, and save the file.",
-        setup=[home.write, setup.start("libreoffice", home.path(PATH), window="orders.xlsx")],
+        setup=[home.write, opened(PATH)],
         checks=[
             sheet.cells("header", {"Orders!D1": "Total"}),
             sheet.cells("totals", totals, CENT),

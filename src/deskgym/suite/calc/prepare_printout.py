@@ -8,9 +8,10 @@ from deskgym.authoring.compare import equal, holds
 from deskgym.authoring.sheets import Book, xlsx
 from deskgym.core.grade import Change, Probe, Verdict
 from deskgym.suite._material import FIRMS
+from deskgym.suite._office import menu
 from deskgym.suite._tags import tags
 from deskgym.suite._world import PRODUCTS, STREETS, TOWNS, day, people, phone
-from deskgym.suite.calc._calc import DATE, MONEY, SAVE, Opened, confirm, menu, typed
+from deskgym.suite.calc._calc import DATE, MONEY, SAVE, Opened, confirm, typed
 
 HEADER = ("Delivery", "Date", "Customer", "Street", "Town", "Contact", "Phone", "Goods", "Boxes", "Our cost", "Margin")
 PAPERS = {"A4": 9, "Legal": 5, "A3": 8}

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
-from posixpath import basename
 from random import Random
 from typing import Any
 
@@ -12,12 +11,10 @@ from pptx.dml.color import RGBColor
 from pptx.text.text import Font
 from pptx.util import Cm, Pt
 
-from deskgym.authoring import setup
 from deskgym.authoring.compare import all_of, equal, holds
 from deskgym.authoring.files import Home
 from deskgym.authoring.slides import Deck, Edit, Slide, add_slide, applied, plain
 from deskgym.core.grade import Check, Verdict
-from deskgym.core.task import SetupStep
 from deskgym.suite._material import saved
 from deskgym.suite._world import clutter, sentence
 
@@ -119,10 +116,6 @@ def lists(
         holds(not slide.having("table", "footer"), "The slide has no table, and no text at its foot"),
         holds(not slide.hidden, "The slide is shown"),
     )
-
-
-def opened(path: str) -> SetupStep:
-    return setup.start("libreoffice", Home.path(path), window=basename(path))
 
 
 def menu(*names: str) -> list[str]:

@@ -4,9 +4,10 @@ from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring.compare import equal
 from deskgym.authoring.slides import Box, Deck, Slide, add_text, hide, keep, remove, restyle
 from deskgym.suite._material import FIRMS
+from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
 from deskgym.suite._world import PRODUCTS, TOWNS
-from deskgym.suite.impress._decks import SAVE, home_of, house_deck, menu, opened, turn_to
+from deskgym.suite.impress._decks import SAVE, home_of, house_deck, menu, turn_to
 
 PATH, STAMP, SHOW = "Documents/sales-pitch.pptx", "INTERNAL ONLY", "the right slides are hidden"
 GENERAL = ("Our range", "Best sellers", "New this year", "Stock levels", "Seasonal lines")

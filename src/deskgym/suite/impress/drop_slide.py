@@ -6,8 +6,8 @@ from deskgym import Alternative, NearMiss, Scenario, Task
 from deskgym.authoring.files import Home
 from deskgym.authoring.slides import Deck, add_slide, hide, keep, rewrite
 from deskgym.suite._material import FIRMS, saved
+from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
-from deskgym.suite.impress._decks import opened
 
 PATH = "Documents/suppliers.pptx"
 

@@ -5,8 +5,9 @@ from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring.compare import same_items
 from deskgym.authoring.slides import Box, Deck, Edit, Slide, add_text, remove, rewrite
 from deskgym.suite._material import FIRMS
+from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
-from deskgym.suite.impress._decks import SAVE, TOPICS, bullets, home_of, house_deck, menu, opened
+from deskgym.suite.impress._decks import SAVE, TOPICS, bullets, home_of, house_deck, menu
 
 PATH, FOOTER, NUMBERS = "Documents/audit-findings.pptx", "footer", "slide numbers"
 FOOT = Box(2, 17.6, 9, 1)

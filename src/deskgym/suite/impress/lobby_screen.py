@@ -3,9 +3,10 @@ from random import Random
 from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring.compare import same_items
 from deskgym.authoring.slides import Box, Deck, Slide, add_table, hide, set_transition
+from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
 from deskgym.suite._world import PRODUCTS
-from deskgym.suite.impress._decks import SAVE, TOPICS, bullets, home_of, house_deck, opened
+from deskgym.suite.impress._decks import SAVE, TOPICS, bullets, home_of, house_deck
 
 PATH, EFFECT, TIMING = "Documents/lobby-screen.pptx", "transition", "timing"
 TIME = "click('After:', role='spin-button', count=3)"

@@ -3,9 +3,10 @@ from random import Random
 
 from deskgym import Alternative, NearMiss, Scenario, Task
 from deskgym.authoring.slides import Deck, hide, keep, rewrite, set_lines, set_notes
+from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
 from deskgym.suite._world import DEPARTMENTS, people, sentence
-from deskgym.suite.impress._decks import SAVE, TOPICS, bullets, home_of, house_deck, menu, opened, turn_to
+from deskgym.suite.impress._decks import SAVE, TOPICS, bullets, home_of, house_deck, menu, turn_to
 
 PATH, ORDER = "Documents/team-meeting.pptx", "slides in order"
 

@@ -6,9 +6,10 @@ from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring.compare import equal, holds
 from deskgym.authoring.slides import Box, Deck, Slide, add_table, place, plain, rewrite
 from deskgym.suite._material import FIRMS
+from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
 from deskgym.suite._world import PRODUCTS, people
-from deskgym.suite.impress._decks import SAVE, home_of, house_deck, menu, opened, turn_to
+from deskgym.suite.impress._decks import SAVE, home_of, house_deck, menu, turn_to
 
 PATH, SLIDE, TABLE = "Documents/quotes.pptx", "Comparison", "table"
 HEADER, ROOM = ("Supplier", "Price", "Delivery"), Box(3, 5, 24, 8)

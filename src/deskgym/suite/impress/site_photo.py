@@ -4,10 +4,11 @@ from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring.compare import all_of, equal, holds
 from deskgym.authoring.pictures import encoded, identified, picture
 from deskgym.authoring.slides import Box, Deck, Slide, add_picture, place, remove
+from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
 from deskgym.suite._world import TOWNS
 from deskgym.suite.gimp._photos import landscapes, write
-from deskgym.suite.impress._decks import SAVE, home_of, house_deck, menu, opened, turn_to
+from deskgym.suite.impress._decks import SAVE, home_of, house_deck, menu, turn_to
 
 PATH, FOLDER, PHOTO, PLACE = "Documents/depot-sites.pptx", "Pictures/Sites", "right photo", "size and place"
 TEXT, INCH = Box(1.69, 4.45, 15, 12), 2.54

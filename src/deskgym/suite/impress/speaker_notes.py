@@ -5,9 +5,10 @@ from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring import setup
 from deskgym.authoring.compare import equal
 from deskgym.authoring.slides import Box, Deck, Edit, Slide, add_text, plain, set_notes
+from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
 from deskgym.suite._world import people
-from deskgym.suite.impress._decks import SAVE, TOPICS, bullets, home_of, house_deck, menu, opened
+from deskgym.suite.impress._decks import SAVE, TOPICS, bullets, home_of, house_deck, menu
 
 PATH, POINTS, NOTES = "Documents/town-hall.pptx", "Documents/talking-points.txt", "speaker notes"
 CUES = (

@@ -3,9 +3,10 @@ from random import Random
 from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring.compare import equal
 from deskgym.authoring.slides import Deck, Slide, add_slide, keep, read, restyle, rewrite, set_lines
+from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
 from deskgym.suite._world import DEPARTMENTS
-from deskgym.suite.impress._decks import SAVE, TOPICS, bullets, home_of, house_deck, lists, menu, opened, turn_to
+from deskgym.suite.impress._decks import SAVE, TOPICS, bullets, home_of, house_deck, lists, menu, turn_to
 
 PATH, FIRST, SECOND, LOOK = "Documents/operations-review.pptx", "first part", "second part", "same look"
 

@@ -8,6 +8,7 @@ from deskgym.authoring.compare import all_of, equal, holds
 from deskgym.authoring.files import Home, file
 from deskgym.authoring.pictures import encoded, has_form, looks_like, painted, picture, retouched, rgba
 from deskgym.authoring.slides import Box, Deck, Slide, add_picture, place, remove
+from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
 from deskgym.suite._world import TOWNS
 from deskgym.suite.gimp import _gimp as ui
@@ -67,7 +68,7 @@ def build(rng: Random) -> Scenario:
         f"none of the page round it (losing up to {TRIM} pixels at each edge is fine), turn it upright, and export it "
         f"unscaled as {path}. Then put that picture on {town}'s slide in our-sites.pptx, undistorted and clear of the "
         "title, and save the presentation. Leave the scan and the other slides as they are.",
-        setup=[home.write, impress.opened(DECK), ui.gimp(SCAN)],
+        setup=[home.write, opened(DECK), ui.gimp(SCAN)],
         checks=[
             Check("photo exported", [result], exported),
             deck.on("photo on its slide", [title], pictured),

@@ -4,11 +4,10 @@ from typing import Any
 import docx
 
 from deskgym import Alternative, NearMiss, Scenario, Task
-from deskgym.authoring import setup
-from deskgym.authoring.files import Home
 from deskgym.authoring.sheets import Book, same_cells, xlsx
 from deskgym.core.grade import Verdict
 from deskgym.suite._material import FIRMS, saved
+from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
 from deskgym.suite._world import PRODUCTS, STREETS, TOWNS, people
 from deskgym.suite.calc._calc import MONEY, SAVE, Opened, enter, filtered, folded, to_calc
@@ -72,7 +71,7 @@ def build(rng: Random) -> Scenario:
         instruction="A supplier has written about its prices; the letter is open. Update price-list.xlsx so that the "
         "purchase prices are those that apply on 1 June 2025, and set the status of anything that this supplier stops "
         'selling to "Discontinued". Change nothing else, and save.',
-        setup=[*sheet.setup, setup.start("libreoffice", Home.path(LETTER), window="supplier-letter.docx")],
+        setup=[*sheet.setup, opened(LETTER)],
         checks=[
             sheet.cells("new prices", wanted),
             sheet.check("status", status),

@@ -9,9 +9,9 @@ from deskgym.authoring.mail import Attachment, Mail, Message, only_attachment
 from deskgym.authoring.pdfs import page_texts, text_pdf
 from deskgym.core.grade import Change
 from deskgym.suite._material import FIRMS, saved
+from deskgym.suite._office import menu
 from deskgym.suite._tags import tags
 from deskgym.suite._world import clutter, paragraph
-from deskgym.suite.calc._calc import menu
 from deskgym.suite.thunderbird._post import (
     REPLY,
     SEND,

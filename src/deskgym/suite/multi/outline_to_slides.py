@@ -2,6 +2,7 @@ from random import Random
 
 from deskgym import Alternative, NearMiss, Scenario, Task
 from deskgym.authoring.slides import Deck, add_slide, keep, plain, rewrite, set_lines
+from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
 from deskgym.suite._world import paragraph
 from deskgym.suite.impress._decks import (
@@ -12,7 +13,6 @@ from deskgym.suite.impress._decks import (
     house_deck,
     lists,
     menu,
-    opened,
     switch_to,
     turn_to,
     write_slide,

@@ -8,9 +8,10 @@ from deskgym.authoring.pdfs import page_texts, text_pdf
 from deskgym.authoring.sheets import Spreadsheet, xlsx
 from deskgym.core.grade import Change, Probe
 from deskgym.suite._material import FIRMS
+from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
 from deskgym.suite._world import STREETS, TOWNS, people
-from deskgym.suite.writer._desk import Desk, export_as, opened, retype, switch_to
+from deskgym.suite.writer._desk import Desk, export_as, retype, switch_to
 from deskgym.suite.writer._papers import paper
 
 FOLDER = "Documents/Receivables"

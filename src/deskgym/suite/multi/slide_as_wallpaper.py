@@ -14,10 +14,11 @@ from deskgym.core.desktop import Desktop
 from deskgym.core.errors import BadResult
 from deskgym.core.grade import Probe
 from deskgym.suite._material import MONTHS
+from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
 from deskgym.suite._world import TOWNS, clutter
 from deskgym.suite.gimp._photos import landscapes
-from deskgym.suite.impress._decks import house_deck, menu, opened, turn_to
+from deskgym.suite.impress._decks import house_deck, menu, turn_to
 
 DECK, TARGET, EXPORTED, SHOWN = "Documents/open-days.pptx", "Pictures/open-day.png", "slide exported", "wallpaper"
 BACKGROUND, SCHEME = "/org/gnome/desktop/background/picture-uri", "/org/gnome/desktop/interface/color-scheme"

@@ -7,9 +7,10 @@ from deskgym.authoring.compare import holds
 from deskgym.authoring.documents import Document, Table, lines, plain, same_lines
 from deskgym.authoring.files import Home
 from deskgym.authoring.sheets import Spreadsheet, xlsx
+from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
 from deskgym.suite._world import PRODUCTS, TOWNS
-from deskgym.suite.writer._desk import SAVE, Desk, find, opened, switch_to
+from deskgym.suite.writer._desk import SAVE, Desk, find, switch_to
 from deskgym.suite.writer._papers import Block, paper, prose
 
 PATH, BOOK = "Documents/Reports/branch-report.docx", "Documents/Reports/units-sold.xlsx"

@@ -7,6 +7,7 @@ from deskgym.authoring.files import Home
 from deskgym.authoring.sheets import Book, Spreadsheet
 from deskgym.core.grade import Verdict
 from deskgym.suite._material import FIRMS, workbook
+from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
 
 PATH, NOTE = "Documents/shipments.xlsx", "Documents/dispatch-note.txt"
@@ -30,7 +31,7 @@ def build(rng: Random) -> Scenario:
         "shipments.xlsx, change nothing else, and save the spreadsheet.",
         setup=[
             home.write,
-            setup.start("libreoffice", home.path(PATH), window="shipments.xlsx"),
+            opened(PATH),
             setup.start("gedit", home.path(NOTE), window="dispatch-note.txt"),
         ],
         checks=[sheet.check("tracking number", entered), sheet.unchanged(cell), home.untouched],

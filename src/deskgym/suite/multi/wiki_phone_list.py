@@ -8,10 +8,11 @@ from deskgym.authoring.files import Home, replaced
 from deskgym.authoring.sheets import Spreadsheet, xlsx
 from deskgym.authoring.wiki import Wiki, read_page
 from deskgym.core.grade import Change, Probe
+from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
 from deskgym.suite._world import DEPARTMENTS, clutter, people
 from deskgym.suite.multi._intranet import EDIT, PUBLISH, intranet, page
-from deskgym.suite.writer._desk import opened, switch_to
+from deskgym.suite.writer._desk import switch_to
 
 BOOK, PAGE = "Documents/Facilities/staff-moves.xlsx", "office:phone_list"
 HEADER, CLOSING = "^ Name ^ Department ^ Room ^ Extension ^", "In an emergency, dial 0 for reception."

@@ -1,14 +1,13 @@
 """What the tasks on a text document share: its place among the user's files, and the turns of common gestures."""
 
 from collections.abc import Mapping, Sequence
-from posixpath import basename, dirname
+from posixpath import dirname
 from random import Random
 
-from deskgym.authoring import setup
 from deskgym.authoring.documents import DocumentFile
 from deskgym.authoring.files import Home
 from deskgym.core.grade import Change, Probe
-from deskgym.core.task import SetupStep
+from deskgym.suite._office import opened
 from deskgym.suite._world import clutter
 from deskgym.suite.writer._papers import Block, paper
 
@@ -38,11 +37,6 @@ class Desk(DocumentFile):
         return {self.probe: lambda _: paper(blocks, header=header, footer=footer)}
 
 
-def opened(path: str) -> SetupStep:
-    """Opens a file of the home folder in LibreOffice."""
-    return setup.start("libreoffice", Home.path(path), window=basename(path))
-
-
 def find(text: str) -> list[str]:
     """Selects the next occurrence of `text`."""
     return ["hotkey('ctrl', 'f')", "wait('Find Next')", f"type({text + chr(10)!r})", "press('esc')"]
@@ -51,14 +45,6 @@ def find(text: str) -> list[str]:
 def retype(old: str, new: str) -> list[str]:
     """Types over the next occurrence of `old`."""
     return [*find(old), f"type({new!r})"]
-
-
-def menu(top: str, *names: str) -> list[str]:
-    """Picks an item from the menu bar."""
-    turns = [f"click({top!r}, role='menu')"]
-    for name in names:
-        turns += [f"wait({name!r})", f"click({name!r})"]
-    return turns
 
 
 def export_as(path: str) -> list[str]:

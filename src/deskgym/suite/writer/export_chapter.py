@@ -8,9 +8,10 @@ from deskgym.authoring.documents import removing, same_lines
 from deskgym.authoring.files import file
 from deskgym.authoring.pdfs import page_texts, text_pdf
 from deskgym.core.grade import Change, Probe
+from deskgym.suite._office import menu
 from deskgym.suite._tags import tags
 from deskgym.suite._world import TOWNS, people
-from deskgym.suite.writer._desk import Desk, export_as, find, menu
+from deskgym.suite.writer._desk import Desk, export_as, find
 from deskgym.suite.writer._papers import NEW_PAGE, mark, paper, prose
 
 FOLDER = "Documents/Audits"

@@ -4,9 +4,10 @@ from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring.compare import equal, holds
 from deskgym.authoring.documents import Document, Section, plain, removing
 from deskgym.suite._material import MONTHS
+from deskgym.suite._office import menu
 from deskgym.suite._tags import tags
 from deskgym.suite._world import DEPARTMENTS, TOWNS
-from deskgym.suite.writer._desk import SAVE, Desk, find, menu
+from deskgym.suite.writer._desk import SAVE, Desk, find
 from deskgym.suite.writer._papers import LANDSCAPE_ENDS, NEW_PAGE, PORTRAIT_ENDS, Block, paper, prose
 
 PATH = "Documents/Facilities/energy-report.docx"

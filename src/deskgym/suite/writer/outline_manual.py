@@ -19,9 +19,10 @@ from deskgym.authoring.documents import (
     restyling,
     same_lines,
 )
+from deskgym.suite._office import menu
 from deskgym.suite._tags import tags
 from deskgym.suite._world import TOWNS
-from deskgym.suite.writer._desk import SAVE, Desk, find, menu
+from deskgym.suite.writer._desk import SAVE, Desk, find
 from deskgym.suite.writer._papers import paper, prose
 
 PATH, PLACE = "Documents/Manuals/site-manual.docx", "[Table of contents goes here]"

@@ -3,10 +3,10 @@ from random import Random
 import docx
 
 from deskgym import Alternative, NearMiss, Scenario, Task
-from deskgym.authoring import setup
 from deskgym.authoring.documents import DocumentFile, removing, replacing, restyling
 from deskgym.authoring.files import Home
 from deskgym.suite._material import FIRMS, saved
+from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
 
 PATH = "Documents/agreement.docx"
@@ -39,7 +39,7 @@ def build(rng: Random) -> Scenario:
     return Scenario(
         instruction=f"{old} is now called {new}. Update the name everywhere in agreement.docx, leave the rest of "
         "the wording as it is, and save the file.",
-        setup=[home.write, setup.start("libreoffice", home.path(PATH), window="agreement.docx")],
+        setup=[home.write, opened(PATH)],
         checks=[file.worded("name replaced", wanted), file.styled("formatting kept", wanted), home.untouched],
         solution=[
             "hotkey('ctrl', 'h')",

@@ -8,9 +8,10 @@ from docx.oxml.ns import qn
 from deskgym import Alternative, Check, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring.compare import all_of, equal, holds
 from deskgym.authoring.documents import Document, Edit, Paragraph, adding, paragraph_with, plain, removing, replacing
+from deskgym.suite._office import menu
 from deskgym.suite._tags import tags
 from deskgym.suite._world import PROJECTS, day, people
-from deskgym.suite.writer._desk import SAVE, Desk, menu
+from deskgym.suite.writer._desk import SAVE, Desk
 from deskgym.suite.writer._papers import NEW_PAGE, Block, paper, prose
 
 PATH = "Documents/Quality/test-plan.docx"

@@ -5,9 +5,10 @@ from random import Random
 from deskgym import Alternative, Check, NearMiss, Scenario, Task
 from deskgym.authoring.documents import Document, Paragraph, adding, plain, read_document, removing, same_lines
 from deskgym.suite._material import FIRMS
+from deskgym.suite._office import menu
 from deskgym.suite._tags import tags
 from deskgym.suite._world import people
-from deskgym.suite.writer._desk import SAVE, Desk, menu
+from deskgym.suite.writer._desk import SAVE, Desk
 from deskgym.suite.writer._papers import mark, paper
 
 PATH = "Documents/Contracts/service-agreement.docx"
