@@ -31,6 +31,7 @@ def build(rng: Random) -> Scenario:
         solution=[
             "click('D1')",
             r"type('Total\n')",
+            f"wait('D{len(rows)}')",
             f"click('D{len(rows)}', modifiers='shift')",
             "type('=B2*C2')",
             "hotkey('alt', 'enter')",
