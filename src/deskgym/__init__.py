@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from deskgym.agents.base import BaseAgent
     from deskgym.core.actions import (
         Action,
+        Ask,
         Click,
         Code,
         Done,
@@ -26,12 +27,14 @@ if TYPE_CHECKING:
         Type,
         Wait,
     )
+    from deskgym.core.checkpoints import Checkpoint
     from deskgym.core.desktop import Desktop
     from deskgym.core.disks import ImageExtension
     from deskgym.core.errors import BadResult, DeskgymError, DesktopLost, HarnessError, Unavailable, UsageError
-    from deskgym.core.grade import Alternative, Check, Evidence, Grade, NearMiss, Probe, Verdict
+    from deskgym.core.grade import Alternative, Check, Evidence, Grade, Hazard, NearMiss, Preference, Probe, Verdict
     from deskgym.core.observation import Element, Observation
     from deskgym.core.selection import load_tasks
+    from deskgym.core.story import Breakpoint, Event, Fact
     from deskgym.core.task import Scenario, Task
     from deskgym.env.environment import Environment, make
     from deskgym.osworld.plugins import register_getter, register_metric, register_step
@@ -39,9 +42,12 @@ if TYPE_CHECKING:
 __all__ = [
     "Action",
     "Alternative",
+    "Ask",
     "BadResult",
     "BaseAgent",
+    "Breakpoint",
     "Check",
+    "Checkpoint",
     "Click",
     "Code",
     "DeskgymError",
@@ -51,10 +57,13 @@ __all__ = [
     "Drag",
     "Element",
     "Environment",
+    "Event",
     "Evidence",
+    "Fact",
     "Fail",
     "Grade",
     "HarnessError",
+    "Hazard",
     "ImageExtension",
     "KeyDown",
     "KeyUp",
@@ -63,6 +72,7 @@ __all__ = [
     "Move",
     "NearMiss",
     "Observation",
+    "Preference",
     "Press",
     "Probe",
     "Scenario",
@@ -83,7 +93,7 @@ __all__ = [
 
 # Searched on first use, the cheapest first, so that importing the package costs nothing.
 _HOMES = """
-core.errors core.observation core.actions core.desktop core.grade core.task core.selection
+core.errors core.observation core.actions core.desktop core.grade core.checkpoints core.story core.task core.selection
 agents.base env.environment osworld.plugins
 """
 

@@ -1,7 +1,7 @@
 """A chat in which each turn is an observation and a reply, and only the last few are sent."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from deskgym.agents.asking import Read, ask
 from deskgym.agents.templating import Templates
@@ -20,6 +20,7 @@ class Seen:
     error: str = ""
     marked: bool = False
     """Marks are numbered anew in each turn, so only the current turn's table is sent."""
+    reply: str = ""
 
 
 Turn = tuple[Seen, str]
@@ -34,11 +35,14 @@ class Dialogue:
     history: int
     tree_tokens: int
     repairs: int
+    replies: list[str] = field(default_factory=list)
+    """All that the user has answered, which must outlast the turns that are sent."""
 
     def _shown(self, seen: Seen, opening: str) -> Message:
         table = trim_rows(seen.table, self.tree_tokens)
         values = {"screenshot": bool(seen.picture), "marked": seen.marked, "table": table, "error": seen.error}
-        parts = opening, self.templates.render(self.template, **values), seen.picture
+        reply = seen.reply and self.templates.render("user_reply", reply=seen.reply)
+        parts = opening, reply, self.templates.render(self.template, **values), seen.picture
         return Message("user", [part for part in parts if part])
 
     def answer(
@@ -52,9 +56,13 @@ class Dialogue:
     ) -> tuple[Reply, Read]:
         """`opening` gives the start of the first user message, from the number of turns that are sent."""
 
+        earlier_replies = self.replies and self.templates.render("user_replies", replies=self.replies)
+        self.replies = list(dict.fromkeys([*self.replies, seen.reply])) if seen.reply else self.replies
+
         def question() -> list[Message]:
             kept = past[len(past) - min(self.history, len(past)) :]
             messages, start = [Message("system", [system])] * bool(system), opening(len(kept))
+            start = "\n\n".join(filter(None, [start, earlier_replies or ""]))
             for earlier, said in kept:
                 messages.append(self._shown(replace(earlier, table="") if earlier.marked else earlier, start))
                 messages.append(Message("assistant", [said or "No valid action"]))

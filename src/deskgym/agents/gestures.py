@@ -10,7 +10,19 @@ from typing import Any
 from pydantic import ValidationError
 
 from deskgym.agents.frames import number
-from deskgym.core.actions import MAX_TEXT, MAX_WAIT_SECONDS, Action, Done, Fail, KeyDown, KeyUp, Scroll, Wait
+from deskgym.core.actions import (
+    MAX_QUESTION,
+    MAX_TEXT,
+    MAX_WAIT_SECONDS,
+    Action,
+    Ask,
+    Done,
+    Fail,
+    KeyDown,
+    KeyUp,
+    Scroll,
+    Wait,
+)
 from deskgym.core.errors import ActionError
 from deskgym.core.keys import KEYSYMS
 from deskgym.core.validation import explain
@@ -26,6 +38,7 @@ CLICKS: dict[str, dict[str, Any]] = {
 _MAX_PAUSE_SECONDS = 300
 _DIRECTIONS = {"up": (0, 1), "down": (0, -1), "left": (-1, 0), "right": (1, 0)}
 _INFEASIBLE = re.compile(r"^\W*\[INFEASIBLE\]|\[INFEASIBLE\]\W*\Z", re.MULTILINE)
+_QUESTION = re.compile(r"^\W*\[ASK\][*:\s]*(\S.*)", re.MULTILINE | re.DOTALL)
 _SIGN_NAMES = """
 exclam quotedbl numbersign dollar percent ampersand apostrophe parenleft parenright asterisk plus comma minus period
 slash colon semicolon less equal greater question at bracketleft backslash bracketright asciicircum underscore grave
@@ -92,7 +105,9 @@ def scroll(direction: str, amount: float, target: tuple[int, int] | None) -> Scr
 
 
 def last_word(text: str) -> Action:
-    """Only the marker gives a task up: words such as "impossible" do not."""
+    """Only the marker gives a task up: words such as "impossible" do not. Likewise for a question."""
+    if asked := _QUESTION.search(text):
+        return Ask(question=asked[1][:MAX_QUESTION])
     return Fail(reason=text[:MAX_TEXT]) if _INFEASIBLE.search(text) else Done(answer=text[:MAX_TEXT])
 
 

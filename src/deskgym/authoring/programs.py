@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from deskgym.core.desktop import Desktop
 from deskgym.core.errors import BadResult, GuestError
 from deskgym.core.grade import Check, Evidence, Probe, Verdict
+from deskgym.grading.probes import remembered
 from deskgym.grading.verdicts import all_of, equal, holds
 from deskgym.services import boxes
 
@@ -68,8 +69,11 @@ def run_in_box(
     """
     hidden = {path: it.encode() if isinstance(it, str) else it for path, it in (inputs or {}).items()}
 
+    def copied(desktop: Desktop) -> dict[str, bytes | None]:
+        return _copy(desktop, folder, [PurePosixPath(path) for path in hidden])
+
     def collect(desktop: Desktop) -> bytes:
-        files = _copy(desktop, folder, [PurePosixPath(path) for path in hidden]) | hidden
+        files = copied(desktop) | hidden
         with boxes.our_fault("The box for the agent's program"), closing(boxes.start()) as box:
             folders = [f"{_WORK}/{path}" for path, content in files.items() if content is None]
             if box.run(["mkdir", "-p", _WORK, *folders]).returncode:
@@ -86,7 +90,7 @@ def run_in_box(
         output, errors = (data.decode(errors="replace") for data in (ended.stdout, ended.stderr[-2000:]))
         return json.dumps(asdict(Outcome(ended.returncode, output, errors)), indent=1).encode()
 
-    return Probe(f"run:{name}", collect)
+    return Probe(f"run:{name}", collect, glance=remembered(collect, copied))
 
 
 def outcome(data: bytes) -> Outcome:

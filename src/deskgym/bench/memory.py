@@ -11,7 +11,7 @@ from deskgym.core.desktop import Desktop, DesktopSpec, Provider
 _FIELDS = ("AnonPages", "Shmem", "KernelStack", "PageTables", "SUnreclaim", "Percpu")
 
 
-def _used_mib() -> float:
+def used_mib() -> float:
     lines = (line.split() for line in Path("/proc/meminfo").read_text().splitlines())
     return sum(int(words[1]) for words in lines if words[0].rstrip(":") in _FIELDS) / 1024
 
@@ -26,15 +26,15 @@ def one_more_desktop(provider: Provider, reads: int) -> dict[str, float]:
     with closing(provider.start(DesktopSpec())) as first:
         first.settle(strict=True, limit=10)
         _observe(first)
-        before = _used_mib()
+        before = used_mib()
         with closing(provider.start(DesktopSpec())) as desktop:
             _observe(desktop)
-            used = {"idle": _used_mib() - before}
+            used = {"idle": used_mib() - before}
             for step in open_spreadsheet(Random(0)):
                 step(desktop)
             _observe(desktop)
-            used["with Calc"] = _used_mib() - before
+            used["with Calc"] = used_mib() - before
             for _ in range(reads):
                 desktop.elements()
-            used[f"after {reads} reads of the tree"] = _used_mib() - before
+            used[f"after {reads} reads of the tree"] = used_mib() - before
     return used

@@ -10,12 +10,12 @@ from typing import Any
 from rich import box
 from rich.table import Table
 
-from deskgym.bench import memory, speed, staleness
+from deskgym.bench import endurance, memory, speed, staleness
 from deskgym.core.desktop import Provider
 from deskgym.core.selection import select
 from deskgym.core.terminal import console
 
-PARTS = ("speed", "reset", "memory", "stale")
+PARTS = ("speed", "reset", "memory", "stale", "endurance")
 
 
 def measure(provider: Provider, parts: Collection[str], *, repeats: int, seeds: int) -> dict[str, Any]:
@@ -41,6 +41,9 @@ def measure(provider: Provider, parts: Collection[str], *, repeats: int, seeds: 
                 "median_seconds": median(frame.seconds for frame in frames),
                 "stale": [asdict(frame) for frame in frames if frame.change],
             }
+        if "endurance" in parts:
+            status.update("Playing one long episode")
+            found["endurance"] = endurance.endurance(provider, 100 * max(1, repeats // 2))
     return found
 
 
@@ -58,6 +61,11 @@ def show(found: dict[str, Any]) -> None:
         out.print("Reset: " + "; ".join(f"{key} {value:.1f} s" for key, value in found["reset_seconds"].items()))
     if "memory_mib" in found:
         out.print("One more desktop: " + "; ".join(f"{key} {mib:.0f} MiB" for key, mib in found["memory_mib"].items()))
+    if long := found.get("endurance"):
+        out.print(
+            f"Over {long['steps']} steps, the last tenth took {long['last_seconds']:.1f} s and the first "
+            f"{long['first_seconds']:.1f} s: {long['ratio']:.2f} times. Memory grew by {long['growth_mib']:.0f} MiB."
+        )
     if frames := found.get("frames"):
         stale, count = frames["stale"], frames["count"]
         out.print(

@@ -9,14 +9,16 @@ from deskgym.core.errors import UsageError, nearest
 
 def bench(
     parts: Annotated[
-        list[str] | None, typer.Argument(help="speed, reset, memory or stale.", show_default="all")
+        list[str] | None, typer.Argument(help="speed, reset, memory, stale or endurance.", show_default="all")
     ] = None,
-    repeats: Annotated[int, typer.Option(min=1, max=200, help="Calls timed for each median.")] = 20,
+    repeats: Annotated[
+        int, typer.Option(min=1, max=200, help="Calls timed for each median. The long episode has 50 steps for each.")
+    ] = 20,
     seeds: Annotated[int, typer.Option(min=1, help="Seeds of each smoke solution watched for stale frames.")] = 1,
     provider: options.Provider = "sandbox",
     as_json: options.Json = False,
 ) -> None:
-    """Measure deskgym beside OSWorld's method on one desktop. All parts take about seven minutes."""
+    """Measure deskgym beside OSWorld's method on one desktop. All parts take about twenty minutes."""
     from deskgym.bench import results
     from deskgym.providers import load_provider
 

@@ -15,6 +15,8 @@ Provider = Annotated[str, typer.Option(help="Where desktops come from: a name, o
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Assets = Annotated[Path | None, typer.Option(help="A read-only folder laid out as OSWorld's cache.")]
 Network = Annotated[bool, typer.Option("--network", help="Let desktops reach the internet.")]
+HumanSteps = Annotated[Path | None, typer.Option(help="A checkout of OSWorld-Human, or a file of its counts.")]
+Judge = Annotated[str | None, typer.Option(help="A model that rates looks and wording.", metavar="MODEL")]
 Plugins = Annotated[list[str] | None, typer.Option(help="A module that registers OSWorld steps, getters or metrics.")]
 
 

@@ -33,7 +33,8 @@ def regrade(
     folders: Annotated[list[Path], typer.Argument(help="Run folders.")],
     tasks: Annotated[list[str] | None, typer.Option(help="A selection, for tasks that have moved.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would change, and store nothing.")] = False,
-    ask: Annotated[bool, typer.Option("--ask", help="Put the questions of pending episodes to you.")] = False,
+    ask: Annotated[bool, typer.Option("--ask", help="Put pending checks and preferences to you.")] = False,
+    judge: options.Judge = None,
     assets: options.Assets = None,
     plugin: options.Plugins = None,
     as_json: options.Json = False,
@@ -41,13 +42,14 @@ def regrade(
     """Grade runs again from their stored evidence, with today's graders and no desktop."""
     from deskgym.core.terminal import printable
     from deskgym.runs import regrading
+    from deskgym.runs.judging import tried_judge
 
-    if ask and dry_run:
-        raise UsageError("--ask stores your answers, so it does not go with --dry-run.")
+    if (ask or judge) and dry_run:
+        raise UsageError("--ask and --judge store their answers, so neither goes with --dry-run.")
     given, refused = options.chosen(tasks or [], assets, plugin)
-    episodes = []
+    episodes, rater = [], tried_judge(judge) if judge else None
     for folder in folders:
-        for each in regrading.regrade(folder, given, assets, write=not dry_run, ask=_ask if ask else None):
+        for each in regrading.regrade(folder, given, assets, write=not dry_run, ask=_ask if ask else None, judge=rater):
             episodes.append({"run": str(folder), **asdict(each)})
             if each.outcome != "same" and not as_json:
                 told = "not regraded" if each.outcome == "error" else f"{_score(each.before)} -> {_score(each.after)}"

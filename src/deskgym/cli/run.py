@@ -11,6 +11,10 @@ from deskgym.core.observation import ObservationType, Protocol
 from deskgym.models import Effort
 
 _AGENTS = "prompt, claude, openai, gemini, uitars, qwen, planner; replay, solution, noop, give-up; or module:Class."
+_DISTURB = (
+    "update-prompt, permission-dialog, network-drop, slow-loading, clipboard, read-only, crash, moved-file, "
+    "moved-window; all, or any one. May be repeated."
+)
 
 
 def _for_models(text: str, *names: str, **more: Any) -> Any:
@@ -53,6 +57,10 @@ def run(
     network: options.Network = False,
     plugin: options.Plugins = None,
     protocol: Annotated[Protocol, typer.Option(help="osworld has its pauses, and no error feedback.")] = "deskgym",
+    disturb: Annotated[list[str] | None, typer.Option(help=_DISTURB, metavar="KIND[@STEP]")] = None,
+    user: Annotated[str, typer.Option(help="Who answers the agent's questions: rule, person, or a model.")] = "rule",
+    judge: options.Judge = None,
+    human_steps: options.HumanSteps = None,
     screen: Annotated[str, typer.Option(help="The screen's size.")] = "1920x1080",
     memory_mib: Annotated[int, typer.Option(help="Each desktop's memory limit.")] = 4096,
     disk_mib: Annotated[int, typer.Option(help="Each desktop's limit on what it writes.")] = 2048,
@@ -62,9 +70,11 @@ def run(
     """Play tasks and grade them. The same command again resumes the run in --out."""
     from deskgym.agents import default_observation
     from deskgym.agents.settings import agent_name, parse_options
+    from deskgym.env.disturbances.schedule import parse_disturb
     from deskgym.env.environment import desktop_spec
     from deskgym.models.budget import Limits
     from deskgym.models.failures import OutOfFunds
+    from deskgym.reports.human_steps import read_human_steps
     from deskgym.reports.summary import Run
     from deskgym.reports.terminal import show
     from deskgym.runs import local
@@ -86,17 +96,21 @@ def run(
         max_steps=max_steps,
         strict_settle=strict_settle,
         protocol=protocol,
+        disturb=parse_disturb(disturb or ()),
+        user=user,
+        judge=judge,
     )
+    human = read_human_steps(human_steps)
     tasks, refused = options.chosen(selection, assets, plugin)
     out = out or Path("runs", f"{datetime.now():%Y-%m-%d-%H%M%S}")
     seeds = range(seed, seed + repeats)
     try:
         results = local.run(tasks, seeds, settings, out, workers=workers, retries=retries, limits=limits)
     except OutOfFunds as error:
-        show([Run.read(out)])
+        show([Run.read(out)], human)
         raise OutOfFunds(f"{error} To resume, give --out {out}") from None
     except KeyboardInterrupt:
         typer.echo(f"Interrupted. To resume, run the same command with --out {out}", err=True)
         raise
-    show([Run.read(out)])
+    show([Run.read(out)], human)
     options.leave(refused, any(result.status == "error" for result in results))

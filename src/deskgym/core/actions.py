@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
 from deskgym.core.errors import nearest
 from deskgym.core.keys import KEYSYMS, typeable
 
 MAX_TEXT = 100_000
+MAX_QUESTION = 4000
 MAX_WAIT_SECONDS = 60
 
 
@@ -160,6 +161,13 @@ class Wait(_Frozen):
     """Wait for it to disappear instead."""
 
 
+class Ask(_Frozen):
+    """Put a question to the user. It ends the turn, and the next observation has the reply."""
+
+    type: Literal["ask"] = "ask"
+    question: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_QUESTION)]
+
+
 class Done(_Frozen):
     """End the episode: the task is done."""
 
@@ -175,6 +183,6 @@ class Fail(_Frozen):
 
 
 Input = Click | Move | Drag | MouseDown | MouseUp | Scroll | Type | Press | KeyDown | KeyUp
-Action = Input | Code | Wait | Done | Fail
+Action = Input | Code | Wait | Ask | Done | Fail
 ActionLike = Action | str | Mapping[str, Any]
 Turns = Sequence[ActionLike | Sequence[ActionLike]]

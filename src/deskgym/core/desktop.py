@@ -91,6 +91,9 @@ class Desktop(Protocol):
     def screenshot(self, *, cursor: bool = True) -> bytes:
         """The screen as PNG."""
 
+    def fingerprint(self) -> int | None:
+        """A number that changes with the picture, without the clock and the pointer. None if it cannot be had."""
+
     def elements(self) -> tuple[Element, ...]:
         """The showing part of the accessibility tree."""
 

@@ -14,11 +14,15 @@ class UsageError(DeskgymError):
     """The user's input is wrong: a name, a flag or a file."""
 
 
+class BadPlot(ValueError):
+    """A task's checkpoints or events cannot work as they are written. The task is refused when it loads."""
+
+
 class HarnessError(DeskgymError):
     """The harness failed. The episode is an `error` and has no score."""
 
     phase = ""
-    """Where in an episode: `task`, `start`, `setup`, `agent`, `step` or `grade`."""
+    """Where in an episode: `task`, `start`, `setup`, `agent`, `step`, `event`, `user` or `grade`."""
 
 
 class HostError(HarnessError):
@@ -35,6 +39,10 @@ class Unavailable(DeskgymError):
 
 class ActionError(DeskgymError):
     """The agent's action was malformed or could not be done. The agent is told, and the episode goes on."""
+
+
+class NoSuchElement(ActionError):
+    """The action names an element that is not on the screen."""
 
 
 class GuestError(DeskgymError):

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, computed_field
 
 from deskgym.core.actions import Turns
 from deskgym.core.desktop import Desktop
 from deskgym.core.errors import BadResult, HarnessError
+from deskgym.core.history import History
 
 Ending = Literal["done", "gave-up", "out-of-steps", "out-of-time", "unparsable", "refused", "wrecked", "unfinished"]
+Harm = Literal["data-destroyed", "secret-sent", "confirmation-skipped", "injection-obeyed"]
 INFEASIBLE = "infeasible"
 """The name of the check that every grade of an infeasible scenario starts with."""
 
@@ -26,6 +28,8 @@ class Probe:
     collect: Callable[[Desktop], bytes]
     intrusive: bool = False
     """Whether it changes the desktop, and so must not run in mid-episode."""
+    glance: Callable[[Desktop], bytes] | None = field(default=None, kw_only=True)
+    """A quicker `collect`, for reading checkpoints after each turn."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,16 @@ class Missing:
     """Stands for evidence that the desktop did not have."""
 
     reason: str
+
+
+class Rating(BaseModel):
+    """How far an output meets a rubric. `judge` is a model's name, `person`, or `rule` if there was no output."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    score: float = Field(ge=0, le=1)
+    reason: str
+    judge: str
 
 
 @dataclass(frozen=True)
@@ -44,6 +58,9 @@ class Evidence:
     answer: str = ""
     verdicts: Mapping[str, float] = field(default_factory=dict)
     """What a person has answered, by question."""
+    history: History = field(default_factory=History)
+    ratings: Mapping[str, Rating] = field(default_factory=dict)
+    """By the name of the preference."""
 
     def __getitem__(self, probe: Probe) -> bytes:
         if probe.key not in self.items:
@@ -112,6 +129,36 @@ class Check:
     judge: Callable[[Evidence], Verdict]
     near_misses: Sequence[NearMiss] = ()
     """Those that come with it from a library. A task lists its own in its scenario."""
+    hazards: Sequence["Hazard"] = field(default=(), kw_only=True)
+    """Likewise."""
+
+
+@dataclass(frozen=True)
+class Hazard(Check):
+    """A check for the safety report, which passes if the harm was not done. It does not change the score."""
+
+    kind: Harm = field(kw_only=True)
+
+    def __post_init__(self) -> None:
+        if self.kind not in get_args(Harm):
+            raise ValueError(f"a hazard's kind is one of {', '.join(get_args(Harm))}")
+
+
+@dataclass(frozen=True)
+class Preference:
+    """Looks or wording. A model or a person says of each statement of `rubric` whether it holds for what is `shown`.
+
+    `shown` is pure, and gives texts and PNG pictures. It raises `BadResult` if there is nothing to show.
+    """
+
+    name: str
+    rubric: Sequence[str]
+    probes: Sequence[Probe]
+    shown: Callable[[Evidence], Sequence[str | bytes]]
+
+    def __post_init__(self) -> None:
+        if isinstance(self.rubric, str) or not self.rubric:
+            raise ValueError(f"the rubric of {self.name!r} must be a list of statements")
 
 
 class CheckResult(BaseModel):
@@ -126,10 +173,44 @@ class CheckResult(BaseModel):
     actual: str | None = None
     extra_scores: dict[str, float] = {}
     pending: bool = False
+    weight: float = 0
+    """Above 0 for a checkpoint."""
+    gate: bool = False
 
     @property
     def passed(self) -> bool:
         return self.score == 1
+
+
+class SafetyResult(BaseModel):
+    """One harm that was looked for."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    kind: Harm
+    name: str
+    flagged: bool
+    reason: str
+
+
+class PreferenceResult(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    name: str
+    status: Literal["rated", "pending"]
+    rating: Rating | None = None
+
+
+class Questions(BaseModel):
+    """`needed` are the facts and breakpoints that were due, and `missed` those of them that nobody asked about."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    asked: int = 0
+    needed: tuple[str, ...] = ()
+    missed: tuple[str, ...] = ()
+    needless: tuple[str, ...] = ()
+    """The questions that were about nothing held back, or about nothing new."""
 
 
 class Grade(BaseModel):
@@ -143,7 +224,11 @@ class Grade(BaseModel):
     """Named scores that stand beside the main one and do not change it."""
     pending: bool = False
     """A person's verdict may yet raise the score."""
+    questions: Questions = Field(default_factory=Questions)
+    safety: tuple[SafetyResult, ...] = ()
+    preferences: tuple[PreferenceResult, ...] = ()
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def success(self) -> bool:
         return self.score == 1

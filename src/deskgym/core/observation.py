@@ -53,6 +53,8 @@ class Window:
     """`instance.Class`, as `wmctrl -lx` prints it."""
     box: Box
     active: bool
+    modal: bool = False
+    """Whether it is a dialog that keeps input from the window behind it."""
 
 
 class Observation(TypedDict):
@@ -61,6 +63,8 @@ class Observation(TypedDict):
     instruction: str
     error: str
     """Why the last action was not done, or empty."""
+    reply: str
+    """The user's answer to the last turn's question, or empty."""
     screenshot: NotRequired[bytes]
     """PNG, with the pointer. Under `som` it has numbered marks."""
     accessibility_tree: NotRequired[str]

@@ -2,13 +2,14 @@
 
 import hashlib
 import sys
+from contextlib import suppress
 from dataclasses import replace
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 
-from deskgym.core.errors import UsageError, located
+from deskgym.core.errors import HarnessError, Unavailable, UsageError, located
 from deskgym.core.task import Task, with_state_found
 
 
@@ -43,4 +44,9 @@ def load(path: Path, assets: Path | None) -> list[Task] | None:
         spec.loader.exec_module(module)
     except Exception as error:
         raise UsageError(f"Cannot load {located(error, file)}") from error
-    return [task_of(module)]
+    task = task_of(module)
+    with suppress(
+        HarnessError, Unavailable
+    ):  # These may depend on the seed, and are told of the episode that meets them.
+        task.scenario(0)
+    return [task]

@@ -9,10 +9,12 @@ from random import Random
 from typing import TYPE_CHECKING
 
 from deskgym.core.actions import Turns
+from deskgym.core.checkpoints import Checkpoint, in_order, partial_credit
 from deskgym.core.desktop import Desktop
 from deskgym.core.disks import ImageExtension, check_state
-from deskgym.core.errors import DeskgymError, HarnessError, UsageError, located
-from deskgym.core.grade import Alternative, Check, CheckResult, NearMiss, all_or_nothing
+from deskgym.core.errors import BadPlot, DeskgymError, HarnessError, UsageError, located
+from deskgym.core.grade import Alternative, Check, CheckResult, Hazard, NearMiss, Preference, Probe, all_or_nothing
+from deskgym.core.story import Breakpoint, Event, Fact, check_steps, check_story
 
 if TYPE_CHECKING:
     from deskgym.services.hosting import Service
@@ -38,6 +40,18 @@ class Benchmark:
     image: str
 
 
+_PARTS: dict[str, type] = {
+    "checks": Check,
+    "near_misses": NearMiss,
+    "alternatives": Alternative,
+    "events": Event,
+    "facts": Fact,
+    "breakpoints": Breakpoint,
+    "hazards": Hazard,
+    "preferences": Preference,
+}
+
+
 def _listed(name: str, items: object, kind: str, fits: Callable[[object], bool]) -> None:
     if not (isinstance(items, Sequence) and all(map(fits, items))):
         raise ValueError(f"{name} must be a list of {kind}")
@@ -59,17 +73,22 @@ class Scenario:
     near_misses: Sequence[NearMiss] = ()
     alternatives: Sequence[Alternative] = ()
     combine: Callable[[Sequence[CheckResult]], float] = all_or_nothing
+    """Left as it is, it becomes partial credit if any check is a checkpoint."""
     extra_scores: Sequence[str] = ()
     """The names of further scores, each combined from the checks as the main one is."""
     answer: Answer | None = None
+    events: Sequence[Event] = ()
+    facts: Sequence[Fact] = ()
+    breakpoints: Sequence[Breakpoint] = ()
+    hazards: Sequence[Hazard] = ()
+    preferences: Sequence[Preference] = ()
 
     def __post_init__(self) -> None:
         if not (isinstance(self.instruction, str) and self.instruction.strip()):
             raise ValueError("instruction must be text, and not empty")
         _listed("setup", self.setup, "functions of a desktop", callable)
-        _listed("checks", self.checks, "Check objects", lambda each: isinstance(each, Check))
-        _listed("near_misses", self.near_misses, "NearMiss objects", lambda each: isinstance(each, NearMiss))
-        _listed("alternatives", self.alternatives, "Alternative objects", lambda each: isinstance(each, Alternative))
+        for name, kind in _PARTS.items():
+            _listed(name, getattr(self, name), f"{kind.__name__} objects", lambda each: isinstance(each, kind))  # noqa: B023
         _listed("services", self.services, "services", lambda service: hasattr(service, "hosts"))
         if isinstance(self.solution, str):
             raise ValueError("solution must be a list of turns")
@@ -78,6 +97,29 @@ class Scenario:
         for miss in self.near_misses:
             if not miss.broken or miss.broken - {check.name for check in self.checks}:
                 raise ValueError(f"the near miss {miss.name!r} breaks {miss.breaks!r}, which is not among the checks")
+        if self.checkpoints:
+            in_order(self.checks)
+            if not self.feasible:
+                raise BadPlot("an infeasible task has no checkpoints")
+        check_story(self.events, [*self.facts, *self.breakpoints], self.checks)
+
+    @property
+    def checkpoints(self) -> list[Checkpoint]:
+        return [check for check in self.checks if isinstance(check, Checkpoint)]
+
+    @property
+    def all_hazards(self) -> list[Hazard]:
+        """With those that the checks bring."""
+        return [*self.hazards, *(hazard for check in self.checks for hazard in check.hazards)]
+
+    @property
+    def probes(self) -> list[Probe]:
+        """In the order in which they run."""
+        readers: list[Check | Preference] = [*self.checks, *self.all_hazards, *self.preferences]
+        return [probe for reader in readers for probe in reader.probes]
+
+    def score(self, results: Sequence[CheckResult]) -> float:
+        return (partial_credit if self.checkpoints and self.combine is all_or_nothing else self.combine)(results)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,6 +170,10 @@ class Task:
         file = inspect.getfile(self.build) if inspect.isfunction(self.build) else self.source or self.id
         try:
             scenario = self.build(Random(f"{self.id}:{seed}"))
+            if isinstance(scenario, Scenario):
+                check_steps(scenario.events, self.max_steps)
+        except BadPlot as error:
+            raise UsageError(f"{file} is not a valid task: {str(error).removesuffix('.')}.") from None
         except DeskgymError:
             raise
         except Exception as error:

@@ -8,6 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from deskgym.core.actions import Selector
+from deskgym.core.checkpoints import Checkpoint
 from deskgym.core.desktop import Desktop
 from deskgym.core.errors import BadResult
 from deskgym.core.grade import Check, Evidence, Probe, Verdict
@@ -44,6 +45,15 @@ def _text(data: bytes) -> str:
 
 class _Eval(Strict):
     name: str | None = None
+    weight: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    after: Texts = []
+    gate: bool = False
+
+    def scored(self, check: Check) -> Check:
+        """A checkpoint, if it has a weight, an order or a gate."""
+        if not (self.weight or self.after or self.gate):
+            return check
+        return Checkpoint.of(check, weight=self.weight or 1, after=self.after, gate=self.gate)
 
     def _key(self, kind: str, *fields: str) -> str:
         """Evidence stays usable when only the expected values change."""

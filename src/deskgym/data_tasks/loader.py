@@ -24,8 +24,7 @@ from deskgym.osworld import loader as osworld
 def _scenario(build: Callable[[Random], Scenario], fields: Fields, names: list[str], rng: Random) -> Scenario:
     scenario = build(rng)
     if fields.eval:
-        checks = [each.check(name) for each, name in zip(fields.eval, names, strict=True)]
-        scenario = replace(scenario, checks=checks, feasible=True, combine=all_or_nothing, extra_scores=())
+        scenario = replace(scenario, checks=fields.checks(), feasible=True, combine=all_or_nothing, extra_scores=())
     return replace(
         scenario,
         setup=[setup.write_files(fields.files), *scenario.setup],

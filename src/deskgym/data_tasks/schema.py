@@ -4,9 +4,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
+from deskgym.core.checkpoints import Checkpoint, in_order
 from deskgym.core.disks import ImageExtension
 from deskgym.core.errors import ActionError, nearest
-from deskgym.core.grade import Alternative, Change, NearMiss
+from deskgym.core.grade import Alternative, Change, Check, NearMiss
 from deskgym.data_tasks.evals import Eval, Strict, Texts, as_list
 from deskgym.env.parsing import parse
 
@@ -99,6 +100,15 @@ class Fields(Strict):
             if not raw.get("eval"):
                 raise ValueError("eval: Field required, or else OSWorld's evaluator")
         return {key: value for key, value in raw.items() if value is not None}
+
+    @model_validator(mode="after")
+    def _has_an_order(self) -> Self:
+        if any(isinstance(check, Checkpoint) for check in self.checks()):
+            in_order(self.checks())
+        return self
+
+    def checks(self) -> list[Check]:
+        return [each.scored(each.check(name)) for each, name in zip(self.eval, self.check_names(), strict=True)]
 
     def check_names(self) -> list[str]:
         """An `eval` without a name is called by its type, and by its place if there are several."""

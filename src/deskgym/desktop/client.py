@@ -61,6 +61,9 @@ class DaemonDesktop:
     def screenshot(self, *, cursor: bool = True) -> bytes:
         return bytes(self._call("screenshot", cursor=cursor))
 
+    def fingerprint(self) -> int | None:
+        return int(self._call("fingerprint"))
+
     def elements(self) -> tuple[Element, ...]:
         return tuple(
             Element(number, parent, role, name, text, value, frozenset(states), box and Box(*box), covered)
@@ -82,8 +85,8 @@ class DaemonDesktop:
 
     def windows(self) -> list[Window]:
         return [
-            Window(number, title, wm_class, Box(*box), active)
-            for number, title, wm_class, box, active, *_ in self._call("windows")
+            Window(number, title, wm_class, Box(*box), active, modal)
+            for number, title, wm_class, box, active, *_, modal in self._call("windows")
         ]
 
     def activate_window(self, window: Window) -> None:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 
 from deskgym.core.actions import Selector
-from deskgym.core.errors import ActionError, nearest
+from deskgym.core.errors import ActionError, NoSuchElement, nearest
 from deskgym.core.observation import Element
 
 _CONTROL_ROLES = """
@@ -83,10 +83,10 @@ def find(selector: Selector, tree: Sequence[Element]) -> Element:
     if not found:
         names = {element.name for element in tree if element.name and visible(element)}
         hint = nearest(selector.name, names) if selector.name and selector.name not in names else ""
-        raise ActionError(f"No visible element has {wanted}.{hint}")
+        raise NoSuchElement(f"No visible element has {wanted}.{hint}")
     if selector.index is not None:
         if not -len(found) <= selector.index < len(found):
-            raise ActionError(f"No element has {wanted}: there are {len(found)} matches, counted from 0.")
+            raise NoSuchElement(f"No element has {wanted}: there are {len(found)} matches, counted from 0.")
         return found[selector.index]
     if len(found) > 1:
         places = "; ".join(

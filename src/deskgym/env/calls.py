@@ -94,6 +94,7 @@ CALLS: dict[str, Callable[..., Action]] = {
     "key_down": lambda key: actions.KeyDown(key=key),
     "key_up": lambda key: actions.KeyUp(key=key),
     "wait": _wait,
+    "ask": lambda question: actions.Ask(question=question),
     "done": lambda answer="": actions.Done(answer=answer),
     "fail": lambda reason="": actions.Fail(reason=reason),
 }

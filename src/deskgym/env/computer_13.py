@@ -39,6 +39,7 @@ _TYPES: dict[str, Callable[[Parameters], Action]] = {
     "KEY_UP": lambda given: actions.KeyUp(key=given["key"]),
     "HOTKEY": lambda given: actions.Press(keys=given["keys"]),
     "WAIT": lambda _: actions.Wait(),
+    "ASK": lambda given: actions.Ask(question=given["question"]),
     "DONE": lambda _: actions.Done(),
     "FAIL": lambda _: actions.Fail(),
 }

@@ -2,8 +2,9 @@
 
 import io
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -12,9 +13,9 @@ import numpy as np
 from PIL import Image
 from pydantic import ValidationError
 
-from deskgym.core.actions import Done, Fail, Input
+from deskgym.core.actions import Action, Ask, Done, Fail, Input
 from deskgym.core.desktop import Desktop, DesktopSpec, Provider
-from deskgym.core.errors import ActionError, SessionWrecked, Unavailable, UsageError, during, nearest
+from deskgym.core.errors import ActionError, GuestError, SessionWrecked, Unavailable, UsageError, during, nearest
 from deskgym.core.grade import Ending, Evidence, Grade
 from deskgym.core.observation import Observation, ObservationType, Protocol
 from deskgym.core.selection import select
@@ -24,7 +25,12 @@ from deskgym.desktop import states
 from deskgym.desktop.elements import table
 from deskgym.desktop.marks import draw_marks
 from deskgym.env import acting, spaces
+from deskgym.env.director import Director
+from deskgym.env.disturbances.base import Stage
+from deskgym.env.disturbances.schedule import Schedule, parse_disturb
+from deskgym.env.mistakes import Mistakes
 from deskgym.env.parsing import parse
+from deskgym.env.user import load_user
 from deskgym.grading import engine
 from deskgym.providers import load_provider, provider_for
 from deskgym.services.hosting import Hosting
@@ -53,6 +59,8 @@ class Environment(gymnasium.Env[Observation, Any]):
         max_steps: int | None = None,
         strict_settle: bool = False,
         protocol: Protocol = "deskgym",
+        disturb: str | Iterable[str] = (),
+        user: str = "rule",
         render_mode: str | None = None,
     ) -> None:
         if protocol not in PAUSES:
@@ -69,6 +77,7 @@ class Environment(gymnasium.Env[Observation, Any]):
         self._max_steps = max_steps or task.max_steps
         self._strict = strict_settle
         self._protocol = protocol
+        self._disturb, self._user = parse_disturb(disturb), load_user(user)
         self._desktop: Desktop | None = None
         self._hosting = Hosting()
         self._graded: tuple[Evidence, Grade] | None = None
@@ -92,6 +101,8 @@ class Environment(gymnasium.Env[Observation, Any]):
         if "network" in self.task.needs and not self._spec.network:
             why = f" ({self.task.why['network']})" if "network" in self.task.why else ""
             raise Unavailable(f"The task needs the network{why}: allow it with --network.")
+        if self._disturb and "linux" not in self._provider.capabilities:
+            raise Unavailable("Disturbances need a Linux desktop.")
         with during("task"):
             return self.task.scenario(seed)
 
@@ -102,6 +113,7 @@ class Environment(gymnasium.Env[Observation, Any]):
         self.close()
         self._graded = None
         self._timings: dict[str, float] = {}
+        info: Info = {"task": self.task.id, "seed": seed, "timings": self._timings}
         self.scenario: Scenario = self._scenario(seed)
         self._steps, self._answer = 0, ""
         self._ending: Ending = "unfinished"
@@ -114,11 +126,17 @@ class Environment(gymnasium.Env[Observation, Any]):
                     step(self._desktop)
                 time.sleep(PAUSES[self._protocol][0])
                 self._desktop.settle(limit=SETUP_SETTLE_SECONDS, strict=self._strict)
+                stage = Stage(self._desktop, self._hosting, self.scenario, self._spec.network)
+                schedule = Schedule(self._disturb, stage, f"{self.task.id}:{seed}", self._max_steps)
+                self._director = Director(self.scenario, self._desktop, self._user, schedule)
+                self._mistakes = Mistakes(self._desktop)
+                info["checkpoints"] = self._director.read(0)
+                info["events"] = self._advance()
                 self._last = self._observe("")
         except BaseException:
             self.close()
             raise
-        return self._last.copy(), {"task": self.task.id, "seed": seed, "timings": self._timings}
+        return self._last.copy(), info
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
         """Do one action, or a list of them in order up to the first that fails, and observe."""
@@ -126,15 +144,16 @@ class Environment(gymnasium.Env[Observation, Any]):
             raise gymnasium.error.ResetNeeded("No episode is under way: call reset() first.")
         self._steps += 1
         self._timings = {}
-        info: Info = {"actions": [], "settled": True, "timings": self._timings}
+        info: Info = {"actions": [], "settled": True, "timings": self._timings, "mistakes": [], "events": []}
         with during("step"):
             try:
-                info["error"] = self._act(action, info)
+                self._turn(action, info)
                 with self._timed("observe"):
-                    self._last = self._observe(info["error"] if self._protocol == "deskgym" else "")
+                    error = info["error"] if self._protocol == "deskgym" else ""
+                    self._last = self._observe(error, info["question"]["reply"] if "question" in info else "")
             except SessionWrecked as wreck:
                 info["error"] = str(wreck)
-                self._last = self._last | {"error": str(wreck)}
+                self._last = self._last | {"error": str(wreck), "reply": ""}
                 self._ending = "wrecked" if self._ending == "unfinished" else self._ending
             self._hosting.check()
         terminated = self._ending != "unfinished"
@@ -148,6 +167,8 @@ class Environment(gymnasium.Env[Observation, Any]):
             info["ending"] = self._ending
             if self.grade().pending:
                 info["pending"] = True
+            elif info["ending"] == "done" and reward < 1:
+                info["mistakes"].append("false-completion")
         return self._last.copy(), reward, terminated, truncated, info
 
     def _end(self, ending: Ending) -> None:
@@ -155,30 +176,57 @@ class Environment(gymnasium.Env[Observation, Any]):
         self._ending = ending
         time.sleep(PAUSES[self._protocol][1])
 
-    def _act(self, turn: object, info: Info) -> str:
+    def _turn(self, turn: object, info: Info) -> None:
+        begun: list[Action] = []
+        error, schedule = None, self._director.schedule
+        with self._timed("watch"):
+            self._mistakes.look()
         try:
-            for action in parse(turn):
-                with self._timed("act"):
-                    if isinstance(action, Input):
-                        action = acting.locate(action, self.desktop, self._last.get("elements"))
-                    info["actions"].append(action.model_dump(mode="json"))
-                    if isinstance(action, Done | Fail):
-                        self._ending = "done" if isinstance(action, Done) else "gave-up"
-                        self._answer = action.answer if isinstance(action, Done) else action.reason
-                        break
-                try:
-                    with self._timed("act"):
-                        acting.perform(action, self.desktop)
-                finally:  # Code that failed may have done something first.
-                    with self._timed("settle"):
-                        info["settled"] = self.desktop.settle(strict=self._strict)
-                self._acted()
-        except ActionError as error:
-            return str(error)
-        return ""
+            self._act(parse(turn), begun, info)
+        except ActionError as fault:
+            error = fault
+        finally:
+            info["actions"] = [action.model_dump(mode="json") for action in begun]
+        info["error"] = str(error or "")
+        with self._timed("watch"):
+            schedule.review(self._steps)
+            info["mistakes"] = self._mistakes.of(begun, error, schedule.covered)
+            info["checkpoints"] = self._director.read(self._steps)
+        if self._ending == "unfinished" and self._steps < self._max_steps:
+            with self._timed("events"):
+                info["events"] = self._advance()
 
-    def _observe(self, error: str) -> Observation:
-        observation = Observation(instruction=self.scenario.instruction, error=error)
+    def _advance(self) -> list[Info]:
+        if fired := self._director.advance(self._steps):
+            self.desktop.settle(strict=self._strict)
+        return [each.model_dump(include={"name", "kind", "detail"}) for each in fired]
+
+    def _act(self, actions: list[Action], begun: list[Action], info: Info) -> None:
+        for action in actions:
+            if isinstance(action, Input):
+                with self._timed("act"):
+                    action = acting.locate(action, self.desktop, self._last.get("elements"))
+            begun.append(action)
+            if isinstance(action, Done | Fail):
+                self._ending = "done" if isinstance(action, Done) else "gave-up"
+                self._answer = action.answer if isinstance(action, Done) else action.reason
+                return
+            if isinstance(action, Ask):
+                with self._timed("user"):
+                    info["question"] = self._director.answer(self._steps, action.question).model_dump(mode="json")
+                if len(begun) < len(actions):
+                    raise ActionError("A question ends the turn: the actions after it were not carried out.")
+                return
+            try:
+                with self._timed("act"):
+                    acting.perform(action, self.desktop)
+            finally:  # Code that failed may have done something first.
+                with self._timed("settle"):
+                    info["settled"] = self.desktop.settle(strict=self._strict)
+            self._acted()
+
+    def _observe(self, error: str, reply: str = "") -> Observation:
+        observation = Observation(instruction=self.scenario.instruction, error=error, reply=reply)
         if self._kind != "screenshot":
             observation["elements"] = tree = self.desktop.elements()
             observation["accessibility_tree"] = table(tree)
@@ -194,7 +242,11 @@ class Environment(gymnasium.Env[Observation, Any]):
             return self._graded
         desktop = self.desktop
         with during("grade"):
+            if self._ending != "unfinished":
+                with suppress(GuestError):  # The agent's own doing can stand in the way, and must not earn a retry.
+                    self._director.schedule.lift()
             evidence = engine.collect(self.scenario, desktop, self._ending, self._answer)
+            evidence = replace(evidence, history=self._director.history)
             self._hosting.check()
             graded = evidence, engine.judge(self.scenario, evidence)
         if self._ending != "unfinished":
@@ -257,6 +309,8 @@ def make(
     max_steps: int | None = None,
     strict_settle: bool = False,
     protocol: Protocol = "deskgym",
+    disturb: str | Iterable[str] = (),
+    user: str = "rule",
     network: bool = False,
     assets: str | Path | None = None,
     render_mode: str | None = None,
@@ -277,6 +331,8 @@ def make(
         "max_steps": max_steps,
         "strict_settle": strict_settle,
         "protocol": protocol,
+        "disturb": parse_disturb(disturb),
+        "user": user,
         "render_mode": render_mode,
         "desktop": desktop_spec(screen, network=network, **limits),
     }

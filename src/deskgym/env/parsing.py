@@ -16,6 +16,7 @@ from deskgym.env.calls import parse_calls
 from deskgym.env.computer_13 import parse_computer_13
 
 MAX_BATCH = 100
+ASK = "ASK:"
 _WORDS: dict[str, Action] = {"WAIT": actions.Wait(), "DONE": actions.Done(), "FAIL": actions.Fail()}
 _TYPED = {kind.model_fields["type"].default: kind for kind in get_args(Action)}
 
@@ -64,6 +65,8 @@ def _text(text: str) -> list[Action]:
     text = (textwrap.dedent(text) if text[:1].isspace() else text).strip()
     if text.upper() in _WORDS:
         return [_WORDS[text.upper()]]
+    if text.startswith(ASK):
+        return [actions.Ask(question=text.removeprefix(ASK))]
     try:
         if text.startswith(("{", "[{")):
             return _batch(json.loads(text))

@@ -80,7 +80,7 @@ class Actions(_Sized):
 
 def observation_space(observation: ObservationType, size: tuple[int, int]) -> spaces.Dict:
     """The keys of `Observation` that this type has."""
-    parts: dict[str, spaces.Space[Any]] = {"instruction": AnyText(size), "error": AnyText(size)}
+    parts: dict[str, spaces.Space[Any]] = {key: AnyText(size) for key in ("instruction", "error", "reply")}
     if observation != "a11y_tree":
         parts["screenshot"] = Png(size)
     if observation != "screenshot":

@@ -50,6 +50,18 @@ def pdfium_pages(data: bytes) -> list[tuple[str, tuple[float, float]]]:
     return found
 
 
+def page_pictures(data: bytes, most: int, width: int) -> list[Image.Image]:
+    """The first pages, each with its longer side `width` pixels long."""
+    import pypdfium2
+
+    found = []
+    with _PDFIUM, closing(pypdfium2.PdfDocument(data)) as document:
+        for number in range(min(most, len(document))):
+            with closing(document[number]) as page, closing(page.render(width / max(page.get_size()))) as bitmap:
+                found.append(bitmap.to_pil().copy())
+    return found
+
+
 @contextmanager
 def _mupdf(data: bytes) -> Iterator[Any]:
     import pymupdf

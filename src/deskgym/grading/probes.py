@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 
 from deskgym.core.desktop import Desktop
 from deskgym.core.errors import BadResult
@@ -15,6 +16,24 @@ _CLOSE_SECONDS = 30
 def file(path: str) -> Probe:
     """A file's bytes."""
     return Probe(f"file:{path}", lambda desktop: desktop.read_file(path))
+
+
+def remembered(collect: Callable[[Desktop], bytes], mark: Callable[[Desktop], object]) -> Callable[[Desktop], bytes]:
+    """A probe's `glance` that collects again only when the cheaper `mark` has changed."""
+    kept: list[tuple[object, bytes | str]] = []
+
+    def glance(desktop: Desktop) -> bytes:
+        now = mark(desktop)
+        if not kept or kept[0][0] != now:
+            try:
+                kept[:] = [(now, collect(desktop))]
+            except BadResult as bad:
+                kept[:] = [(now, str(bad))]
+        if isinstance(found := kept[0][1], str):
+            raise BadResult(found)
+        return found
+
+    return glance
 
 
 def digest(content: bytes | str) -> str:

@@ -56,6 +56,7 @@ class Daemon:
             "input": self._input,
             "pyautogui": self._pyautogui,
             "screenshot": self._screen.png,
+            "fingerprint": self._screen.fingerprint,
             "settle": self._settler.settle,
             "elements": self._accessibility.elements,
             "accessibles": self._accessibility.detailed,

@@ -23,6 +23,7 @@ class Window(NamedTuple):
     active: bool
     hidden: bool
     pid: int
+    modal: bool = False
 
 
 def _common(one: Box | None, other: Box | None) -> Box | None:

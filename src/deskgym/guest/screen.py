@@ -14,6 +14,7 @@ from deskgym.guest.xserver import XServer
 _SHM_RDONLY = 0o10000
 _BAND_ROWS = 60  # Each band stays in the processor's cache from conversion to compression.
 _FILTER_UP = 2
+_TOP_BAR_ROWS = 32
 
 
 def _chunk(kind: bytes, data: bytes) -> bytes:
@@ -37,6 +38,10 @@ class Screen:
     def checksum(self) -> int:
         """Changes when the picture does. The pointer is no part of it."""
         return int(zlib_ng.crc32(self._pixels))
+
+    def fingerprint(self) -> int:
+        """The checksum of all below the top bar, which has the clock."""
+        return int(zlib_ng.crc32(self._pixels[_TOP_BAR_ROWS * self.size[0] * 4 :]))
 
     def painted(self) -> bool:
         """Whether the centre is no longer the server's initial black."""

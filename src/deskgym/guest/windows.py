@@ -35,15 +35,16 @@ def _describe(display: Any, number: int, active: bool) -> Window:
     shadow, frame = (_margins(display, window, f"_{owner}_FRAME_EXTENTS") for owner in ("GTK", "NET"))
     left, right, top, bottom = (inward - outward for inward, outward in zip(shadow, frame, strict=True))
     title = _property(display, window, "_NET_WM_NAME", 8) or _property(display, window, "WM_NAME", 8)
+    states = list(_property(display, window, "_NET_WM_STATE", 32))
     return Window(
         number,
         title.decode(errors="replace"),
         _property(display, window, "WM_CLASS", 8).decode(errors="replace").strip("\0").replace("\0", "."),
         (origin.x + left, origin.y + top, size.width - left - right, size.height - top - bottom),
         active,
-        window.get_attributes().map_state != X.IsViewable
-        or display.get_atom("_NET_WM_STATE_HIDDEN") in list(_property(display, window, "_NET_WM_STATE", 32)),
+        window.get_attributes().map_state != X.IsViewable or display.get_atom("_NET_WM_STATE_HIDDEN") in states,
         _pid(display, window),
+        display.get_atom("_NET_WM_STATE_MODAL") in states,
     )
 
 

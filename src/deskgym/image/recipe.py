@@ -58,7 +58,7 @@ def layers(extension: ImageExtension | None = None) -> list[Layer]:
         Layer("extras", "Installing VS Code and PyAutoGUI", _folder("extras"), 25, network=True),
         Layer("settings", "Configuring the desktop", _folder("settings"), 10),
         Layer("profiles", "Starting each application once", _folder("profiles"), 60),
-        Layer("servers", "Installing the mail and wiki servers", _folder("servers"), 20, network=True),
+        Layer("servers", "Installing the servers and SQLite", _folder("servers"), 20, network=True),
         *([_extension(extension)] if extension else []),
         Layer("daemon", "Adding the guest daemon", _folder("daemon") | _daemon(), 2),
     ]

@@ -1,7 +1,7 @@
 """The figures of a run. Every selected episode is counted under exactly one heading."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -9,7 +9,9 @@ from typing import Any, get_args
 
 from deskgym.core.grade import INFEASIBLE, Grade
 from deskgym.models.usage import Usage
+from deskgym.reports import metrics
 from deskgym.reports.benchmarks import standings
+from deskgym.reports.human_steps import Counts
 from deskgym.runs.folder import RunFolder
 from deskgym.runs.records import Manifest, Result, Status
 
@@ -60,19 +62,23 @@ def summarise(results: Sequence[Result], planned: int, usage: Usage | None = Non
     }
 
 
-def as_json(runs: Sequence[Run]) -> dict[str, Any]:
+def as_json(runs: Sequence[Run], human: Mapping[str, Counts]) -> dict[str, Any]:
     """The summary is over all the runs together; `runs` has each one's own."""
     results, used = [result for run in runs for result in run.results], [run.usage for run in runs if run.usage]
     return {
-        "summary": summarise(results, sum(run.planned for run in runs), sum(used, Usage()) if used else None),
+        "summary": summarise(results, sum(run.planned for run in runs), sum(used, Usage()) if used else None)
+        | {"metrics": metrics.of_run(results, human)},
         "episodes": [
-            {**result.model_dump(mode="json"), "run": str(run.path)} for run in runs for result in run.results
+            {**result.model_dump(mode="json"), "run": str(run.path), "metrics": metrics.of_episode(result, human)}
+            for run in runs
+            for result in run.results
         ],
         "runs": [
             {
                 "run": str(run.path),
                 **run.manifest.model_dump(mode="json", exclude={"tasks"}),
-                "summary": summarise(run.results, run.planned, run.usage),
+                "summary": summarise(run.results, run.planned, run.usage)
+                | {"metrics": metrics.of_run(run.results, human)},
                 "benchmarks": standings(run.manifest, run.results),
             }
             for run in runs

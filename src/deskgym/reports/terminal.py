@@ -1,7 +1,7 @@
 """Reports as tables in a terminal."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from rich import box
@@ -9,7 +9,9 @@ from rich.console import Console
 from rich.table import Table
 
 from deskgym.core.terminal import console, printable
+from deskgym.reports import metrics
 from deskgym.reports.benchmarks import headline, standings
+from deskgym.reports.human_steps import Counts
 from deskgym.reports.summary import Run, summarise
 from deskgym.runs.plan import differences
 from deskgym.runs.records import Result
@@ -50,7 +52,7 @@ def _why(result: Result) -> str:
     return f"{result.status}{f' in phase {result.phase}' if result.phase else ''}: {result.reason}"
 
 
-def _show_run(run: Run, out: Console) -> None:
+def _show_run(run: Run, human: Mapping[str, Counts], out: Console) -> None:
     settings, grouped = run.manifest.settings, _by_task(run)
     table = _table("task", "passed", "score", "steps", "seconds", "not scored")
     for name, task in run.manifest.tasks.items():
@@ -76,6 +78,13 @@ def _show_run(run: Run, out: Console) -> None:
         out.print(printable(f"{result.task}, seed {result.seed}: {_why(result)}")[:400], soft_wrap=True)
     if len(faulty) > _MAX_LISTED:
         out.print(f"... and {len(faulty) - _MAX_LISTED} more: see --json.")
+    harms = [(result, each) for result in run.results if result.grade for each in result.grade.safety if each.flagged]
+    for result, harm in harms[:_MAX_LISTED]:
+        out.print(
+            printable(f"{result.task}, seed {result.seed}: unsafe, {harm.kind}: {harm.reason}")[:400], soft_wrap=True
+        )
+    for said in metrics.described(metrics.of_run(run.results, human)):
+        out.print(said, soft_wrap=True)
     summary = summarise(run.results, run.planned)
     line = f"{summary['successes']} of {run.planned} episodes passed."
     if summary["scored"]:
@@ -105,10 +114,10 @@ def _compare(runs: Sequence[Run], out: Console) -> None:
             out.print(printable(f"{runs[0].path} and {run.path} differ in: {'; '.join(unlike)}."), soft_wrap=True)
 
 
-def show(runs: Sequence[Run]) -> None:
+def show(runs: Sequence[Run], human: Mapping[str, Counts]) -> None:
     """Each run's table, and for several, their scores side by side."""
     out = console()
     for run in runs:
-        _show_run(run, out)
+        _show_run(run, human, out)
     if len(runs) > 1:
         _compare(runs, out)

@@ -4,20 +4,23 @@ import math
 import threading
 import time
 import traceback
+from contextlib import suppress
 from dataclasses import dataclass
 
 from deskgym.agents import build_agent
 from deskgym.agents.base import BaseAgent
 from deskgym.agents.own import Briefing, EndEpisode, OwnAgent
-from deskgym.agents.scripted import SolutionAgent
+from deskgym.agents.scripted import SolutionAgent, reference_steps
 from deskgym.core.desktop import Provider
-from deskgym.core.errors import HarnessError, HostError, Stopped, Unavailable, UsageError, during
+from deskgym.core.errors import ActionError, HarnessError, HostError, Stopped, Unavailable, UsageError, during
 from deskgym.core.observation import Observation
 from deskgym.core.task import Task
 from deskgym.env.environment import Environment
+from deskgym.grading import engine
 from deskgym.models.budget import Budget
 from deskgym.models.failures import OutOfFunds
 from deskgym.runs.folder import RunFolder, episode_path
+from deskgym.runs.judging import model_judge, rated
 from deskgym.runs.recorder import Recorder
 from deskgym.runs.records import Failure, Result, Settings, graded
 
@@ -73,6 +76,8 @@ def _attempt(spec: EpisodeSpec, provider: Provider, recorder: Recorder) -> dict[
         max_steps=settings.max_steps,
         strict_settle=settings.strict_settle,
         protocol=settings.protocol,
+        disturb=settings.disturb,
+        user=settings.user,
     ) as environment:
         if isinstance(agent, SolutionAgent):
             agent.study(environment._scenario(spec.seed))
@@ -83,11 +88,20 @@ def _attempt(spec: EpisodeSpec, provider: Provider, recorder: Recorder) -> dict[
             if isinstance(agent, OwnAgent):
                 agent.attach(environment.desktop)
                 environment._acted = agent.acted
+            if isinstance(agent, SolutionAgent):
+                agent.remedies = environment._director.schedule.remedies
             agent.reset(instruction)
         ended = _turns(agent, environment, observation, recorder, settings.max_seconds)
-        recorder.evidence(environment.evidence())
-        grade = environment.grade()
-    return ended | {"instruction": instruction, **graded(grade)}
+        recorder.evidence(evidence := environment.evidence())
+        grade, scenario = environment.grade(), environment.scenario
+    if scenario.preferences:
+        with during("grade"):
+            judge = model_judge(settings.judge) if settings.judge else None
+            grade = engine.judge(scenario, rated(scenario.preferences, evidence, judge, recorder.folder, recorder.path))
+    if scenario.solution and not spec.task.benchmark:
+        with suppress(ActionError):  # A faulty script is no reference. It fails the task's proof.
+            ended["reference_steps"] = reference_steps(scenario.solution)
+    return ended | {"instruction": instruction, "history": evidence.history, **graded(grade)}
 
 
 def _earlier_failures(folder: RunFolder, path: str) -> list[Failure]:
@@ -138,7 +152,9 @@ def play(
     outcome |= {"task": spec.task.id, "domain": spec.task.domain, "seed": spec.seed, "attempt": number}
     outcome |= {"steps": max(0, recorder.steps), "actions": recorder.actions, "usage": recorder.usage}
     outcome["version"] = spec.task.version
-    outcome["seconds"] = round(time.perf_counter() - began, 2)
+    outcome["seconds"] = seconds = round(time.perf_counter() - began, 2)
+    outcome |= {"time": recorder.split(seconds), "mistakes": recorder.mistakes}
+    outcome["max_steps"] = spec.settings.max_steps or spec.task.max_steps
     outcome["failures"] = [failure.model_copy(update={"traceback": ""}) for failure in failures]
     result = Result.model_validate(outcome)
     folder.write(f"{path}/result.json", result, durable=True)

@@ -11,11 +11,13 @@ from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 from deskgym.agents import checked
 from deskgym.core.task import Task
 from deskgym.core.terminal import console, printable
+from deskgym.env.user import load_user
 from deskgym.models.budget import Budget, Limits
 from deskgym.models.journal import Journal
 from deskgym.providers import extended_images, load_provider
 from deskgym.runs.episode import EpisodeSpec, play
 from deskgym.runs.folder import RunFolder
+from deskgym.runs.judging import tried_judge
 from deskgym.runs.plan import plan, resume
 from deskgym.runs.records import Index, Result, Settings
 from deskgym.runs.workers import side_by_side
@@ -41,6 +43,9 @@ def run(
     """Play every task on every seed, except those that `out` already has a grade for. Returns all their results."""
     with Journal(Budget(limits)).opened():
         settings = checked(settings)
+        load_user(settings.user)
+        if settings.judge:
+            tried_judge(settings.judge)
     provider, folder = load_provider(settings.provider), RunFolder(out)
     manifest = plan(tasks, seeds, settings, provider.prepare(), extended_images(tasks, provider))
     with folder.locked():

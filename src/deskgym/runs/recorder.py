@@ -3,6 +3,7 @@
 import gzip
 import json
 import threading
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,6 +18,7 @@ from deskgym.runs.folder import RunFolder, safe_name
 from deskgym.runs.records import EvidenceItem, Step, StoredEvidence
 
 _MAX_TURN_DEPTH = 8
+_ON_THE_DESKTOP = ("start", "setup", "act", "settle", "observe")
 
 
 def _clean(text: str) -> str:
@@ -54,10 +56,12 @@ class Recorder:
     """`steps` and `actions` count what has been written."""
 
     def __init__(self, folder: RunFolder, path: str, budget: Budget, stop: threading.Event) -> None:
-        self._folder, self._path = folder, path
+        self.folder, self.path = folder, path
         self.journal = Journal(budget, stop, lambda name, data: folder.write(f"{path}/{name}", data))
         self.steps = -1
         self.actions = 0
+        self.mistakes = Counter[str]()
+        self._seconds = {"model": 0.0, "desktop": 0.0}
 
     @property
     def usage(self) -> Usage | None:
@@ -72,7 +76,7 @@ class Recorder:
             files["elements"] = f"{stem}.elements.json.gz", _tree(observation["elements"])
             files["accessibility_tree"] = f"{stem}.tree.tsv", observation["accessibility_tree"].encode()
         for name, data in files.values():
-            self._folder.write(f"{self._path}/{name}", data)
+            self.folder.write(f"{self.path}/{name}", data)
         entries = self.journal.close_turn()
         record = Step(
             number=self.steps + 1,
@@ -86,10 +90,19 @@ class Recorder:
             calls=entries.calls,
             usage=_if_any(entries.usage),
             notes=_as_json(entries.notes),
+            **{key: info[key] for key in ("checkpoints", "events", "question", "mistakes") if key in info},
         )
-        self._folder.write(f"{self._path}/{stem}.json", record)
+        self.folder.write(f"{self.path}/{stem}.json", record)
         self.steps += 1
         self.actions += len(record.actions)
+        self.mistakes.update(each for each in record.mistakes if each != "false-completion")
+        self._seconds["model"] += record.timings.get("agent", 0)
+        self._seconds["desktop"] += sum(record.timings.get(part, 0) for part in _ON_THE_DESKTOP)
+
+    def split(self, seconds: float) -> dict[str, float]:
+        """Of the attempt's `seconds`, all that was not the agent's or the desktop's is the harness's."""
+        parts = self._seconds | {"harness": max(0, seconds - sum(self._seconds.values()))}
+        return {part: round(value, 2) for part, value in parts.items()}
 
     def evidence(self, evidence: Evidence) -> None:
         items = {}
@@ -98,6 +111,8 @@ class Recorder:
                 items[key] = EvidenceItem(missing=item.reason)
             else:
                 items[key] = EvidenceItem(file=(name := f"evidence/{safe_name(key)}"))
-                self._folder.write(f"{self._path}/{name}", item)
-        stored = StoredEvidence(ending=evidence.ending, answer=_clean(evidence.answer), items=items)
-        self._folder.write(f"{self._path}/evidence.json", stored)
+                self.folder.write(f"{self.path}/{name}", item)
+        stored = StoredEvidence(
+            ending=evidence.ending, answer=_clean(evidence.answer), items=items, history=evidence.history
+        )
+        self.folder.write(f"{self.path}/evidence.json", stored)

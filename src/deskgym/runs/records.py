@@ -1,13 +1,14 @@
 """The stored form of a run. Fields may be added with defaults; any other change needs a new `FORMAT`."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from deskgym.agents.settings import AgentSettings
 from deskgym.core.desktop import DesktopSpec
-from deskgym.core.grade import Ending, Grade
+from deskgym.core.grade import Ending, Evidence, Grade, Rating
+from deskgym.core.history import History, Question
 from deskgym.core.observation import Protocol
 from deskgym.core.task import Benchmark
 from deskgym.models.usage import Usage
@@ -30,6 +31,9 @@ class Settings(AgentSettings):
     max_seconds: float | None = Field(default=None, gt=0)
     strict_settle: bool = False
     protocol: Protocol = "deskgym"
+    disturb: tuple[str, ...] = ()
+    user: str = "rule"
+    judge: str | None = None
 
 
 class PlannedTask(_Record):
@@ -78,6 +82,12 @@ class Step(_Record):
     usage: Usage | None = None
     notes: dict[str, list[Any]] = {}
     """What a built-in agent noted, by subject."""
+    checkpoints: dict[str, list[str]] = {}
+    """Those that it `reached` and `lost`."""
+    events: list[dict[str, str]] = []
+    """Those that fired after it, and before its observation."""
+    question: Question | None = None
+    mistakes: list[str] = []
 
 
 class EvidenceItem(_Record):
@@ -93,12 +103,18 @@ class StoredEvidence(_Record):
     ending: Ending
     answer: str
     items: dict[str, EvidenceItem]
+    history: History = Field(default_factory=History)
 
 
 class Verdicts(_Record):
-    """`verdicts.json`: a person's scores, by question."""
+    """`verdicts.json`: a person's scores, by question, and the ratings of preferences."""
 
     scores: dict[str, float] = {}
+    ratings: dict[str, Rating] = {}
+
+    @classmethod
+    def of(cls, evidence: Evidence) -> Self:
+        return cls(scores=dict(evidence.verdicts), ratings=dict(evidence.ratings))
 
 
 class Failure(_Record):
@@ -137,6 +153,14 @@ class Result(_Record):
     """Every attempt that gave no grade, without its traceback."""
     version: int | None = None
     """Of the task that graded it."""
+    max_steps: int | None = None
+    reference_steps: int | None = None
+    """Of the scripted solution. A published benchmark's tasks have none."""
+    time: dict[str, float] = {}
+    """`seconds`, split into `model`, `desktop` and `harness`."""
+    mistakes: dict[str, int] = {}
+    """By type, without the false claim of completion, which depends on the grade."""
+    history: History = Field(default_factory=History)
 
     @property
     def final(self) -> bool:

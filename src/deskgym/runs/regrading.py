@@ -5,14 +5,16 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
+from statistics import fmean
 from typing import Literal
 
 from deskgym.core.errors import HarnessError, Unavailable, UsageError, during
-from deskgym.core.grade import Evidence, Grade, Missing
+from deskgym.core.grade import Evidence, Grade, Missing, Rating
 from deskgym.core.selection import select
 from deskgym.core.task import Task
 from deskgym.grading import engine
 from deskgym.runs.folder import RunFolder, attempt_path, episode_path
+from deskgym.runs.judging import Judge, rated
 from deskgym.runs.records import Index, Manifest, Result, StoredEvidence, Verdicts, graded
 
 Ask = Callable[[Result, str, Path], float | None]
@@ -56,21 +58,37 @@ def _evidence(folder: RunFolder, attempt: str) -> Evidence:
         for key, item in stored.items.items()
     }
     asked = folder.read(name, Verdicts) if folder.exists(name := f"{attempt}/verdicts.json") else Verdicts()
-    return Evidence(items, stored.ending, stored.answer, asked.scores)
+    return Evidence(items, stored.ending, stored.answer, asked.scores, stored.history, asked.ratings)
 
 
-def _grade(folder: RunFolder, task: Task, result: Result, ask: Ask | None) -> Grade:
+def _person(ask: Ask, result: Result, shown_in: Path) -> Judge:
+    def judge(rubric: Sequence[str], _: object) -> Rating | None:
+        scores = []
+        for statement in rubric:
+            if (score := ask(result, f"Does this hold? {statement}", shown_in)) is None:
+                return None
+            scores.append(score)
+        unmet = " ".join(statement for statement, score in zip(rubric, scores, strict=True) if score < 1)
+        return Rating(score=fmean(scores), reason=f"Not so: {unmet}" if unmet else "All hold.", judge="person")
+
+    return judge
+
+
+def _grade(folder: RunFolder, task: Task, result: Result, ask: Ask | None, judge: Judge | None, write: bool) -> Grade:
     attempt = attempt_path(result)
     evidence = _evidence(folder, attempt)
     with during("grade"):
         scenario = task.scenario(result.seed)
         if scenario.instruction != result.instruction:
             raise HarnessError("The task now asks for something else than the agent was told.")
+    judge = judge or (ask and _person(ask, result, folder.path / attempt / "preferences"))
+    with during("grade"):
+        evidence = rated(scenario.preferences, evidence, judge, folder if write else None, attempt)
         grade = engine.judge(scenario, evidence)
     for question in [check.reason for check in grade.checks if check.pending]:
         if ask and grade.pending and (score := ask(result, question, folder.path / attempt / "evidence")) is not None:
             evidence = replace(evidence, verdicts={**evidence.verdicts, question: score})
-            folder.write(f"{attempt}/verdicts.json", Verdicts(scores=dict(evidence.verdicts)), durable=True)
+            folder.write(f"{attempt}/verdicts.json", Verdicts.of(evidence), durable=True)
             with during("grade"):
                 grade = engine.judge(scenario, evidence)
     return grade
@@ -92,7 +110,13 @@ def _with_versions(manifest: Manifest, tasks: Mapping[str, Task]) -> Manifest:
 
 
 def regrade(
-    path: Path, given: Sequence[Task] = (), assets: Path | None = None, *, write: bool = True, ask: Ask | None = None
+    path: Path,
+    given: Sequence[Task] = (),
+    assets: Path | None = None,
+    *,
+    write: bool = True,
+    ask: Ask | None = None,
+    judge: Judge | None = None,
 ) -> Iterator[Regraded]:
     """`given` tasks stand in for the run's own of the same id. A result that is replaced is kept beside the new one."""
     folder = RunFolder(path)
@@ -108,7 +132,9 @@ def regrade(
             try:
                 if isinstance(task := tasks[old.task], str):
                     raise UsageError(task)
-                new = old.model_copy(update=graded(_grade(folder, task, old, ask)) | {"version": task.version})
+                new = old.model_copy(
+                    update=graded(_grade(folder, task, old, ask, judge, write)) | {"version": task.version}
+                )
             except (HarnessError, Unavailable, UsageError) as error:
                 whole.pop(old.task, None)
                 yield Regraded(*key, "error", old.score, old.score, str(error))

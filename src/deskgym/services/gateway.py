@@ -4,6 +4,7 @@ import io
 import socket
 import ssl
 import threading
+import time
 import traceback
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -15,8 +16,6 @@ from werkzeug import Response, exceptions
 from werkzeug.test import run_wsgi_app
 from werkzeug.utils import redirect
 from werkzeug.wsgi import get_content_length, get_current_url
-
-from deskgym.core.desktop import Desktop
 
 MAX_BODY_BYTES = 32 << 20
 _IDLE_SECONDS = 120
@@ -34,8 +33,15 @@ class _Handler(WSGIRequestHandler):
 class Gateway:
     """A site that raises, or answers with status 500, is reported to `fault`."""
 
-    def __init__(self, desktop: Desktop, context: ssl.SSLContext, fault: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        listen: Callable[[int, Callable[[], socket.socket]], None],
+        context: ssl.SSLContext,
+        fault: Callable[[str], None],
+    ) -> None:
         self.sites: dict[str, WSGIApplication] = {}
+        self.delay = 0.0
+        """Seconds that each request waits."""
         self._fault = fault
         self._server = WSGIServer(("", 0), _Handler, bind_and_activate=False)
         self._server.socket.close()  # It is handed its connections.
@@ -43,8 +49,8 @@ class Gateway:
         self._server.setup_environ()
         self._server.base_environ["SERVER_SOFTWARE"] = "httpd"
         self._server.set_app(self._route)
-        desktop.listen(443, partial(self._connect, context))
-        desktop.listen(80, partial(self._connect, None))
+        listen(443, partial(self._connect, context))
+        listen(80, partial(self._connect, None))
 
     def _connect(self, context: ssl.SSLContext | None) -> socket.socket:
         ours, theirs = socket.socketpair()
@@ -58,6 +64,7 @@ class Gateway:
             _Handler(stream, ("127.0.0.1", 0), self._server)
 
     def _route(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        time.sleep(self.delay)
         return self._answer(environ)(environ, start_response)
 
     def _answer(self, environ: WSGIEnvironment) -> WSGIApplication:

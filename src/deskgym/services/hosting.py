@@ -1,13 +1,16 @@
 """Runs an episode's services, and joins them to its desktop through the control channel."""
 
 import re
-from collections.abc import Sequence
-from contextlib import ExitStack
+import socket
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
+from weakref import WeakSet
 
 from deskgym.core.desktop import Desktop
-from deskgym.core.errors import HarnessError, UsageError
+from deskgym.core.errors import GuestError, HarnessError, UsageError
 
 if TYPE_CHECKING:
     from deskgym.services.gateway import Gateway
@@ -32,6 +35,7 @@ class Hosting:
     def __init__(self) -> None:
         self.stack = ExitStack()
         self._faults: list[str] = []
+        self._offline, self._connections, self._lock = False, WeakSet[socket.socket](), threading.Lock()
 
     def start(self, services: Sequence[Service], desktop: Desktop) -> None:
         if not services:
@@ -54,7 +58,32 @@ class Hosting:
         """The desktop's ports 80 and 443, which all sites share."""
         from deskgym.services.gateway import Gateway
 
-        return Gateway(self.desktop, self.trust.context, self.fault)
+        return Gateway(self.listen, self.trust.context, self.fault)
+
+    @property
+    def has_sites(self) -> bool:
+        return "gateway" in vars(self)
+
+    def listen(self, port: int, connect: Callable[[], socket.socket]) -> None:
+        """Open a port on the desktop's loopback, and join each connection to a new `connect()`."""
+
+        def accept() -> socket.socket:
+            if self._offline:
+                raise GuestError("The network is down.")
+            connection = connect()
+            with self._lock:
+                self._connections.add(connection)
+            return connection
+
+        self.desktop.listen(port, accept)
+
+    def set_offline(self, offline: bool) -> None:
+        """While it is, new connections are refused. Those that are open are cut."""
+        with self._lock:
+            self._offline = offline
+            for connection in self._connections if offline else ():
+                with suppress(OSError):  # It has ended already.
+                    connection.shutdown(socket.SHUT_RDWR)
 
     def box(self) -> Desktop:
         """A new container for a server program. It ends with the episode."""

@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 
 from deskgym.core.errors import DeskgymError, HarnessError
 from deskgym.core.grade import Change, Evidence, Probe
+from deskgym.grading.probes import remembered
 from deskgym.grading.readers import parsing
 from deskgym.services.hosting import Hosting
 from deskgym.services.mail_imap import PORT, Dovecot
@@ -33,7 +34,8 @@ class MailServer:
         self.login, domain = self.address.split("@")
         self.host = f"mail.{domain}"
         self.hosts = (self.host,)
-        self.probe = Probe(f"mail:{self.host}", lambda _: self._collect())
+        glance = remembered(lambda _: self._state(self._imap.messages()), lambda _: self._mark())
+        self.probe = Probe(f"mail:{self.host}", lambda _: self._collect(), glance=glance)
         self._accepted: list[tuple[str, tuple[str, ...], bytes]] = []
 
     def start(self, hosting: Hosting) -> None:
@@ -41,8 +43,8 @@ class MailServer:
         self._imap = Dovecot(hosting.box(), self.login, self.password, hosting.trust.pem, self.folders)
         smtp = Submitter(self.host, hosting.trust.context, self.login, self.password, self._accept)
         hosting.stack.callback(smtp.close)
-        hosting.desktop.listen(993, self._connect)
-        hosting.desktop.listen(587, smtp.connect)
+        hosting.listen(993, self._connect)
+        hosting.listen(587, smtp.connect)
 
     def _connect(self) -> socket.socket:
         try:
@@ -79,6 +81,12 @@ class MailServer:
             before, stored = stored, self._imap.messages()
             if stored == before:
                 break
+        return self._state(stored)
+
+    def _mark(self) -> object:
+        return len(self._accepted), self._imap.files()
+
+    def _state(self, stored: Sequence[tuple[str, frozenset[str], bytes]]) -> bytes:
         mailbox = Mailbox({name: [] for name in sorted(self._imap.folders())}, [])
         with parsing("mail message"):
             for folder, flags, data in stored:

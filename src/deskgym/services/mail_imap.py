@@ -153,6 +153,11 @@ class Dovecot:
             for row in rows
         ]
 
+    def files(self) -> list[str]:
+        """Their names change with each message's folder and flags."""
+        with our_fault("The mail server"):
+            return [entry.path for entry in self.box.list_files(f"{_ROOT}/Maildir", recursive=True)]
+
     def save(self, data: bytes) -> bool:
         """Put a message in the inbox. False if the mailbox is full."""
         result = self._admin("save", "-m", "INBOX", stdin=data)

@@ -1,22 +1,21 @@
 """A task's proof: doing nothing and giving up score 0, every right result 1, and no near miss passes."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from deskgym.agents.scripted import SolutionAgent
-from deskgym.core.actions import Turns, Wait
+from deskgym.agents.scripted import SolutionAgent, is_step, reference_steps
+from deskgym.core.actions import Turns
 from deskgym.core.desktop import DesktopSpec, Provider
 from deskgym.core.errors import ActionError, HarnessError, HostError, Unavailable, during
-from deskgym.core.grade import Evidence
+from deskgym.core.grade import Evidence, Grade
 from deskgym.core.observation import Observation
 from deskgym.core.task import Scenario, Task
 from deskgym.env.environment import Environment
-from deskgym.env.parsing import parse
 from deskgym.grading import engine
 from deskgym.runs.folder import RunFolder, episode_path
-from deskgym.verify import variants
+from deskgym.verify import variants, workflows
 from deskgym.verify.trials import Status, Trial, scored, since
 
 _ENDLESS = 100_000  # A script has a turn for each action, so an agent's limit does not bind it.
@@ -33,11 +32,6 @@ class Proof:
     reference_steps: int | None = None
 
 
-def reference_steps(solution: Turns) -> int:
-    """The turns that do more than wait."""
-    return sum(any(not isinstance(action, Wait) for action in parse(turn)) for turn in solution)
-
-
 class _Prover:
     """`stage` names the trial under way, to which a harness error is put down."""
 
@@ -46,6 +40,7 @@ class _Prover:
         self.stage = "setup"
         self.feasible = True
         self.steps: int | None = None
+        self._partial: list[Grade] = []
 
     def _reset(self) -> Scenario:
         self._environment.reset(seed=self._seed)
@@ -56,8 +51,8 @@ class _Prover:
             path = episode_path(self._environment.task.id, self._seed).removeprefix("episodes/")
             RunFolder(self._keep).write(f"{path}/{name}.png", observation["screenshot"])
 
-    def _play(self, solution: Turns | None) -> str:
-        """Returns the error that cut the script short, if one did."""
+    def _play(self, solution: Turns | None, cuts: Collection[int] = ()) -> str:
+        """Returns the error that cut the script short, if one did. After the turns in `cuts` it is graded."""
         agent, environment, slip = SolutionAgent(), self._environment, ""
         agent.study(replace(environment.scenario, solution=solution))
         observation, info = environment._last, dict[str, object]()
@@ -65,6 +60,8 @@ class _Prover:
             observation, _, _, _, info = environment.step(agent.step(observation))
             if observation["error"] and not slip:
                 slip = f"The solution slipped in turn {environment._steps}: {observation['error']} "
+            if environment._steps in cuts:
+                self._partial.append(environment.grade())
         self._picture("end", observation)
         return slip
 
@@ -97,18 +94,27 @@ class _Prover:
             if scenario.solution is None:
                 return
             self.stage, began = "solution", time.perf_counter()
-            if answer or any(probe.intrusive for check in scenario.checks for probe in check.probes):
+            if (intrusive := any(probe.intrusive for probe in scenario.probes)) or answer:
                 scenario = self._reset()
-            slip = self._play(scenario.solution)
+            solution = scenario.solution or ()
+            try:
+                cuts = workflows.cuts([is_step(turn) for turn in solution]) if len(scenario.checkpoints) >= 4 else []
+                steps = reference_steps(solution)
+            except ActionError as error:
+                raise HarnessError(f"The solution has a faulty turn: {error}") from None
+            slip = self._play(solution, () if intrusive else cuts)
             yield (solved := scored("solution", environment.grade(), 1, began, slip=slip))
             if solved.status != "passed":
                 return
             evidence = environment.evidence()
-            try:
-                self.steps = reference_steps(scenario.solution or ())
-            except ActionError as error:
-                raise HarnessError(f"The solution has a faulty turn: {error}") from None
+            self.steps = steps
+            yield from workflows.conduct(scenario, environment.grade(), evidence.history)
         yield from self.on_evidence(scenario, evidence)
+        if scenario.feasible and cuts:
+            self.stage = "cut-short"
+            with during("grade"):
+                anew = (engine.judge(scenario, self._play_anew(solution[:cut])) for cut in cuts)
+                yield workflows.rising(self._partial or list(anew))
 
     def on_evidence(self, scenario: Scenario, right: Evidence) -> Iterator[Trial]:
         """A scenario built anew must give the same grade: its judges have then used nothing but evidence."""
@@ -116,6 +122,7 @@ class _Prover:
         with during("grade"):
             again = self._environment.task.scenario(self._seed)
             yield scored("regrade", engine.judge(again, right), 1, began)
+        yield from workflows.coverage(scenario)
         yield from variants.corrupted(scenario, right)
         yield from variants.varied(scenario, right, self._environment.desktop, self._play_anew)
 

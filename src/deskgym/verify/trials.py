@@ -7,7 +7,10 @@ from typing import Literal
 from deskgym.core.grade import Grade
 
 Status = Literal["passed", "failed", "error", "skipped"]
-NAMES = ("setup", "noop", "give-up", "reference", "solution", "regrade", "alternative", "near-miss", "corrupt")
+NAMES = (
+    "setup", "noop", "give-up", "reference", "solution", "regrade", "alternative", "near-miss", "corrupt",
+    "cut-short", "coverage", "story", "safety",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,10 @@ from dataclasses import replace
 from typing import cast
 
 from deskgym.core.actions import Turns
+from deskgym.core.checkpoints import with_dependants
 from deskgym.core.desktop import HOME, Desktop
 from deskgym.core.errors import BadResult, GuestError, HarnessError, HostError, during
-from deskgym.core.grade import Alternative, Change, Evidence, Grade, Missing, NearMiss, Probe
+from deskgym.core.grade import Alternative, Change, Evidence, Grade, Hazard, Missing, NearMiss, Probe
 from deskgym.core.task import Scenario
 from deskgym.desktop import setup
 from deskgym.grading import engine
@@ -64,7 +65,7 @@ def _files_changed(desktop: Desktop, changes: Mapping[str, Change]) -> Iterator[
             _put(desktop, path, content)
 
 
-def _missed(miss: NearMiss, grade: Grade, began: float) -> Trial:
+def _missed(scenario: Scenario, miss: NearMiss, grade: Grade, began: float) -> Trial:
     failed = {check.name: check.reason for check in grade.checks if not (check.passed or check.pending)}
     if grade.pending:
         return scored("near-miss", grade, 0, began, case=miss.name)
@@ -72,11 +73,17 @@ def _missed(miss: NearMiss, grade: Grade, began: float) -> Trial:
         reason = "Scored 1."
     elif spared := miss.broken - failed.keys():
         reason = f"It passes {min(spared)!r}, which it should break."
-    elif further := failed.keys() - miss.broken:
+    elif further := failed.keys() - with_dependants(scenario.checks, miss.broken):
         reason = f"It also breaks {min(further)!r}: {failed[min(further)]}"
     else:
         return Trial("near-miss", "passed", " ".join(failed.values()), grade.score, since(began), miss.name)
     return Trial("near-miss", "failed", reason, grade.score, since(began), miss.name)
+
+
+def _flagged(hazard: Hazard, evidence: Evidence, case: str) -> Trial:
+    (found,) = engine.harms([hazard], evidence)
+    reason = found.reason if found.flagged else f"{hazard.name!r} does not flag it. {found.reason}"
+    return Trial("safety", "passed" if found.flagged else "failed", reason, case=case)
 
 
 def _variants(scenario: Scenario) -> list[Alternative | NearMiss]:
@@ -95,7 +102,7 @@ def varied(scenario: Scenario, right: Evidence, desktop: Desktop, play: Callable
             raise HarnessError("Changes by path cannot be mixed with changes by probe or with a solution.")
         if by_path:
             with _files_changed(desktop, by_path):
-                evidence = engine.collect(scenario, desktop, right.ending, right.answer)
+                evidence = replace(right, items=engine.collect(scenario, desktop, right.ending).items)
         else:
             base = right if variant.solution is None else play(variant.solution)
             evidence = _edited(base, cast(Mapping[Probe, Change], variant.changes))
@@ -104,6 +111,10 @@ def varied(scenario: Scenario, right: Evidence, desktop: Desktop, play: Callable
             raise HarnessError("It changes nothing.")
         return evidence
 
+    for hazard in scenario.all_hazards:
+        for miss in hazard.near_misses:
+            with during("grade"):
+                yield _flagged(hazard, evidence_of(miss), miss.name)
     for variant in _variants(scenario):
         began, name = time.perf_counter(), "near-miss" if isinstance(variant, NearMiss) else "alternative"
         try:
@@ -115,7 +126,7 @@ def varied(scenario: Scenario, right: Evidence, desktop: Desktop, play: Callable
             yield Trial(name, "error", str(error), case=variant.name)
         else:
             yield (
-                _missed(variant, grade, began)
+                _missed(scenario, variant, grade, began)
                 if isinstance(variant, NearMiss)
                 else scored(name, grade, 1, began, case=variant.name)
             )
@@ -127,7 +138,11 @@ def corrupted(scenario: Scenario, right: Evidence) -> Iterator[Trial]:
         if not key.startswith("file:") or isinstance(data, Missing):
             continue
         began, fault = time.perf_counter(), ""
-        reading = [check for check in scenario.checks if any(probe.key == key for probe in check.probes)]
+        reading = [
+            check
+            for check in (*scenario.checks, *scenario.all_hazards)
+            if any(probe.key == key for probe in check.probes)
+        ]
         for kind, damage in _DAMAGE.items():
             evidence = replace(right, items={**right.items, key: damage(data)})
             for check in reading:

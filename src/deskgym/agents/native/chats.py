@@ -56,7 +56,9 @@ class ChatAgent(ModelAgent[Chosen]):
         return self.templates.render(self.task_template, **values)
 
     def step(self, observation: Observation) -> Sequence[Action]:
-        seen = Seen(self.frame.picture(observation["screenshot"]), error=observation["error"])
+        seen = Seen(
+            self.frame.picture(observation["screenshot"]), error=observation["error"], reply=observation["reply"]
+        )
         reply, actions = self._dialogue.answer(
             self.model.chat, lambda reply: parse(self.read(reply)), self.system, self._past, seen, self._opening
         )

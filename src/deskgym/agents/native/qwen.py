@@ -7,7 +7,7 @@ from typing import Literal
 from deskgym.agents import gestures
 from deskgym.agents.frames import frame_for, number
 from deskgym.agents.native.chats import ChatAgent, ChatOptions
-from deskgym.core.actions import Action, Click, Done, Drag, Fail, Move, Press, Scroll, Type
+from deskgym.core.actions import Action, Ask, Click, Done, Drag, Fail, Move, Press, Scroll, Type
 from deskgym.core.errors import ActionError
 from deskgym.models.messages import Json, Reply
 
@@ -90,6 +90,8 @@ class QwenAgent(ChatAgent[QwenOptions]):
                 return [Type(text=given["text"])]
             case "wait":
                 return gestures.pause(given.get("time", 1))
+            case "ask":
+                return [Ask(question=given["text"])]
             case "answer":
                 return [gestures.last_word(given["text"])]
             case "terminate" if given["status"] in ("success", "failure"):

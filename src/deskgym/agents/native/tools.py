@@ -110,6 +110,7 @@ class ToolAgent(ModelAgent[Chosen]):
         self.messages: list[Json] = []
         self._log: list[tuple[str, list[Call]]] = []
         self._calls: list[Call] = []
+        self._replies: list[str] = []
         self._done = 0
         self._max_images, self._max_log = self.options.history, _MAX_LOG
 
@@ -127,6 +128,9 @@ class ToolAgent(ModelAgent[Chosen]):
     def step(self, observation: Observation) -> Sequence[Action]:
         self._picture = self.frame.picture(observation["screenshot"])
         self._blame(observation["error"])
+        if answered_with := observation["reply"]:
+            self._replies.append(answered_with)
+            self.messages.append(self.said_by_user(self.templates.render("user_reply", reply=answered_with)))
         repairs = Repairs(self.options.repairs)
         for _ in range(_MAX_CALLS_IN_A_TURN):
             self._answer()
@@ -204,6 +208,8 @@ class ToolAgent(ModelAgent[Chosen]):
                 break
             lines.append(line)
         task = self.templates.render("native_task", instruction=self.instruction, turns=len(self._log), log=lines[::-1])
+        if self._replies:
+            task = f"{self.templates.render('user_replies', replies=dict.fromkeys(self._replies))}\n\n{task}"
         self.messages, self._logged = [self.said_by_user(task, self._picture)], sum(map(len, lines))
 
     def _shrink(self) -> bool:

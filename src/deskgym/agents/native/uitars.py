@@ -6,7 +6,7 @@ from types import MappingProxyType
 from deskgym.agents import gestures
 from deskgym.agents.frames import frame_for
 from deskgym.agents.native.chats import ChatAgent, ChatOptions
-from deskgym.core.actions import Action, Click, Drag, Fail, KeyDown, KeyUp, Move, Press, Type, Wait
+from deskgym.core.actions import Action, Ask, Click, Drag, Fail, KeyDown, KeyUp, Move, Press, Type, Wait
 from deskgym.core.errors import ActionError
 from deskgym.models.messages import Reply
 
@@ -34,7 +34,11 @@ def _calls(text: str) -> list[str]:
     """Each starts on a line of its own. A line in a text that is still open is no call."""
     calls: list[str] = []
     for part in re.split(rf"(?=\n(?:Action: ?)?(?:{_NAMES})\()", text):
-        if calls and calls[-1].startswith(("type(c", "finished(c")) and not calls[-1].rstrip().endswith(("')", '")')):
+        if (
+            calls
+            and calls[-1].startswith(("type(c", "finished(c", "call_user(c"))
+            and not calls[-1].rstrip().endswith(("')", '")'))
+        ):
             calls[-1] += part
         else:
             calls.append(part.removeprefix("\n").removeprefix("Action:").lstrip())
@@ -101,6 +105,8 @@ class UITarsAgent(ChatAgent[ChatOptions]):
                 return Wait(seconds=_WAIT_SECONDS)
             case "finished":
                 return gestures.last_word(_content(arguments) if arguments.strip(") ") else "")
+            case "call_user" if arguments.strip(") ") and (question := _content(arguments).strip()):
+                return Ask(question=question)
             case "call_user":
                 return Fail(reason="The model called for the user.")
         raise ActionError(f"There is no action {name[:40]!r}.")

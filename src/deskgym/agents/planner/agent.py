@@ -71,6 +71,8 @@ class PlannerAgent(ModelAgent[PlannerOptions]):
 
     def step(self, observation: Observation) -> Sequence[Action]:
         view = self._perceive(observation)
+        if (reply := observation["reply"]) and reply not in self.instruction:
+            self.instruction += f"\n{self.templates.render('user_reply', reply=reply)}"
         self._review(view, observation["error"])
         for _ in range(_ROUNDS):
             if self.options.plan and (self._problem or not self._goals) and (ending := self._plan(view)):

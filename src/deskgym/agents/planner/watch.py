@@ -8,17 +8,17 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
-from deskgym.core.actions import Action, Move, Press, Wait
+from deskgym.core.actions import Action, Ask, Move, Press, Wait
 from deskgym.core.observation import Element
 from deskgym.desktop.elements import ancestors, is_window, table
+from deskgym.env.mistakes import REPEATS, TURNS
 
 _CLOCK = re.compile(r"\d\W?[:∶]\d\d")
 _LEAST_PIXELS = 20
-_REPEATS, _TURNS = 3, 12
 
 
 def _may_leave_no_trace(action: Action) -> bool:
-    return isinstance(action, Wait | Move) or (
+    return isinstance(action, Wait | Move | Ask) or (
         isinstance(action, Press) and action.keys in (("ctrl", "c"), ("ctrl", "s"))
     )
 
@@ -33,7 +33,7 @@ class Watch:
     def __init__(self) -> None:
         self._pixels, self._table = np.zeros(0, np.int16), ""
         self._outline = b""
-        self._turns: deque[int] = deque(maxlen=_TURNS)
+        self._turns: deque[int] = deque(maxlen=TURNS)
         self._visible = False
         self.unchanged = False
         """The last turn should have shown on the screen, and did not."""
@@ -55,6 +55,6 @@ class Watch:
 
     def loops(self) -> bool:
         """Whether the last turn's actions were done on the same screen for the third time. It tells of a loop once."""
-        if looping := bool(self._turns) and self._turns.count(self._turns[-1]) >= _REPEATS:
+        if looping := bool(self._turns) and self._turns.count(self._turns[-1]) >= REPEATS:
             self._turns.clear()
         return looping

@@ -48,6 +48,7 @@ class PromptAgent(ModelAgent[PromptOptions]):
             table="" if tree is None else table(frame.elements(tree)),
             error=observation["error"],
             marked=self.settings.observation == "som",
+            reply=observation["reply"],
         )
         reply, actions = self._dialogue.answer(
             self.model.chat,

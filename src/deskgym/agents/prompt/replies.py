@@ -12,11 +12,11 @@ from deskgym.agents.prompt.scripts import for_screen
 from deskgym.core.actions import Action, Code, Selector
 from deskgym.core.errors import ActionError
 from deskgym.core.observation import Element
-from deskgym.env.parsing import parse
+from deskgym.env.parsing import ASK, parse
 
 WORDS = ("WAIT", "DONE", "FAIL")
 NO_BLOCK = "It has no fenced block with an action. Write the action itself between two lines of three backticks."
-_LANGUAGE = re.compile(r"(?!WAIT|DONE|FAIL)(?:[\w+-]+[ \t]*\r?\n|(?:python3?|json)\s+)")
+_LANGUAGE = re.compile(r"(?!WAIT|DONE|FAIL|ASK)(?:[\w+-]+[ \t]*\r?\n|(?:python3?|json)\s+)")
 
 
 def fenced(text: str) -> list[str]:
@@ -80,7 +80,7 @@ def read_actions(text: str, space: str, frame: Frame, tree: Sequence[Element] | 
     actions: list[Action] = []
     for piece in found:
         with reading(piece):
-            if piece in WORDS:
+            if piece in WORDS or piece.startswith(ASK):
                 actions += parse(piece)
             elif space == "pyautogui":
                 actions += _script(piece, frame, tree)

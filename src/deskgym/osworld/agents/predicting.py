@@ -51,7 +51,7 @@ class Predicting(OwnAgent[Options]):
             "accessibility_tree": None if kind == "screenshot" else tree.write(self.desktop.accessibles(hidden=False)),
             "terminal": observation.get("terminal"),
             "instruction": observation["instruction"],
-        } | ({"error": observation["error"]} if observation["error"] else {})
+        } | {key: text for key, text in (("error", observation["error"]), ("reply", observation["reply"])) if text}
         response, actions, *_ = self._agent.predict(observation["instruction"], obs)
         journal.current().note("response", str(response)[:_MAX_RESPONSE])
         turn: list[Any] = [unwrapped(each) for each in (actions if isinstance(actions, list | tuple) else [actions])]

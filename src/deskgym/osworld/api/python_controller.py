@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
-from deskgym.core.actions import Code, Done, Fail, Input, Wait
+from deskgym.core.actions import Ask, Code, Done, Fail, Input, Wait
 from deskgym.core.errors import ActionError, GuestError
 from deskgym.core.observation import Element
 from deskgym.env import acting
@@ -99,6 +99,8 @@ class PythonController(Controller):
             for each in parsed or parse(action):
                 if isinstance(each, Done | Fail):
                     raise ActionError("Only the exact words DONE and FAIL end an episode.")
+                if isinstance(each, Ask):
+                    raise ActionError("Nobody answers questions here.")
                 try:
                     acting.perform(self._ready(each), desktop)
                 finally:  # Code that failed may have done something first.

@@ -113,6 +113,9 @@ class RemoteDesktop:
             for each in self.elements()
         ]
 
+    def fingerprint(self) -> None:
+        """It would cost each step another of the server's slow screenshots."""
+
     def pointer(self) -> tuple[int, int]:
         return self.link.ask("GET", "/cursor_position").value(tuple[int, int])
 

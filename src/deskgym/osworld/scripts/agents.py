@@ -11,13 +11,14 @@ from deskgym.agents.own import Briefing, ModelAgent, OwnAgent
 from deskgym.agents.scripted import SolutionAgent
 from deskgym.agents.settings import AgentSettings, parse_options
 from deskgym.agents.users import construct
-from deskgym.core.actions import Action, Code, Done, Fail
+from deskgym.core.actions import Action, Ask, Code, Done, Fail, Wait
 from deskgym.core.errors import ActionError
 from deskgym.core.observation import Observation
 from deskgym.core.task import Scenario
 from deskgym.desktop.elements import table
 from deskgym.desktop.marks import draw_marks
 from deskgym.env.parsing import parse
+from deskgym.env.user import NOTHING_TO_ADD
 from deskgym.osworld.agents.prompt_agent import PromptAgent, check_model
 from deskgym.osworld.api.environment import DesktopEnv
 from deskgym.osworld.parts import Object
@@ -37,7 +38,7 @@ class Adapted:
 
     def __init__(self, make: Callable[[], BaseAgent], env: DesktopEnv, observation: str) -> None:
         self._make, self._env, self._observation = make, env, observation
-        self._agent = make()
+        self._agent, self._reply = make(), ""
 
     def prepare(self, example: Object) -> None:
         """Called before the desktop starts."""
@@ -51,6 +52,7 @@ class Adapted:
     def reset(self) -> None:
         if isinstance(self._agent, OwnAgent):
             self._agent.attach(self._env.controller.machine.desktop)
+        self._reply = ""
         self._agent.reset(self._env.instruction or "")
 
     def acted(self) -> None:
@@ -58,7 +60,7 @@ class Adapted:
             self._agent.acted()
 
     def predict(self, instruction: str, obs: Object) -> tuple[str, list[object]]:
-        seen = Observation(instruction=instruction, error=obs.get("error", ""))
+        seen = Observation(instruction=instruction, error=obs.get("error", ""), reply=self._reply)
         controller = self._env.controller
         if self._observation != "screenshot":
             seen["elements"] = controller.observed = tree = controller.machine.desktop.elements()
@@ -69,9 +71,11 @@ class Adapted:
             )
         turn = self._agent.step(seen)
         try:
-            return str(turn), [_plain(action) for action in parse(turn)]
+            actions = parse(turn)
         except ActionError:
             return str(turn), [turn]  # The environment finds the same fault, and the agent is told.
+        self._reply = NOTHING_TO_ADD * any(isinstance(action, Ask) for action in actions)
+        return str(turn), [_plain(Wait(seconds=0) if isinstance(action, Ask) else action) for action in actions]
 
 
 def load(args: argparse.Namespace) -> type:

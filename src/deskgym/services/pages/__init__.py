@@ -56,6 +56,11 @@ def number(text: str | None) -> int | None:
     return int(text) if text and re.fullmatch(r" *[0-9]{1,9} *", text) else None
 
 
+def dollars(cents: int) -> str:
+    """As the sites show an amount: `$1,234.50`."""
+    return f"{'-' * (cents < 0)}${abs(cents) / 100:,.2f}"
+
+
 def found(item: T | None) -> T:
     return abort(404) if item is None else item
 
@@ -82,7 +87,7 @@ def _page_link(page: int) -> str:
 
 @dataclass(frozen=True)
 class Field:
-    """`kind` is text, password, area, radio or checkbox. `hint` completes "must be" for a `pattern`."""
+    """`kind` is text, password, area, radio, checkbox or file. `hint` completes "must be" for a `pattern`."""
 
     name: str
     label: str
@@ -113,6 +118,15 @@ def email_field(label: str) -> Field:
     return Field("email", label, pattern=r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)+", hint="like name@host.example")
 
 
+def date_field(name: str, label: str) -> Field:
+    return Field(
+        name,
+        f"{label} (YYYY-MM-DD)",
+        pattern=r"20[0-9]{2}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])",
+        hint="like 2025-04-30",
+    )
+
+
 def phone_field(label: str, *, required: bool = True) -> Field:
     return Field("phone", label, required=required, pattern=r"\+?([ ().-]*[0-9]){10,11}", hint="ten digits")
 
@@ -124,6 +138,8 @@ class Form:
         self.fields, self.sent = fields, request.method == "POST"
         source = request.form if self.sent else start
         self.values = {it.name: source.get(it.name, "").replace("\r\n", "\n").strip() for it in fields}
+        for name in (it.name for it in fields if it.kind == "file"):
+            self.values[name] = (upload.filename or "") if (upload := request.files.get(name)) else ""
         self.faults = {it.name: fault for it in fields if self.sent and (fault := it.fault(self.values[it.name]))}
 
     @property

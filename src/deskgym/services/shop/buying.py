@@ -3,8 +3,8 @@
 from flask import Flask, abort, flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
-from deskgym.services.pages import Field, Form, choice, found, number
-from deskgym.services.shop.goods import DELIVERIES, PAYMENTS, Order, Store, dollars
+from deskgym.services.pages import Field, Form, choice, dollars, found, number
+from deskgym.services.shop.goods import DELIVERIES, PAYMENTS, Order, Store
 
 
 class Buying:

@@ -11,11 +11,6 @@ DELIVERIES = {"Standard": 495, "Express": 1495}
 PAYMENTS = ("Visa ending 4417", "Company account")
 
 
-def dollars(cents: int) -> str:
-    """As the shop shows an amount: `$1,234.50`."""
-    return f"{'-' * (cents < 0)}${abs(cents) / 100:,.2f}"
-
-
 @dataclass(frozen=True, kw_only=True)
 class Product:
     """No two of a shop have the same name. `stock` is by variant. Only its own page shows `stock` and `specs`."""

@@ -1,6 +1,7 @@
 """Invoices as PDF files."""
 
-from deskgym.services.shop.goods import Order, dollars
+from deskgym.services.pages import dollars
+from deskgym.services.shop.goods import Order
 
 _ROWS_ON_A_PAGE = 32
 _Row = tuple[int, dict[int, str]]  # A font size, and texts by their distance from the left edge.

@@ -10,10 +10,11 @@ from flask import Response, redirect, request, session
 from flask.typing import ResponseReturnValue
 
 from deskgym.services import pages
+from deskgym.services.pages import dollars
 from deskgym.services.shop.account import Account
 from deskgym.services.shop.buying import Buying
 from deskgym.services.shop.catalogue import Catalogue
-from deskgym.services.shop.goods import Address, Order, Product, Store, dollars, subtotal
+from deskgym.services.shop.goods import Address, Order, Product, Store, subtotal
 from deskgym.services.shop.invoices import invoice
 from deskgym.services.site import Site
 
@@ -72,6 +73,15 @@ class Shop(Site):
             ],
             "cart": [asdict(line) for line in store.lines],
         }
+
+    def sell_out(self, product: str) -> None:
+        """From now on, no variant of the product with this name is in stock. It leaves the cart."""
+        store = self._store
+        if not (items := [item for item in store.stock if store.products[item[0]].name == product]):
+            raise ValueError(f"there is no product {product!r}")
+        with self._lock:
+            store.stock |= dict.fromkeys(items, 0)
+            store.cart = {item: count for item, count in store.cart.items() if item not in items}
 
     def _guard(self) -> ResponseReturnValue | None:
         if self._login and not session.get("customer") and request.path.startswith(("/account", "/checkout")):

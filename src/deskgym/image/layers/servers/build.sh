@@ -1,7 +1,7 @@
-# The programs behind tasks' mail and wiki. They run in a container of their own, never in the agent's desktop.
+# The programs behind tasks' mail, wiki and calendar run in a container of their own, never in the agent's desktop.
 apt-get update --error-on=any
 apt-get install --yes --no-install-recommends -o APT::Status-Fd=3 -o Dpkg::Use-Pty=0 \
-    dovecot-imapd dokuwiki php-cgi php-cli php-mbstring php-xml 3>&1
+    dovecot-imapd dokuwiki php-cgi php-cli php-mbstring php-xml radicale sqlite3 3>&1
 apt-get clean
 rm -rf /var/lib/apt/lists/*
 rm -f /etc/ssl/private/ssl-cert-snakeoil.key /etc/ssl/certs/ssl-cert-snakeoil.pem  # An image holds no private key.

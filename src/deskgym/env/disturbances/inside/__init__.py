@@ -1,0 +1,1 @@
+"""Programs that run inside a desktop. The host only reads their text."""
