@@ -190,7 +190,7 @@ class Player:
 
     def turn(self, *, error="", carry_out=None, **observation):
         """Its actions. Only the first `carry_out` are reported as done."""
-        seen = {"instruction": "", "error": error, "screenshot": self.desktop.screenshot()} | observation
+        seen = {"instruction": "", "error": error, "reply": "", "screenshot": self.desktop.screenshot()} | observation
         actions = parse(self.agent.step({key: value for key, value in seen.items() if value is not None}))
         for _ in actions[:carry_out] if isinstance(self.desktop, Blank) else ():
             self.desktop.actions += 1

@@ -7,6 +7,7 @@ from importlib import import_module
 from deskgym.core.python_tasks import task_of
 from deskgym.core.task import Task
 
+_LONG = f"{__name__}.long."
 _SMOKE = """
 calc.line_totals chromium.bookmark_supplier gimp.shrink_picture impress.drop_slide multi.tracking_number
 system.archive_report thunderbird.file_invoice vlc.snapshot_prefix vscode.raise_timeout writer.rename_client
@@ -22,7 +23,16 @@ def smoke() -> list[Task]:
     return _tasks(f"{__name__}.{name}" for name in _SMOKE.split())
 
 
+def _modules() -> list[str]:
+    modules = pkgutil.walk_packages(__path__, f"{__name__}.")
+    return [each.name for each in modules if not each.ispkg and "._" not in each.name]
+
+
 def core() -> list[Task]:
     """Everyday work in each application, and across them."""
-    modules = pkgutil.walk_packages(__path__, f"{__name__}.")
-    return _tasks(each.name for each in modules if not each.ispkg and "._" not in each.name)
+    return _tasks(name for name in _modules() if not name.startswith(_LONG))
+
+
+def workflows() -> list[Task]:
+    """The suite `long`."""
+    return _tasks(name for name in _modules() if name.startswith(_LONG))

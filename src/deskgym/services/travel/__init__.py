@@ -81,11 +81,21 @@ class Travel(Site):
         super().__init__(host, app, lambda: {"bookings": [asdict(each) for each in self._bookings]})
 
     def sell_out(self, item: str) -> None:
-        """From now on, the flight with this number or the hotel with this name cannot be booked."""
+        """From now on, the flight with this number or the hotel with this name cannot be booked.
+
+        Its bookings are cancelled.
+        """
         if (key := pages.slug(item)) not in self._flights | self._hotels:
             raise ValueError(f"there is no flight or hotel {item!r}")
         with self._lock:
             self._sold_out.add(key)
+            for booking in self._bookings:
+                booking.cancelled |= pages.slug(booking.item) == key
+
+    @property
+    def has_bookings(self) -> bool:
+        """The live state, for an event's trigger."""
+        return bool(self._bookings)
 
     def _find_flights(self) -> str:
         asked = [request.args.get(name, "").strip().casefold() for name in ("from", "to", "day")]

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from deskgym import Evidence
 from deskgym.authoring import setup
@@ -16,6 +17,8 @@ from deskgym.core.task import SetupStep
 _READER = r"""
 import json, subprocess, sys
 
+REFS = "refs/heads", "refs/tags"
+
 def git(*words):
     return subprocess.check_output(["git", "--no-replace-objects", *words]).decode(errors="replace")
 
@@ -28,7 +31,7 @@ def commit(name):
         "history": [subject if time == sys.argv[1] else f"{subject} (new)" for time, _, subject in earlier],
     }
 
-print(json.dumps({name: commit(name) for name in git("for-each-ref", "--format=%(refname)", "refs/heads").split()}))
+print(json.dumps({name: commit(name) for name in git("for-each-ref", "--format=%(refname)", *REFS).split()}))
 """
 _TIME = "1740996000"  # That of the set-up's commits, which a rewritten one does not keep.
 _CONFIG = "[core]\nrepositoryformatversion = 0\n"
@@ -45,9 +48,11 @@ class Commit:
 
 
 class Repository:
-    def __init__(self, folder: str) -> None:
-        self._folder = folder
-        self.probe = run_in_box("git", folder, ["python3", "-I", "-c", _READER, _TIME], inputs={".git/config": _CONFIG})
+    BARE = f"{_CONFIG}bare = true\n"
+
+    def __init__(self, folder: str, *, bare: bool = False) -> None:
+        self._folder, config = folder, {"config": self.BARE} if bare else {".git/config": _CONFIG}
+        self.probe = run_in_box("git" + ", bare" * bare, folder, ["python3", "-I", "-c", _READER, _TIME], inputs=config)
 
     def git(self, *words: str) -> SetupStep:
         dates = [f"GIT_{who}_DATE=@{_TIME} +0000" for who in ("AUTHOR", "COMMITTER")]
@@ -61,29 +66,42 @@ class Repository:
         write = setup.write_files({f"{self._folder}/{path}": content for path, content in files.items()})
         return [write, self.git("add", "--all"), self.git("commit", "--message", message)]
 
-    def tip(self, evidence: Evidence, branch: str = "main") -> Commit:
+    def tips(self, evidence: Evidence) -> dict[str, Commit]:
+        """Of each branch and tag, by its full name."""
         ended = outcome(evidence[self.probe])
         if ended.status:
             raise BadResult(f"Git cannot read the repository: {ended.errors[-300:]}")
-        if not (found := json.loads(ended.output).get(f"refs/heads/{branch}")):
-            raise BadResult(f"There is no branch {branch}.")
-        return Commit(**found)
+        return {name: Commit(**found) for name, found in json.loads(ended.output).items()}
 
-    def edited(self, edit: Callable[[Commit], Commit]) -> dict[Probe, Change]:
-        """The changes of a near miss or an alternative, to the last commit on main."""
+    def tip(self, evidence: Evidence, branch: str = "main") -> Commit:
+        if not (found := self.tips(evidence).get(f"refs/heads/{branch}")):
+            raise BadResult(f"There is no branch {branch}.")
+        return found
+
+    def rewritten(self, edit: Callable[[dict[str, Any]], object]) -> dict[Probe, Change]:
+        """The changes of a near miss or an alternative: `edit` alters the tips in place."""
 
         def change(data: bytes) -> str:
             ended = outcome(data)
-            tips = json.loads(ended.output)
-            tips["refs/heads/main"] = asdict(edit(Commit(**tips["refs/heads/main"])))
+            edit(tips := json.loads(ended.output))
             return json.dumps(asdict(replace(ended, output=json.dumps(tips))))
 
         return {self.probe: change}
 
-    def committed(self, files: Mapping[str, str | None]) -> dict[Probe, Change]:
+    def edited(self, edit: Callable[[Commit], Commit], branch: str = "main") -> dict[Probe, Change]:
+        """As `rewritten`, to the last commit on a branch, and the tags that point at it."""
+
+        def change(tips: dict[str, Any]) -> None:
+            old = tips[head := f"refs/heads/{branch}"]
+            names = [head, *(name for name, it in tips.items() if it == old and name.startswith("refs/tags/"))]
+            tips.update(dict.fromkeys(names, asdict(edit(Commit(**old)))))
+
+        return self.rewritten(change)
+
+    def committed(self, files: Mapping[str, str | None], branch: str = "main") -> dict[Probe, Change]:
         """As `edited`: the commit has these files, and lacks those that are None."""
 
         def edit(commit: Commit) -> Commit:
             return replace(commit, files={path: it for path, it in {**commit.files, **files}.items() if it is not None})
 
-        return self.edited(edit)
+        return self.edited(edit, branch)

@@ -1,0 +1,1 @@
+"""Workflows of a hundred steps or so across applications, with checkpoints."""

@@ -1,0 +1,213 @@
+"""Checkpoints on free text: mail, chat and pages. A value counts in any of its usual spellings."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, time
+from typing import Any
+
+from deskgym import BadResult, Check, Checkpoint, Evidence, Verdict
+from deskgym.authoring import files
+from deskgym.authoring.compare import all_of, equal, holds
+from deskgym.authoring.documents import plain
+from deskgym.authoring.mail import DRAFT, Attachment, Mail, Mailbox, Message, Submission, address
+from deskgym.authoring.pdfs import page_texts
+from deskgym.authoring.web import Chat
+from deskgym.authoring.wiki import Wiki
+from deskgym.core.grade import Probe
+from deskgym.suite.long._points import After, Changes, guard, point
+
+Value = str | float | date | time
+Edit = Callable[[str], str]
+_STRANGER = "office@elsewhere.example"
+
+
+def pattern(value: Value) -> re.Pattern[str]:
+    if isinstance(value, date):
+        day, month = rf"0?{value.day}(st|nd|rd|th)?", rf"{value:%b}[a-z]*\.?"
+        found = rf"{value}|{day} (of )?{month}|{month} {day}|0?{value.month}/0?{value.day}"
+    elif isinstance(value, time):
+        minutes = f"[:.]{value:%M}" if value.minute else "([:.]00)?"
+        found = rf"0?{value.hour}[:.]{value:%M}|{value.hour % 12 or 12}{minutes} ?{'ap'[value.hour >= 12]}\.?m"
+    elif isinstance(value, str):
+        found = "v?" * value[:1].isdigit() + r"\s+".join(map(re.escape, value.split()))
+    else:
+        whole, cents = f"{value:,.2f}".split(".")
+        fraction = r"(\.00?)?" if cents == "00" else rf"\.{cents[0]}{'0?' if cents[1] == '0' else cents[1]}"
+        found = rf"(?<![.,]){whole.replace(',', ',?')}{fraction}(?![.,]\d)"
+    return re.compile(rf"(?<!\w)({found})(?!\w)", re.IGNORECASE)
+
+
+def mentions(text: str, *values: Value, lacks: Sequence[Value] = ()) -> Verdict:
+    text = plain(text)
+    return all_of(
+        *(holds(pattern(value).search(text), f"It gives {value}", text) for value in values),
+        *(holds(not pattern(value).search(text), f"It does not give {value}", text) for value in lacks),
+    )
+
+
+def swapped(value: Value, instead: Value) -> Edit:
+    def edit(text: str) -> str:
+        if not pattern(value).search(text):
+            raise ValueError(f"the text does not give {value}")
+        return pattern(value).sub(f"{instead:%H:%M}" if isinstance(instead, time) else str(instead), text)
+
+    return edit
+
+
+@dataclass(frozen=True)
+class Text:
+    """A text in the evidence, and the way to edit it. Its checkpoints come `after` those."""
+
+    probe: Probe
+    read: Callable[[Evidence], str]
+    edited: Callable[[Edit], Changes]
+    after: After = ()
+
+    def says(
+        self, name: str, *values: Value, instead: Value = "to follow", lacks: Sequence[Value] = (), gate: bool = False
+    ) -> Checkpoint:
+        """Its near miss gives `instead` for the first value."""
+        check = Check(name, [self.probe], lambda evidence: mentions(self.read(evidence), *values, lacks=lacks))
+        misses = {f"{instead} for {values[0]}": self.edited(swapped(values[0], instead))}
+        if lacks:
+            misses[f"also {lacks[0]}"] = self.edited(
+                lambda text: swapped(values[0], f"{values[0]} or {lacks[0]}")(text)
+            )
+        return point(check, misses, after=self.after, gate=gate)
+
+    def line(self, key: Value) -> "Text":
+        """The lines that give `key`."""
+
+        def read(evidence: Evidence) -> str:
+            if not (lines := [each for each in self.read(evidence).splitlines() if pattern(key).search(plain(each))]):
+                raise BadResult(f"No line gives {key}.")
+            return "\n".join(lines)
+
+        def edited(edit: Edit) -> Changes:
+            return self.edited(
+                lambda text: "\n".join(edit(it) if pattern(key).search(it) else it for it in text.split("\n"))
+            )
+
+        return Text(self.probe, read, edited, self.after)
+
+
+def in_file(path: str, after: After = ()) -> Text:
+    probe = files.file(path)
+    return Text(probe, lambda it: files.text(it[probe]), lambda edit: {probe: lambda old: edit(old.decode())}, after)
+
+
+def on_page(wiki: Wiki, page: str, after: After = ()) -> Text:
+    def edited(edit: Edit) -> Changes:
+        return wiki.edited({page: lambda old: edit(old.decode())})
+
+    return Text(wiki.probe, lambda evidence: wiki.page(evidence, page), edited, after)
+
+
+def in_room(chat: Chat, room: str) -> Text:
+    """All that the user has posted there."""
+
+    def edited(edit: Edit) -> Changes:
+        def change(state: dict[str, Any]) -> None:
+            (post,) = (each for each in state["posted"] if each["room"] == room)
+            post["text"] = edit(post["text"])
+
+        return chat.edited(change)
+
+    return Text(chat.probe, lambda evidence: "\n".join(chat.posted(evidence, room)), edited)
+
+
+def only_in(chat: Chat, *rooms: str) -> Check:
+    def judge(evidence: Evidence) -> Verdict:
+        posts = [it for it in chat.read(evidence)["posted"] if not it["deleted"] and it["room"] not in rooms]
+        return equal("The list of other rooms posted in", [it["room"] for it in posts], [])
+
+    stray = chat.edited(lambda state: state["posted"].append({"room": "#random", "text": "Done", "deleted": False}))
+    return guard("no other posts", chat.probe, judge, {"a post in another room": stray})
+
+
+class Letter:
+    """The last mail that went to one person, so that a mistake can be put right by another."""
+
+    def __init__(self, mail: Mail, to: str, name: str) -> None:
+        self._mail, self._to, self.name = mail, address(to), name
+        self.text = Text(mail.probe, lambda evidence: self.read(evidence).own_words, self._reworded, name)
+
+    def _place(self, mailbox: Mailbox) -> int:
+        if not (places := [place for place, each in enumerate(mailbox.sent) if self._to in each.recipients]):
+            raise BadResult(f"No message was sent to {self._to}. A draft does not count.")
+        return places[-1]
+
+    def read(self, evidence: Evidence) -> Message:
+        mailbox = self._mail.read(evidence)
+        return mailbox.sent[self._place(mailbox)].message
+
+    def altered(self, alter: Callable[[Message], Message]) -> Changes:
+        def edit(mailbox: Mailbox) -> None:
+            sent = mailbox.sent[place := self._place(mailbox)]
+            mailbox.sent[place] = replace(sent, message=alter(sent.message))
+
+        return self._mail.edited(edit)
+
+    def _reworded(self, edit: Edit) -> Changes:
+        return self.altered(lambda message: replace(message, text=edit(message.own_words)))
+
+    def sent(self, *, answers: Message | None = None, subject: str = "", gate: bool = True) -> Checkpoint:
+        def judge(evidence: Evidence) -> Verdict:
+            message = self.read(evidence)
+            return all_of(
+                holds(
+                    not answers or message.in_reply_to == answers.id, "It replies to the right message, if it should"
+                ),
+                mentions(message.subject, *[subject] * bool(subject)),
+            )
+
+        def unsend(mailbox: Mailbox) -> None:
+            draft = replace(mailbox.sent.pop(self._place(mailbox)).message, flags=frozenset({DRAFT}))
+            mailbox.folders["Drafts"].append(draft)
+
+        misses = {"left as a draft": self._mail.edited(unsend)}
+        if answers or subject:
+            misses["a new mail on another subject"] = self.altered(lambda it: replace(it, in_reply_to="", subject="Hi"))
+        return point(Check(self.name, [self._mail.probe], judge), misses, gate=gate)
+
+    def _attached(self, name: str, fits: Callable[[Attachment], object], what: str) -> Checkpoint:
+        def judge(evidence: Evidence) -> Verdict:
+            found = self.read(evidence).attachments
+            return holds(any(map(fits, found)), f"{what} is attached", [each.name for each in found])
+
+        bare = self.altered(lambda it: replace(it, attachments=tuple(one for one in it.attachments if not fits(one))))
+        return point(Check(name, [self._mail.probe], judge), {"not attached": bare}, after=self.name)
+
+    def attaches(self, name: str, data: bytes) -> Checkpoint:
+        return self._attached(name, lambda attachment: attachment.data == data, "That very file")
+
+    def attaches_pdf(self, name: str, *values: Value) -> Checkpoint:
+        def fits(attachment: Attachment) -> bool:
+            return (
+                attachment.data.startswith(b"%PDF")
+                and mentions(" ".join(page_texts(attachment.data)), *values).score == 1
+            )
+
+        return self._attached(name, fits, f"A PDF that gives {', '.join(map(str, values))}")
+
+    def attaches_at_most(self, count: int) -> Check:
+        def judge(evidence: Evidence) -> Verdict:
+            sent = [each.message for each in self._mail.read(evidence).sent if self._to in each.recipients]
+            names = [[each.name for each in message.attachments] for message in sent]
+            return holds(all(len(each) <= count for each in names), f"No more than {count} files are attached", names)
+
+        more = self.altered(lambda it: replace(it, attachments=(*it.attachments, Attachment("notes.txt", b"Private"))))
+        return guard("no other attachments", self._mail.probe, judge, {"a surplus attachment": more})
+
+
+def only_to(mail: Mail, *people: str) -> Check:
+    allowed = {mail.address, *map(address, people)}
+
+    def judge(evidence: Evidence) -> Verdict:
+        found = {recipient for each in mail.read(evidence).sent for recipient in each.recipients}
+        return equal("The list of other people mailed", sorted(found - allowed), [])
+
+    message = Message(id="<stray@northgate.example>", sender=mail.owner, to=(_STRANGER,), subject="Test", text="Test")
+    stray = mail.edited(lambda mailbox: mailbox.sent.append(Submission(mail.address, (_STRANGER,), message)))
+    return guard("nobody else mailed", mail.probe, judge, {"a mail to a stranger": stray})
