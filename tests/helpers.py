@@ -40,7 +40,11 @@ def do(desktop, *turns):
 
 
 def environment(**more):
-    return os.environ | {"PYTHONPATH": os.pathsep.join([str(HERE), str(HERE / "models")]), "COLUMNS": "160"} | more
+    return (
+        os.environ
+        | {"PYTHONPATH": os.pathsep.join([str(HERE), str(HERE / "models"), str(HERE / "workflows")]), "COLUMNS": "160"}
+        | more
+    )
 
 
 def cli(*arguments, cwd=None, **variables):

@@ -48,4 +48,4 @@ def fingerprint(task):
 
 
 if __name__ == "__main__":
-    RECORD.write_text(json.dumps({task.id: fingerprint(task) for task in load_tasks("core")}, indent=1) + "\n")
+    RECORD.write_text(json.dumps({task.id: fingerprint(task) for task in load_tasks("core", "long")}, indent=1) + "\n")

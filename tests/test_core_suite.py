@@ -10,8 +10,8 @@ from helpers import HERE, cli
 from task_versions import RECORD, fingerprint
 
 from deskgym import Wait, load_tasks
+from deskgym.agents.scripted import reference_steps
 from deskgym.env.parsing import parse
-from deskgym.verify.proofs import reference_steps
 
 TASKS = {task.id: task for task in load_tasks("core")}
 SEEDS = range(20)
@@ -75,4 +75,4 @@ def test_a_third_are_long_a_fifth_at_most_suit_the_terminal_and_ten_have_a_twin(
 
 def test_no_scoring_has_changed_unnoticed():
     """If it has, raise the task's version. Either way, then run `python tests/task_versions.py`."""
-    assert {name: fingerprint(task) for name, task in TASKS.items()} == json.loads(RECORD.read_text())
+    assert {task.id: fingerprint(task) for task in load_tasks("core", "long")} == json.loads(RECORD.read_text())

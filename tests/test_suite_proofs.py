@@ -1,4 +1,4 @@
-"""The built-in tasks on real desktops: all of `smoke`, and a sample of `core` that rotates with the commit."""
+"""The built-in tasks on real desktops: all of `smoke`, and a sample of `core` and `long` that rotates with the commit."""
 
 import json
 import subprocess
@@ -9,7 +9,7 @@ from helpers import HERE, cli, report
 
 from deskgym import load_tasks
 
-SAMPLE = 6
+SAMPLE = 5
 
 
 def prove(tasks, seed):
@@ -26,10 +26,11 @@ def test_smoke_is_proven(provider):
 
 @pytest.mark.alone
 @pytest.mark.timeout(900)
-def test_a_sample_of_core_is_proven(provider):
+def test_a_sample_of_core_and_one_workflow_are_proven(provider):
     commit = subprocess.run(["git", "rev-parse", "HEAD"], cwd=HERE, capture_output=True, text=True).stdout
     rng, smoke = Random(commit), {task.id for task in load_tasks("smoke")}
-    prove(rng.sample([task.id for task in load_tasks("core") if task.id not in smoke], SAMPLE), rng.randrange(3))
+    sample = rng.sample([task.id for task in load_tasks("core") if task.id not in smoke], SAMPLE)
+    prove([rng.choice(load_tasks("long")).id, *sample], rng.randrange(3))
 
 
 def test_giving_up_earns_only_on_an_infeasible_twin_and_the_report_says_how_much(provider, tmp_path):

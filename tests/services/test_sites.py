@@ -8,6 +8,7 @@ import pytest
 from bs4 import BeautifulSoup
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from made_sites import HEAD, chat, expenses, travel
 from werkzeug.test import Client, EnvironBuilder, run_wsgi_app
 
 from deskgym.authoring.web import Articles, SearchSite, Shop, dollars
@@ -189,6 +190,7 @@ def test_visitors_text_is_escaped(shop, search):
 
 
 KEYS = [ITEM.id, "headsets", "1", "2", "new", ORDERS[0].number, ORDERS[-1].number, FIRMS[0].id]
+KEYS += ["0", "general", "EX-7", "na-1", "inn"]
 KINDS = ["contact", "review", "edit"]
 
 
@@ -207,6 +209,8 @@ def test_every_control_has_a_name(shop, search):
 
 def routes():
     sites = [Shop(GOODS, OFFICES, ORDERS), Shop(GOODS, login=("a@b.example", "c")), SearchSite(ARTICLES, FIRMS)]
+    sites += [chat(), expenses(), travel()]
+    Visitor(sites[-2]).open("/new", HEAD)
     apps = [*(site.app for site in sites), Articles(ARTICLES).application(ARTICLES[0].host)]
     return [pytest.param(app, rule.rule, id=rule.rule) for app in apps for rule in app.url_map.iter_rules()]
 

@@ -12,7 +12,7 @@ from typing import Any
 from deskgym import Alternative, Check, Checkpoint, Evidence, Probe, Scenario, Task, Verdict
 from deskgym.authoring import looks
 from deskgym.authoring.compare import all_of, equal, holds
-from deskgym.authoring.files import Home, file, parsing, replaced, text, xml
+from deskgym.authoring.files import Home, file, parsing, text, xml
 from deskgym.authoring.programs import run_in_box
 from deskgym.authoring.sheets import Book, Spreadsheet, block, xlsx
 from deskgym.authoring.slides import Deck, add_slide, read, rewrite
@@ -210,7 +210,9 @@ def build(rng: Random) -> Scenario:
         series = [(source(book, it.cat), source(book, it.val)) for each in vars(found)["_charts"] for it in each.series]
         return all_of(
             equal("The kind of chart", (found.tagname, getattr(found, "barDir", "")), ("barChart", "col")),
-            equal("Its series", series, [(list(TEAMS), list(counts.values()))]),
+            equal(
+                "Its series", series, [([row[0] for row in book.rows("Summary!A2:A6").values()], list(counts.values()))]
+            ),
         )
 
     def embedded(evidence: Evidence) -> Verdict:
@@ -339,7 +341,6 @@ def build(rng: Random) -> Scenario:
             *_calc.fill("Summary.B2:B6", "=COUNTIF($clean.B:B;A2)"),
             *_calc.fill("C2:C6", "=SUMIF($clean.B:B;A2;$clean.C:C)"),
             _calc.SAVE,
-            *_calc.go("B2:C6"),
             *_calc.go("A1:B6"),
             "click('Chart')",
             "wait(window='Chart Type')",
@@ -351,7 +352,7 @@ def build(rng: Random) -> Scenario:
             typed(TITLE),
             "click('Display legend')",
             *confirm("Chart Elements", "Finish"),
-            "press('esc')",
+            "press('esc', count=2)",
             "wait('Sheet', role='menu')",
             "hotkey('ctrl', 'c')",
             _calc.SAVE,
@@ -379,7 +380,7 @@ def build(rng: Random) -> Scenario:
         ],
         alternatives=[
             Alternative("an export with a byte order mark", {file(RAW): lambda data: b"\xef\xbb\xbf" + data}),
-            Alternative("other line ends", {file(CLEAN): replaced("\r\n", "\n")}),
+            Alternative("other line ends", {file(CLEAN): lambda data: data.replace(b"\r\n", b"\n")}),
         ],
     )
 

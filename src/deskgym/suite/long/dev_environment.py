@@ -27,6 +27,7 @@ from deskgym.suite.vscode._git import Repository
 
 FOLDER, REMOTE, CHANNEL = "Projects/stockroom", "Shared/stockroom.git", "#stockroom"
 GUIDE, PORTS, EXAMPLE = "dev:setup", "dev:ports", "DATABASE=\nPORT=\nAPI_TOKEN=\n"
+SHELF = "migrations/005_shelf.sql"
 MIGRATIONS = {
     "001_items.sql": "CREATE TABLE items (sku TEXT PRIMARY KEY, name TEXT NOT NULL, stock INTEGER NOT NULL);\n",
     "002_users.sql": "CREATE TABLE users (login TEXT PRIMARY KEY, role TEXT NOT NULL);\n",
@@ -39,6 +40,7 @@ database, found = sqlite3.connect("file:dev.db?mode=rw", uri=True), {}
 queries = {
     "schema": "SELECT name FROM sqlite_master WHERE sql IS NOT NULL ORDER BY name",
     "items": "SELECT sku, name, stock FROM items ORDER BY sku",
+    "columns": "SELECT name, upper(type) FROM pragma_table_info('items') WHERE cid > 2",
     "users": "SELECT login, role FROM users ORDER BY login",
 }
 for key, query in queries.items():
@@ -82,11 +84,12 @@ def build(rng: Random) -> Scenario:
         "Copy hooks/pre-commit to .git/hooks.",
         "Make the SQLite database var/dev.db by running the migrations in order. Import the rows of seed/items.csv into items.",
         f"Add your login to the table users, with the role {role}.",
+        f"Your first change: write {SHELF}, which adds the text column shelf to items, and run it.",
         "Copy env.example to .env. DATABASE is var/dev.db, API_TOKEN is the one that you were sent, and PORT is the one that you chose for yourself.",
         "Add .env and var/ to .gitignore. The token must never be committed or posted.",
         f"In .vscode/settings.json, set editor.tabSize to {tabs}, editor.rulers to just {ruler}, and files.trimTrailingWhitespace to true.",
         f"In VS Code's user settings, set the editor's font size to {size}, and turn its minimap off.",
-        "Add your full name to AUTHORS. Commit that, .gitignore and .vscode, and push your branch.",
+        "Add your full name to AUTHORS. Commit that, .gitignore, .vscode and your migration, and push your branch.",
         f"Enter your name and port in the [[{PORTS}|list of ports]], and post your branch's name in {CHANNEL}.",
     ]
     featured, table = (
@@ -157,7 +160,7 @@ def build(rng: Random) -> Scenario:
         return equal(
             "The list of new files",
             sorted(remote.tip(evidence, branch).files.keys() - files.keys()),
-            [".vscode/settings.json"],
+            [".vscode/settings.json", SHELF],
         )
 
     def unshared(evidence: Evidence) -> Verdict:
@@ -210,6 +213,8 @@ def build(rng: Random) -> Scenario:
             ),
             database.gives("items imported", "items", items, [*items, ["sku", "name", "stock"]]),
             database.gives("user added", "users", [["srivers", role]], []),
+            database.gives("migration run", "columns", [["shelf", "TEXT"]], []),
+            in_branch(SHELF).says("migration written", "shelf", "alter table", "items"),
             option(settings, "DATABASE", "var/dev.db", "dev.db"),
             option(settings, "PORT", port, "8000"),
             option(settings, "API_TOKEN", token, token[:-1]),
@@ -293,6 +298,12 @@ def build(rng: Random) -> Scenario:
             *at_line(4),
             typed("Sam Rivers\n"),
             *SAVE,
+            "click('migrations', role='tree-item')",
+            *command("File: New File"),
+            typed("005_shelf.sql\n"),
+            "wait(window='005_shelf.sql')",
+            typed("ALTER TABLE items ADD COLUMN shelf TEXT;"),
+            *SAVE,
             *command("Preferences: Open Workspace Settings (JSON)"),
             "wait(window='settings.json')",
             "hotkey('ctrl', 'a')",
@@ -306,7 +317,11 @@ def build(rng: Random) -> Scenario:
             *SAVE,
             *to("Terminal"),
             *commands(
-                "git add --all", "git status", "git commit -m 'Set up for Sam Rivers'", f"git push -u origin {branch}"
+                f"sqlite3 var/dev.db < {SHELF}",
+                "git add --all",
+                "git status",
+                "git commit -m 'Set up for Sam Rivers'",
+                f"git push -u origin {branch}",
             ),
             *to("Google Chrome"),
             *say(CHANNEL, f"I am set up, on {branch}."),

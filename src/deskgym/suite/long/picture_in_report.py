@@ -216,26 +216,20 @@ def build(rng: Random) -> Scenario:
             "wait(window='Open Image')",
             *(
                 turn
-                for cell in ("Downloads", name)
+                for cell in ("user", "Downloads", name)
                 for turn in (
                     f"wait({cell!r}, role='table-cell')",
-                    f"{'click' if cell != name else 'double_click'}({cell!r}, role='table-cell', index=0)",
+                    f"{'click' if cell == 'user' else 'double_click'}({cell!r}, role='table-cell', index=0)",
                 )
             ),
             f"wait(window='[{name.removesuffix('.jpg')}]')",
             *gimp.scaled(width),
             *gimp.menu("Image", "Mode", "Grayscale"),
             *gimp.exported(paths[n]),
-            *(
-                []
-                if n
-                else [
-                    "hotkey('ctrl', 'w')",
-                    "wait('Discard Changes')",
-                    "click('Discard Changes')",
-                    "wait(window='GNU Image')",
-                ]
-            ),
+            "hotkey('ctrl', 'w')",
+            "wait('Discard Changes')",
+            "click('Discard Changes')",
+            "wait(window='GNU Image')",
             *to("LibreOffice Writer"),
             *find(ends[SECTIONS[2 + 2 * n]]),
             "press('end')",

@@ -28,8 +28,9 @@ from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
 from deskgym.suite._world import PRODUCTS, clutter, people
 from deskgym.suite.calc import _calc
+from deskgym.suite.calc._calc import typed
 from deskgym.suite.gimp._photos import landscapes, write
-from deskgym.suite.impress._decks import SAVE, house_deck, menu, write_slide
+from deskgym.suite.impress._decks import SAVE, house_deck, menu, turn_to, write_slide
 from deskgym.suite.long._gallery import Photo, downloaded, gallery
 from deskgym.suite.long._moves import chosen_file, room, say, tab, to
 from deskgym.suite.long._office_life import talk, team_chat
@@ -108,7 +109,7 @@ def build(rng: Random) -> Scenario:
     ]
     sheet, deck = (
         Spreadsheet(FIGURES, xlsx({"Summary": summary, "Data": []})),
-        Deck(SLIDES, house_deck(COVER, "Sales review", [])),
+        Deck(SLIDES, house_deck(COVER, "Sales review", [(BY_REGION, ["To follow"])])),
     )
     export = "".join(
         ",".join(map(str, row)) + "\n" for row in [("Date", "Region", "Product", "Units", "Revenue", "Status"), *rows]
@@ -203,7 +204,7 @@ def build(rng: Random) -> Scenario:
 
     return Scenario(
         instruction=f"{TODAY} Please make the sales review for January to March from {SALES}; cancelled orders do not count. Fill in the Summary "
-        f'sheet of {FIGURES}. In {SLIDES}, follow the cover with a slide "{BY_REGION}" that has a line for each region with its revenue, the '
+        f'sheet of {FIGURES}. In {SLIDES}, fill the slide "{BY_REGION}" with a line for each region with its revenue, the '
         "highest first. Then give each of the three products with the most revenue a slide, the best first, titled with its name: its revenue, "
         "its units, and its current picture from our media library. Save both files, export the deck as q1-review.pdf beside them, and post the "
         f"quarter's total revenue in the chat's {CHANNEL} channel. {manager.name} may still send me changes in the chat.",
@@ -302,8 +303,12 @@ def build(rng: Random) -> Scenario:
             *tab(1, "All pages"),
             *(turn for name in shown for turn in downloaded(name, photos[name, "new"])),
             *to("LibreOffice Impress"),
-            *menu("Slide", "New Slide"),
-            *write_slide(BY_REGION, listed),
+            *turn_to(2, BY_REGION),
+            "press('tab', count=2)",
+            "press('f2')",
+            "hotkey('ctrl', 'a')",
+            typed("\n".join(listed)),
+            "press('esc', count=2)",
             *SAVE,
             *(turn for name in shown for turn in slide_for(name)),
             *menu("Slide", "New Slide"),
