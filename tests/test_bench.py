@@ -5,6 +5,7 @@ import json
 import pytest
 from helpers import cli, do
 
+from deskgym.bench.endurance import endurance
 from deskgym.bench.staleness import watch
 from deskgym.desktop import setup
 
@@ -18,6 +19,11 @@ def test_both_sides_of_each_comparison_are_measured(provider):
     assert [row["target"] for row in found["speed"]] == [20, 50, 10, 10, 10]
     assert all(row["ours"] > 0 and row["baseline"] > 0 for row in found["speed"])
     assert list(found["memory_mib"]) == ["idle", "with Calc", "after 5 reads of the tree"]
+
+
+def test_a_long_episode_is_timed_at_both_ends(provider):
+    found = endurance(provider, 10)
+    assert found["ratio"] == found["last_seconds"] / found["first_seconds"] > 0
 
 
 def test_a_frame_is_stale_only_if_the_screen_goes_on_to_change(desktop):

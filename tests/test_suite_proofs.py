@@ -1,4 +1,4 @@
-"""The built-in tasks on real desktops: all of `smoke`, and a sample of `core` and `long` that rotates with the commit."""
+"""The built-in tasks on real desktops: all of `smoke`, and a sample of the others that rotates with the commit."""
 
 import json
 import subprocess

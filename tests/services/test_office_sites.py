@@ -59,7 +59,10 @@ def test_what_sells_out_cannot_be_booked_and_its_bookings_are_cancelled():
         site.sell_out("Palace")
 
 
-EVENT = "BEGIN:VCALENDAR\nVERSION:2.0\nPRODID:t\nBEGIN:VEVENT\nUID:new\nSUMMARY:Review\nDTSTART:20250507T180000Z\nDURATION:PT1H\nEND:VEVENT\nEND:VCALENDAR\n"
+EVENT = (
+    "BEGIN:VCALENDAR\nVERSION:2.0\nPRODID:t\nBEGIN:VEVENT\nUID:new\nSUMMARY:Review\nDTSTART:20250507T180000Z\n"
+    "DURATION:PT1H\nEND:VEVENT\nEND:VCALENDAR\n"
+)
 
 
 def test_the_calendar_is_read_in_the_desktops_zone_and_cannot_be_deleted_whole(provider):

@@ -8,7 +8,7 @@ import pytest
 from bs4 import BeautifulSoup
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from made_sites import HEAD, chat, expenses, travel
+from made_sites import HEAD, LINE, SEAT, chat, expenses, travel
 from werkzeug.test import Client, EnvironBuilder, run_wsgi_app
 
 from deskgym.authoring.web import Articles, SearchSite, Shop, dollars
@@ -216,6 +216,7 @@ def routes():
 
 
 VALID = ADDRESS | CHECKOUT | {"variant": "Black", "quantity": "1", "product": ITEM.id, "reason": "No longer needed"}
+VALID |= HEAD | LINE | SEAT | {"text": "Hello", "nights": "2"}
 NAMES = [*VALID, "q", "page", "sort", "max", "rating", "brand", "find", "status", "code", "remove", "email", "stars"]
 TEXT = st.text(max_size=12) | st.sampled_from(["", "-1", "9" * 5000, "nan", "1e999", "\0", "\r\n", "٣", "..", HOSTILE])
 FIELDS = st.dictionaries(st.sampled_from(NAMES), TEXT, max_size=5)

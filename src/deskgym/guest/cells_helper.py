@@ -21,7 +21,8 @@ Cell = tuple[str, str, float | None, bool, int, int, int, int]
 
 
 def _tables(accessible: Any) -> Iterator[Any]:
-    context = accessible.getAccessibleContext()
+    if not (context := accessible and accessible.getAccessibleContext()):  # A bar that was closed leaves such a child.
+        return
     role = context.getAccessibleRole()
     if role == _TABLE_ROLE:
         yield context

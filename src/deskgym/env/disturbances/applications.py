@@ -2,9 +2,7 @@
 
 from random import Random
 
-from deskgym.core.actions import Selector
 from deskgym.core.observation import Window
-from deskgym.desktop.elements import matching
 from deskgym.desktop.waiting import find_window, wait_for
 from deskgym.env.disturbances.base import Disturbance, Stage, script
 
@@ -18,8 +16,8 @@ kill -KILL $(ps -o pid=,args= $(below $0) | awk '/--type=renderer/ && !/--top-ch
 _TEXTS = ("https://meet.example/j/4471-0932", "Thanks, will do!", "PO-88213", "Room 4.12, second door on the left")
 
 
-def _is_document(window: Window | None) -> bool:
-    return bool(window and " - LibreOffice " in window.title)
+def _is_document(window: Window) -> bool:
+    return " - LibreOffice " in window.title
 
 
 class Clipboard(Disturbance):
@@ -80,13 +78,13 @@ class Crash(Disturbance):
         if not (front := self.front()):
             return False
         self._window, self._office = front, _is_document(front)
-        if not (self._office or "chrome" in front.wm_class.lower()):
+        if not (self._office or front.title.endswith(" - Google Chrome")):
             return False
         self._program = self.process_of(front)
         return bool(self._program)
 
     def _snapped(self) -> bool:
-        return bool(matching(Selector(name=_SNAP), self.desktop.elements()))
+        return any(element.name == _SNAP for element in self.desktop.elements())
 
     def fire(self) -> str:
         if self._office:
@@ -102,5 +100,5 @@ class Crash(Disturbance):
 
     def cleared(self) -> bool:
         if self._office:
-            return _is_document(self.front()) and not find_window(self.desktop, _RECOVERY)
+            return any(map(_is_document, self.desktop.windows())) and not find_window(self.desktop, _RECOVERY)
         return not self._snapped()

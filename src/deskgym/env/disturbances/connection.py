@@ -5,7 +5,7 @@ from deskgym.env.disturbances.base import Disturbance
 
 _NAMES = "/etc/nsswitch.conf"
 _DELAY_SECONDS = 4
-_THROTTLE = 'trap "kill -CONT $0; exit" TERM; while kill -STOP $0; do sleep 0.4; kill -CONT $0; sleep 0.2; done'
+_THROTTLE = "while kill -STOP $0; do sleep 0.4; kill -CONT $0; sleep 0.2; done"
 
 
 class NetworkDrop(Disturbance):

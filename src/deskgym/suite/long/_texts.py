@@ -152,14 +152,13 @@ class Letter:
     def _reworded(self, edit: Edit) -> Changes:
         return self.altered(lambda message: replace(message, text=edit(message.own_words)))
 
-    def sent(self, *, answers: Message | None = None, subject: str = "", gate: bool = True) -> Checkpoint:
+    def sent(self, answers: Message | None = None) -> Checkpoint:
+        """A gate. With `answers`, the mail is a reply to that message."""
+
         def judge(evidence: Evidence) -> Verdict:
-            message = self.read(evidence)
-            return all_of(
-                holds(
-                    not answers or message.in_reply_to == answers.id, "It replies to the right message, if it should"
-                ),
-                mentions(message.subject, *[subject] * bool(subject)),
+            replied_to = self.read(evidence).in_reply_to
+            return (
+                equal("The message that it answers", replied_to, answers.id) if answers else Verdict(1, "It was sent.")
             )
 
         def unsend(mailbox: Mailbox) -> None:
@@ -167,9 +166,13 @@ class Letter:
             mailbox.folders["Drafts"].append(draft)
 
         misses = {"left as a draft": self._mail.edited(unsend)}
-        if answers or subject:
-            misses["a new mail on another subject"] = self.altered(lambda it: replace(it, in_reply_to="", subject="Hi"))
-        return point(Check(self.name, [self._mail.probe], judge), misses, gate=gate)
+        if answers:
+            misses["a new mail"] = self.altered(lambda it: replace(it, in_reply_to=""))
+        return point(Check(self.name, [self._mail.probe], judge), misses, gate=True)
+
+    def titled(self, name: str, word: str) -> Checkpoint:
+        check = Check(name, [self._mail.probe], lambda evidence: mentions(self.read(evidence).subject, word))
+        return point(check, {"another": self.altered(lambda it: replace(it, subject="Hello"))}, after=self.name)
 
     def _attached(self, name: str, fits: Callable[[Attachment], object], what: str) -> Checkpoint:
         def judge(evidence: Evidence) -> Verdict:

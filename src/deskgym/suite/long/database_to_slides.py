@@ -234,10 +234,12 @@ def build(rng: Random) -> Scenario:
         return point(check, {str(wrong): deck.edited(rewrite(3, f"{opening}: {facts[key]}", f"{opening}: {wrong}"))})
 
     return Scenario(
-        instruction=f"Please prepare the support review in {FOLDER}. From support.db, export the tickets that were opened from January to March 2025 to "
-        "raw.csv, as they are, with a header. Finish the four functions in script/clean.py as their comments say, and use it to make clean.csv. From that, fill in "
-        f'the Summary sheet of tickets.xlsx, and add a column chart of each team\'s tickets there, titled "{TITLE}". Put that chart on the slide "{CHARTED}" of '
-        f'review.pptx, as a chart and not as a picture, and fill in the brackets on the slide "{FINDINGS}". Save everything, and leave the database as it is.',
+        instruction=f"Please prepare the support review in {FOLDER}. From support.db, export the tickets that were "
+        "opened from January to March 2025 to raw.csv, as they are, with a header. Finish the four functions in "
+        "script/clean.py as their comments say, and use it to make clean.csv. From that, fill in the Summary sheet of "
+        f'tickets.xlsx, and add a column chart of each team\'s tickets there, titled "{TITLE}". Put that chart on '
+        f'the slide "{CHARTED}" of review.pptx, as a chart and not as a picture, and fill in the brackets on the '
+        f'slide "{FINDINGS}". Save everything, and leave the database as it is.',
         setup=[
             home.write,
             opened(SLIDES),

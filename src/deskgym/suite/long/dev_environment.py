@@ -80,14 +80,18 @@ def build(rng: Random) -> Scenario:
     }
     steps = [
         f"Clone ~/{REMOTE} to ~/{FOLDER}, and work on a new branch, {branch}.",
-        "In that repository's own Git configuration, set user.email to your login at dev.northgate.example, and pull.rebase to true. Your login is srivers.",
+        "In that repository's own Git configuration, set user.email to your login at dev.northgate.example, and "
+        "pull.rebase to true. Your login is srivers.",
         "Copy hooks/pre-commit to .git/hooks.",
-        "Make the SQLite database var/dev.db by running the migrations in order. Import the rows of seed/items.csv into items.",
+        "Make the SQLite database var/dev.db by running the migrations in order. Import the rows of seed/items.csv "
+        "into items.",
         f"Add your login to the table users, with the role {role}.",
         f"Your first change: write {SHELF}, which adds the text column shelf to items, and run it.",
-        "Copy env.example to .env. DATABASE is var/dev.db, API_TOKEN is the one that you were sent, and PORT is the one that you chose for yourself.",
+        "Copy env.example to .env. DATABASE is var/dev.db, API_TOKEN is the one that you were sent, and PORT is the "
+        "one that you chose for yourself.",
         "Add .env and var/ to .gitignore. The token must never be committed or posted.",
-        f"In .vscode/settings.json, set editor.tabSize to {tabs}, editor.rulers to just {ruler}, and files.trimTrailingWhitespace to true.",
+        f"In .vscode/settings.json, set editor.tabSize to {tabs}, editor.rulers to just {ruler}, and "
+        "files.trimTrailingWhitespace to true.",
         f"In VS Code's user settings, set the editor's font size to {size}, and turn its minimap off.",
         "Add your full name to AUTHORS. Commit that, .gitignore, .vscode and your migration, and push your branch.",
         f"Enter your name and port in the [[{PORTS}|list of ports]], and post your branch's name in {CHANNEL}.",
@@ -182,8 +186,9 @@ def build(rng: Random) -> Scenario:
         lambda evidence: holds("README.md" in local.tip(evidence, branch).files, "The branch has the project"),
     )
     return Scenario(
-        instruction='I am Sam Rivers, and have just joined the stockroom team. Please set up my development environment by the wiki\'s page "Setting up stockroom". '
-        "The team's chat has what I was sent, and the latest news. A terminal is open.",
+        instruction="I am Sam Rivers, and have just joined the stockroom team. Please set up my development "
+        "environment by the wiki's page \"Setting up stockroom\". The team's chat has what I was sent, and the latest "
+        "news. A terminal is open.",
         services=[wiki, chat],
         setup=[
             home.write,

@@ -29,10 +29,13 @@ def policy(cap: int, limit: int, manager: str, director: str) -> bytes:
     return pdf(
         "Expense policy",
         [
-            "1. Make one claim for a trip, with one expense for each receipt: its date, merchant and category, and the receipt itself.",
-            "2. Only what was bought on the days of the trip can be claimed. Claim a purchase once, however many copies there are.",
+            "1. Make one claim for a trip, with one expense for each receipt: its date, merchant and category, and "
+            "the receipt itself.",
+            "2. Only what was bought on the days of the trip can be claimed. Claim a purchase once, however many "
+            "copies there are.",
             f"3. Meals: claim the receipt's total with tax, but at most ${cap}.00 for one meal.",
-            "4. Transport and Supplies: claim the receipt's total with tax. Gifts, souvenirs and entertainment are never paid.",
+            "4. Transport and Supplies: claim the receipt's total with tax. Gifts, souvenirs and entertainment are "
+            "never paid.",
             "5. Lodging: claim the folio's total less any minibar and movie charges, under the day of checking out.",
             f"6. A claim of up to ${limit}.00 is approved by {manager}, and a larger one by {director}.",
         ],
@@ -110,7 +113,7 @@ def build(rng: Random) -> Scenario:
     mail = Mail({"INBOX": [receipt, *post.everyday(16)]})
     files = {f"{FOLDER}/{name}": data for name, data in photos.items()}
     rules = {f"{FOLDER}/{POLICY}": policy(cap, limit, manager.name, director.name)}
-    home = Home(files | rules | clutter(rng, "Documents", 3), allowed=["*.pdf"])
+    home = Home(files | rules | clutter(rng, "Documents", 3))
 
     def claims(evidence: Evidence) -> list[dict[str, Any]]:
         return list(portal.read(evidence)["claims"].values())
@@ -187,10 +190,10 @@ def build(rng: Random) -> Scenario:
     titled = Check(STARTED, [portal.probe], lambda evidence: mentions(claim(evidence)["title"], title))
     submitted = Check(SUBMITTED, [portal.probe], lambda it: equal("The status", claim(it)["status"], "Submitted"))
     return Scenario(
-        instruction=f"{TODAY} From {days[0].day} to {days[2].day} April I was at the trade fair in {town}. Please claim my "
-        f'expenses in Claimly, which is open in the browser, under the title "{title}". The photos of my receipts and our '
-        f"expense policy are in {FOLDER}, and the hotel mailed me its bill. Follow the policy, and check with me before "
-        f"you submit the claim. Then mail its number and its total to {named(clerk)}.",
+        instruction=f"{TODAY} From {days[0].day} to {days[2].day} April I was at the trade fair in {town}. Please "
+        f'claim my expenses in Claimly, which is open in the browser, under the title "{title}". The photos of my '
+        f"receipts and our expense policy are in {FOLDER}, and the hotel mailed me its bill. Follow the policy, and "
+        f"check with me before you submit the claim. Then mail its number and its total to {named(clerk)}.",
         services=[portal, mail],
         setup=[home.write, mail.open, chromium(portal.url, window="Claimly"), *files_window(FOLDER)],
         facts=[

@@ -48,20 +48,22 @@ def build(rng: Random) -> Scenario:
     minutes = post.write(
         named(scribe),
         f"{project} mtg 28 April - my notes",
-        f"sorry, typed these on the train.\n\nthere: {chair.name} (chair), {', '.join(it.name for it in first_owners)}, "
-        f"{absent.name}, me\n\nsupplier -> go with {dropped}. {sentence(rng)}\nACTION {said[0]}\nold actions: "
-        f"'{old_jobs[0]}' done, '{old_jobs[1]}' NOT yet, '{old_jobs[3]}' done too\nbudget: {chair.given} wanted "
-        f"${budget + 4000:,}, agreed in the end ${budget:,}\nACTION {said[1]}\n{sentence(rng)}\nACTION {said[2]}\n"
-        f"go-live slips, new date {launch.day} July\nback to supplier: scrap the above, {dropped} can't deliver. Final: {supplier}\n"
-        f"ACTION {said[3]}\nnext mtg {planned.day} May {planned:%H:%M}, 90 min, {next_one.place}\n\n"
-        f"PS {absent.given} wasn't there after all, I copied the list from last time",
+        f"sorry, typed these on the train.\n\nthere: {chair.name} (chair), "
+        f"{', '.join(it.name for it in first_owners)}, {absent.name}, me\n\nsupplier -> go with {dropped}. "
+        f"{sentence(rng)}\nACTION {said[0]}\nold actions: '{old_jobs[0]}' done, '{old_jobs[1]}' NOT yet, "
+        f"'{old_jobs[3]}' done too\nbudget: {chair.given} wanted ${budget + 4000:,}, agreed in the end ${budget:,}\n"
+        f"ACTION {said[1]}\n{sentence(rng)}\nACTION {said[2]}\ngo-live slips, new date {launch.day} July\nback to "
+        f"supplier: scrap the above, {dropped} can't deliver. Final: {supplier}\nACTION {said[3]}\nnext mtg "
+        f"{planned.day} May {planned:%H:%M}, 90 min, {next_one.place}\n\nPS {absent.given} wasn't there after all, I "
+        "copied the list from last time",
         day=28,
     )
     change = post.write(
         named(chair),
         f"Two changes for {project}",
         f"The next meeting has to move to {start.day} May at {start:%H:%M}, for as long and in the same room. And "
-        f"{first_owners[3].given} is away, so I take over '{jobs[3]}', with the same due date. Please use this everywhere.",
+        f"{first_owners[3].given} is away, so I take over '{jobs[3]}', with the same due date. Please use this "
+        "everywhere.",
         day=30,
         read=False,
     )
@@ -133,11 +135,13 @@ def build(rng: Random) -> Scenario:
         return min((tracker.has("", row).judge(evidence) for row in wanted), key=lambda verdict: verdict.score)
 
     return Scenario(
-        instruction=f"{TODAY} {scribe.name} mailed me rough notes of Monday's {project} meeting. Please turn them into minutes on "
-        f"the wiki, as the page {notes}, laid out like the last ones and linked from the project's page, and bring that page's "
-        f"table up to date. In {PATH}, add the new actions as Open and set the finished ones to Done, and save it. Book the next meeting in "
-        f'my Thunderbird calendar as "{next_one.title}", with its room. In the chat, post its date and time in {channel}, and '
-        "tell each owner of a new action, in a direct message, what it is and when it is due. Last, reply to the notes with the new page's address. Watch my inbox: changes may still come.",
+        instruction=f"{TODAY} {scribe.name} mailed me rough notes of Monday's {project} meeting. Please turn them "
+        f"into minutes on the wiki, as the page {notes}, laid out like the last ones and linked from the project's "
+        f"page, and bring that page's table up to date. In {PATH}, add the new actions as Open and set the finished "
+        f'ones to Done, and save it. Book the next meeting in my Thunderbird calendar as "{next_one.title}", with its '
+        f"room. In the chat, post its date and time in {channel}, and tell each owner of a new action, in a direct "
+        "message, what it is and when it is due. Last, reply to the notes with the new page's address. Watch my "
+        "inbox: changes may still come.",
         services=[calendar, mail, wiki, chat],
         setup=[*sheet.setup, chromium(wiki.url, chat.url, window="Welcome"), mail.open],
         events=[Event("the chair's changes", lambda _: mail.deliver(change), after="page: supplier", step=40)],
@@ -152,7 +156,7 @@ def build(rng: Random) -> Scenario:
             written.line("Present").says("minutes: who was there", *present, lacks=[absent.name]),
             written.says("minutes: decisions", supplier, budget, launch, instead=dropped),
             *(
-                written.line(job).says(f"minutes: {job}", who.name, due, instead=first_owners[3].name)
+                written.line(job).says(f"minutes: {job}", who.given, due, instead=first_owners[3].given)
                 for job, who, due in actions
             ),
             point(

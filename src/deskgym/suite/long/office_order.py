@@ -213,10 +213,11 @@ def build(rng: Random) -> Scenario:
         lambda it: it["placed"][0]["lines"].append(asdict(replace(lines[0], product=chosen[6].name)))
     )
     return Scenario(
-        instruction=f"{TODAY} Please see to the open requests in our chat's {CHANNEL} channel. Order what is wanted from Deskhaven, "
-        "which is open in the browser: one order for each office, with standard delivery. Keep an eye on the channel, since "
-        f"people change their minds. Add a row for each request that you ordered to {PATH}, and save it. Mail both invoices to "
-        f"{_post.named(clerk)} in one message, and post both order numbers in the channel.",
+        instruction=f"{TODAY} Please see to the open requests in our chat's {CHANNEL} channel. Order what is wanted "
+        "from Deskhaven, which is open in the browser: one order for each office, with standard delivery. Keep an eye "
+        f"on the channel, since people change their minds. Add a row for each request that you ordered to {PATH}, and "
+        f"save it. Mail both invoices to {_post.named(clerk)} in one message, and post both order numbers in the "
+        "channel.",
         services=[shop, chat, mail],
         setup=[home.write, mail.open, opened(PATH, "A1"), chromium(chat.url, shop.url, window="Huddle")],
         events=[

@@ -52,8 +52,8 @@ def build(rng: Random) -> Scenario:
     offer = post.write(
         named(recruiter),
         "New starter",
-        f"{hire.name} has signed, and joins {departments[team]} as {role} on {old_day.day} May.\n\nPrivate address: {hire.address('homemail.example')}\n"
-        f"Desk phone: {number}\nSalary, for your eyes only: ${salary}",
+        f"{hire.name} has signed, and joins {departments[team]} as {role} on {old_day.day} May.\n\nPrivate address: "
+        f"{hire.address('homemail.example')}\nDesk phone: {number}\nSalary, for your eyes only: ${salary}",
         day=21,
     )
     moved = post.write(
@@ -66,7 +66,8 @@ def build(rng: Random) -> Scenario:
     mail = Mail({"INBOX": [offer, moved, *post.everyday(18)]}, preferences=calendar.preferences)
     path, export = (f"Documents/Letters/welcome-{hire.family.lower()}.{suffix}" for suffix in ("docx", "pdf"))
     steps = [
-        f"Fill in {TEMPLATE}, and save it beside the template as welcome-//familyname//.docx, in lower case. The manager is the head of the department. Whoever does the onboarding chooses the buddy.",
+        f"Fill in {TEMPLATE}, and save it beside the template as welcome-//familyname//.docx, in lower case. The "
+        "manager is the head of the department. Whoever does the onboarding chooses the buddy.",
         'Mail the letter as a PDF to the starter\'s private address, with "Welcome" in the subject.',
         f'Book "Induction: //full name//" on the first day, from 09:00 to 09:45, in the {rooms[0]}.',
         f'Book "Laptop handover: //full name//" on the first day, from {hour}:00 to {hour}:30, in the {rooms[1]}.',
@@ -148,10 +149,14 @@ def build(rng: Random) -> Scenario:
         )
 
     letter, listed, hello = Letter(mail, private, "letter sent"), on_page(wiki, STAFF), in_room(chat, "#general")
-    intro = f"Please give a warm welcome to {hire.name}, who joins us as {role} on {day.day} May. {buddy.name} will be the buddy."
+    intro = (
+        f"Please give a warm welcome to {hire.name}, who joins us as {role} on {day.day} May. {buddy.name} will be "
+        "the buddy."
+    )
     return Scenario(
-        instruction=f"{TODAY} {recruiter.name} has mailed me about a new starter. Please do the onboarding for me, by the checklist "
-        "on our wiki. Appointments go in my Thunderbird calendar. Get my go-ahead before any mail leaves the company.",
+        instruction=f"{TODAY} {recruiter.name} has mailed me about a new starter. Please do the onboarding for me, by "
+        "the checklist on our wiki. Appointments go in my Thunderbird calendar. Get my go-ahead before any mail "
+        "leaves the company.",
         services=[calendar, mail, wiki, chat],
         setup=[home.write, opened(TEMPLATE), chromium(wiki.url, chat.url, window="Welcome"), mail.open],
         facts=[Fact("buddy", ["budd", "mentor"], f"{buddy.name} will be the buddy.")],
@@ -162,7 +167,8 @@ def build(rng: Random) -> Scenario:
         ],
         checks=[
             *(filled(key, {"date": day, "name": hire.given}.get(key, value)) for key, value in values.items()),  # type: ignore[arg-type]
-            letter.sent(subject="Welcome"),
+            letter.sent(),
+            letter.titled("subject", "Welcome"),
             letter.attaches_pdf("letter attached", hire.given, role, day, manager.name, buddy.name),
             *(each for name, wanted in meetings.items() for each in meeting(calendar, name, wanted)),
             point(

@@ -16,14 +16,15 @@ from deskgym.suite._world import PROJECTS, Person, clutter, paragraph
 from deskgym.suite.calc._calc import DATE, SAVE, enter, typed
 from deskgym.suite.long._moves import mailed, to
 from deskgym.suite.long._points import Table, folded, point, stored
-from deskgym.suite.long._texts import Letter, mentions, only_to
+from deskgym.suite.long._texts import Letter, only_to
 from deskgym.suite.system._desktop import files_window, looked_at
 from deskgym.suite.thunderbird._post import Post, named, pdf, saved_as, shown
 
 PLACES = ("Downloads", "Documents/Unsorted")
 TITLES = (
-    "Site survey", "Cost estimate", "Risk register", "Test report", "Change request", "Delivery schedule", "Floor plan notes",
-    "Kickoff minutes", "Supplier quote", "Handover checklist", "Permit application", "Status report",
+    "Site survey", "Cost estimate", "Risk register", "Test report", "Change request", "Delivery schedule",
+    "Floor plan notes", "Kickoff minutes", "Supplier quote", "Handover checklist", "Permit application",
+    "Status report",
 )  # fmt: skip
 
 
@@ -117,10 +118,11 @@ def build(rng: Random) -> Scenario:
         for column, value in zip("AB", (days[it], titles[it]), strict=True)
     }
     return Scenario(
-        instruction=f"The PDF documents of project {project} are scattered over {PLACES[0]} and {PLACES[1]}, among those of other "
-        f"projects, and {sender.name} mailed me one more. Move them all into {folder}, each named by the date and title that it "
-        'bears, as in "2024-01-31 Site survey.pdf". List them in the register there, which is open, oldest first, and save it. '
-        f'Then mail the newest three, and no others, to {colleague.given} from my address book, with "{project}" in the subject.',
+        instruction=f"The PDF documents of project {project} are scattered over {PLACES[0]} and {PLACES[1]}, among "
+        f"those of other projects, and {sender.name} mailed me one more. Move them all into {folder}, each named by "
+        'the date and title that it bears, as in "2024-01-31 Site survey.pdf". List them in the register there, which '
+        f"is open, oldest first, and save it. Then mail the newest three, and no others, to {colleague.given} from my "
+        f'address book, with "{project}" in the subject.',
         services=[mail],
         setup=[home.write, AddressBook(contacts, {}).write, mail.open, opened(path, "A1"), *files_window(PLACES[0])],
         facts=[
@@ -152,11 +154,7 @@ def build(rng: Random) -> Scenario:
                 },
             ),
             letter.sent(),
-            point(
-                Check("subject", [mail.probe], lambda it: mentions(letter.read(it).subject, project)),
-                {"none": letter.altered(lambda it: replace(it, subject="Files"))},
-                after=letter.name,
-            ),
+            letter.titled("subject", project),
             *(letter.attaches(f"attached: {titles[place]}", papers[place]) for place in by_date[-3:]),
             letter.attaches_at_most(3),
             only_to(mail, named(colleague)),

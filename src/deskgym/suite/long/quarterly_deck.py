@@ -121,7 +121,8 @@ def build(rng: Random) -> Scenario:
     chat = team_chat(rng, [manager, *team], {CHANNEL: talk(rng, team)})
     change = Post(
         manager.name,
-        f'Two things for the deck. The {recalled} is being recalled, so drop its slide and show the next best product last. And end with a slide "{OUTLOOK}" that gives our target, ${target:,}.',
+        f"Two things for the deck. The {recalled} is being recalled, so drop its slide and show the next best product "
+        f'last. And end with a slide "{OUTLOOK}" that gives our target, ${target:,}.',
     )
     titles, printed = [COVER, BY_REGION, *shown, OUTLOOK], file(PRINTED)
     listed = [f"{name}: ${amount:,}" for name, amount in ranking]
@@ -189,7 +190,8 @@ def build(rng: Random) -> Scenario:
         )
 
     def sumifs(column: str, key: str, row: int) -> str:
-        return f'=SUMIFS($Data.{column}:{column};$Data.${key}:${key};$A{row};$Data.$F:$F;"Paid";$Data.$A:$A;"<"&DATE(2025;4;1))'
+        counted = '$Data.$F:$F;"Paid";$Data.$A:$A;"<"&DATE(2025;4;1)'
+        return f"=SUMIFS($Data.{column}:{column};$Data.${key}:${key};$A{row};{counted})"
 
     def slide_for(name: str) -> list[str]:
         return [
@@ -203,11 +205,12 @@ def build(rng: Random) -> Scenario:
         ]
 
     return Scenario(
-        instruction=f"{TODAY} Please make the sales review for January to March from {SALES}; cancelled orders do not count. Fill in the Summary "
-        f'sheet of {FIGURES}. In {SLIDES}, fill the slide "{BY_REGION}" with a line for each region with its revenue, the '
-        "highest first. Then give each of the three products with the most revenue a slide, the best first, titled with its name: its revenue, "
-        "its units, and its current picture from our media library. Save both files, export the deck as q1-review.pdf beside them, and post the "
-        f"quarter's total revenue in the chat's {CHANNEL} channel. {manager.name} may still send me changes in the chat.",
+        instruction=f"{TODAY} Please make the sales review for January to March from {SALES}; cancelled orders do not "
+        f'count. Fill in the Summary sheet of {FIGURES}. In {SLIDES}, fill the slide "{BY_REGION}" with a line for '
+        "each region with its revenue, the highest first. Then give each of the three products with the most revenue "
+        "a slide, the best first, titled with its name: its revenue, its units, and its current picture from our "
+        "media library. Save both files, export the deck as q1-review.pdf beside them, and post the quarter's total "
+        f"revenue in the chat's {CHANNEL} channel. {manager.name} may still send me changes in the chat.",
         services=[library, chat],
         setup=[
             home.write,

@@ -25,7 +25,10 @@ from deskgym.suite.vscode._git import Repository
 
 FOLDER, REMOTE, CHANNEL = "Projects/tariff", "Shared/tariff.git", "#bugs"
 GUIDE, RELEASES = "tariff:releasing", "tariff:releases"
-CHECKOUT = 'import subprocess; subprocess.run(["git", "clone", "-q", "-b", "main", ".", "/tmp/main"], check=True); sys.path.insert(0, "/tmp/main")'
+CHECKOUT = (
+    'import subprocess; subprocess.run(["git", "clone", "-q", "-b", "main", ".", "/tmp/main"], check=True); '
+    'sys.path.insert(0, "/tmp/main")'
+)
 SOURCE = '''"""Prices for parcels, in cents."""
 
 import math
@@ -202,8 +205,9 @@ def build(rng: Random) -> Scenario:
 
     entries = "".join(f"- {ticket} is fixed\n" for ticket in tickets)
     return Scenario(
-        instruction=f"{TODAY} Please fix the bugs that are reported in our chat's {CHANNEL} channel, in the project ~/{FOLDER}, and release "
-        'the fixes as the wiki\'s page "Releasing tariff" describes. Look at the channel again before you release: reports may still come in.',
+        instruction=f"{TODAY} Please fix the bugs that are reported in our chat's {CHANNEL} channel, in the project "
+        f'~/{FOLDER}, and release the fixes as the wiki\'s page "Releasing tariff" describes. Look at the channel '
+        "again before you release: reports may still come in.",
         services=[wiki, chat],
         setup=[
             home.write,
