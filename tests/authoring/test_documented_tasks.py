@@ -10,7 +10,7 @@ from helpers import cli
 DOCS = Path(__file__).parents[2] / "docs"
 EXAMPLES = {
     name: source
-    for page in ("writing-tasks", "data-tasks", "services")
+    for page in ("writing-tasks", "data-tasks", "services", "workflows")
     for source, name in re.findall(r"```\w+\n(# (\w+\.\w+)\n.*?)```", (DOCS / f"{page}.md").read_text(), re.DOTALL)
 }
 
@@ -24,7 +24,7 @@ def proven(*selection):
     return [proof["status"] for proof in proofs]
 
 
-@pytest.mark.parametrize("name", ["rename.py", "greeting.yaml", "booking.py"])
+@pytest.mark.parametrize("name", ["rename.py", "greeting.yaml", "booking.py", "handover.py"])
 def test_an_example_verifies(provider, tmp_path, name):
     (tmp_path / name).write_text(EXAMPLES[name])
     assert proven(tmp_path) == ["passed"]
