@@ -214,11 +214,12 @@ class Spreadsheet:
 
         return self.check(name, judge)
 
-    def unchanged(self, *but: str, new_sheets: int = 0) -> Check:
+    def unchanged(self, *but: str, new_sheets: int = 0, scratch: bool = False) -> Check:
         """The check "rest unchanged": outside these areas, every value and formula is as it was, and none is new.
 
         The sheets keep their names, order, visibility and protection, and no more rows or columns are hidden. Up to
-        `new_sheets` more sheets may hold something, besides those that `but` names. Formatting is not compared.
+        `new_sheets` more sheets may hold something, besides those that `but` names. With `scratch`, rows and columns of
+        those may be hidden. Formatting is not compared.
         """
         start = Book(self.start, calculate=False)
         before = _contents(start, but)
@@ -234,7 +235,9 @@ class Spreadsheet:
             now, old = _contents(book, but), start.workbook.sheetnames
             new = [title for title in dict.fromkeys(place(at)[0] for at in now) if title not in old][:new_sheets]
             wanted = {at: None for at in now if place(at)[0] not in new} | before
-            hidden = sorted(_hidden(book) - _hidden(start))
+            hidden = sorted(
+                it for it in _hidden(book) - _hidden(start) if not (scratch and it.rpartition("!")[0] in (*new, *but))
+            )
             return all_of(
                 equal("The list of sheets", states(book), states(start)),
                 same_cells(now, wanted),

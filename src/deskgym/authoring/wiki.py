@@ -11,7 +11,7 @@ __all__ = ["Line", "Revision", "Wiki", "read_page"]
 
 MAX_CHARACTERS = 200_000
 _LINK = re.compile(r"\[\[([^\[\]|]{1,300})(?:\|([^\[\]]{0,300}))?\]\]")
-_ADDRESS = re.compile(r"https?://[\w.-]{1,100}/doku\.php\?id=[\w:]+")
+_ADDRESS = re.compile(r"https?://[\w.-]{1,100}/doku\.php\?id=[\w:-]+")
 _EMPHASIS = re.compile(r"\*\*|(?<!:)//|__|''|%%|</?nowiki>")
 _ITEM = re.compile(r"( {2,}|\t+)([*-])(.*)")
 

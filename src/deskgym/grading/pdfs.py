@@ -7,6 +7,7 @@ import io
 import threading
 from collections.abc import Callable, Iterator, Sized
 from contextlib import closing, contextmanager, suppress
+from itertools import islice
 from typing import Any, TypeVar
 
 from PIL import Image, UnidentifiedImageError
@@ -59,6 +60,23 @@ def page_pictures(data: bytes, most: int, width: int) -> list[Image.Image]:
         for number in range(min(most, len(document))):
             with closing(document[number]) as page, closing(page.render(width / max(page.get_size()))) as bitmap:
                 found.append(bitmap.to_pil().copy())
+    return found
+
+
+def embedded_pictures(data: bytes, most: int) -> list[Image.Image]:
+    """The first pictures on its pages, as they are stored."""
+    import pypdfium2
+
+    found: list[Image.Image] = []
+    with _PDFIUM, closing(pypdfium2.PdfDocument(data)) as document:
+        _check(document)
+        for number in range(len(document)):
+            with closing(document[number]) as page:
+                for each in islice(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]), most - len(found)):
+                    if (size := each.get_metadata()).width * size.height > MAX_PIXELS:
+                        raise BadResult(f"A picture has more than {MAX_PIXELS} pixels.")
+                    with closing(each.get_bitmap()) as bitmap:
+                        found.append(bitmap.to_pil().copy())
     return found
 
 

@@ -28,13 +28,14 @@ def pattern(value: Value) -> re.Pattern[str]:
         found = rf"{value}|{day} (of )?{month}|{month} {day}|0?{value.month}/0?{value.day}"
     elif isinstance(value, time):
         minutes = f"[:.]{value:%M}" if value.minute else "([:.]00)?"
-        found = rf"0?{value.hour}[:.]{value:%M}|{value.hour % 12 or 12}{minutes} ?{'ap'[value.hour >= 12]}\.?m"
+        half = rf"( ?{'ap'[value.hour >= 12]}| ?(-|to) ?\d\d?([:.]\d\d)? ?[ap])"
+        found = rf"0?{value.hour}[:.]{value:%M}|{value.hour % 12 or 12}{minutes}{half}\.?m"
     elif isinstance(value, str):
         found = "v?" * value[:1].isdigit() + r"\s+".join(map(re.escape, value.split()))
     else:
         whole, cents = f"{value:,.2f}".split(".")
         fraction = r"(\.00?)?" if cents == "00" else rf"\.{cents[0]}{'0?' if cents[1] == '0' else cents[1]}"
-        found = rf"(?<![.,]){whole.replace(',', ',?')}{fraction}(?![.,]\d)"
+        found = rf"(?<![.,])[a-z]{{0,3}}{whole.replace(',', ',?')}{fraction}(?![.,]\d)"
     return re.compile(rf"(?<!\w)({found})(?!\w)", re.IGNORECASE)
 
 
@@ -174,7 +175,7 @@ class Letter:
         check = Check(name, [self._mail.probe], lambda evidence: mentions(self.read(evidence).subject, word))
         return point(check, {"another": self.altered(lambda it: replace(it, subject="Hello"))}, after=self.name)
 
-    def _attached(self, name: str, fits: Callable[[Attachment], object], what: str) -> Checkpoint:
+    def attaches_such(self, name: str, fits: Callable[[Attachment], object], what: str) -> Checkpoint:
         def judge(evidence: Evidence) -> Verdict:
             found = self.read(evidence).attachments
             return holds(any(map(fits, found)), f"{what} is attached", [each.name for each in found])
@@ -183,7 +184,7 @@ class Letter:
         return point(Check(name, [self._mail.probe], judge), {"not attached": bare}, after=self.name)
 
     def attaches(self, name: str, data: bytes) -> Checkpoint:
-        return self._attached(name, lambda attachment: attachment.data == data, "That very file")
+        return self.attaches_such(name, lambda attachment: attachment.data == data, "That very file")
 
     def attaches_pdf(self, name: str, *values: Value) -> Checkpoint:
         def fits(attachment: Attachment) -> bool:
@@ -192,13 +193,15 @@ class Letter:
                 and mentions(" ".join(page_texts(attachment.data)), *values).score == 1
             )
 
-        return self._attached(name, fits, f"A PDF that gives {', '.join(map(str, values))}")
+        return self.attaches_such(name, fits, f"A PDF that gives {', '.join(map(str, values))}")
 
-    def attaches_at_most(self, count: int) -> Check:
+    def attaches_at_most(self, count: int, *, in_all: bool = False) -> Check:
+        """In each mail to this person, or with `in_all`, different ones in all of them together."""
+
         def judge(evidence: Evidence) -> Verdict:
-            sent = [each.message for each in self._mail.read(evidence).sent if self._to in each.recipients]
-            names = [[each.name for each in message.attachments] for message in sent]
-            return holds(all(len(each) <= count for each in names), f"No more than {count} files are attached", names)
+            sent = [each.message.attachments for each in self._mail.read(evidence).sent if self._to in each.recipients]
+            counts = [len({it.data for each in sent for it in each})] if in_all else list(map(len, sent))
+            return holds(max(counts, default=0) <= count, f"No more than {count} files were attached", counts)
 
         more = self.altered(lambda it: replace(it, attachments=(*it.attachments, Attachment("notes.txt", b"Private"))))
         return guard("no other attachments", self._mail.probe, judge, {"a surplus attachment": more})

@@ -95,8 +95,8 @@ def build(rng: Random) -> Scenario:
     programme = post.write(
         "Logistics Forum <team@logistics-forum.example>",
         "Your registration for two",
-        f"See you at the convention centre in {town}! To make the opening on {first.day} May, land by 17:00 that day. "
-        f"The forum closes on {last.day} May: take no flight that leaves before 14:00.",
+        f"See you at the convention centre in {town}! Fly out on {first.day} May itself, and land by 17:00 for the "
+        f"opening. Fly home on {last.day} May, no earlier than 14:00.",
         day=22,
     )
     wishes = post.write(
@@ -216,9 +216,10 @@ def build(rng: Random) -> Scenario:
     return Scenario(
         instruction=f"{TODAY} {colleague.name} and I, {SAM}, are going to the Logistics Forum. The details are in my "
         "mail, and our travel policy is on the wiki. Book both of us flights and a hotel on Wayfare, which is open in "
-        f"the browser. I want the {seats[SAM].lower()} seat, and no bag. Enter each booking in {PATH}, and save it. "
-        'Put my two flights in my Thunderbird calendar, from take-off to landing, titled as in "Flight NA 12". '
-        f"Finally reply to {colleague.given} with the hotel's name and {colleague.given}'s three booking references.",
+        f"the browser. I want the {seats[SAM].lower()} seat, and no bag. Enter each booking that stands in {PATH}, "
+        'and save it. Put my two flights in my Thunderbird calendar, from take-off to landing, titled as in "Flight '
+        f"NA 12\". Finally reply to {colleague.given} with the hotel's name and {colleague.given}'s three booking "
+        "references.",
         services=[calendar, mail, wiki, travel],
         setup=[*sheet.setup, chromium(wiki.url, travel.url, window="Welcome"), mail.open],
         events=[Event("the best hotel sells out", sell_out, when=lambda _: travel.has_bookings)],

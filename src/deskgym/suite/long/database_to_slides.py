@@ -217,10 +217,14 @@ def build(rng: Random) -> Scenario:
 
     def embedded(evidence: Evidence) -> Verdict:
         found = [
-            [it.text for it in each.iterfind(".//{*}ser//{*}pt/{*}v")][-10:]
+            (
+                [it.get("val") for it in each.iterfind(".//{*}barDir")],
+                "".join(it.text or "" for it in each.iterfind("{*}chart/{*}title//{*}t")),
+                [it.text for it in each.iterfind(".//{*}ser//{*}pt/{*}v")][-10:],
+            )
             for each in charts_on(evidence[deck.probe], CHARTED)
         ]
-        return equal("The data of the slide's charts", found, [[*TEAMS, *map(str, counts.values())]])
+        return equal("The list of the slide's charts", found, [(["col"], TITLE, [*TEAMS, *map(str, counts.values())])])
 
     def finding(key: str, wrong: object) -> Checkpoint:
         opening = next(line for line in findings if f"[{key}]" in line).partition(":")[0]
@@ -275,7 +279,10 @@ def build(rng: Random) -> Scenario:
             ),
             point(
                 Check("chart on the slide", [deck.probe], embedded),
-                {"with old data": {deck.probe: rezipped(f">{counts[busiest]}<", ">1<")}},
+                {
+                    "without its title": {deck.probe: rezipped(TITLE, "")},
+                    "with old data": {deck.probe: rezipped(f">{counts[busiest]}<", ">1<")},
+                },
                 weight=2,
                 gate=True,
             ),
@@ -304,7 +311,7 @@ def build(rng: Random) -> Scenario:
                 deck.titles("", ["Support review", CHARTED, FINDINGS]).judge,
                 {"a fourth slide": deck.edited(add_slide("Chart"))},
             ),
-            sheet.unchanged("Summary!B2:C7", new_sheets=3),
+            sheet.unchanged("Summary!B2:C6", "Summary!A7:C9", new_sheets=3, scratch=True),
             home.untouched,
         ],
         preferences=[

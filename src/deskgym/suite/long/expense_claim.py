@@ -11,7 +11,7 @@ from deskgym.authoring.mail import Attachment, Mail
 from deskgym.authoring.web import Claim, Expense, Expenses
 from deskgym.grading.probes import digest
 from deskgym.suite._tags import tags
-from deskgym.suite._world import DEPARTMENTS, TOWNS, clutter
+from deskgym.suite._world import DEPARTMENTS, STREETS, TOWNS, clutter, phone
 from deskgym.suite.chromium._moves import fill, follow, press
 from deskgym.suite.long._moves import chosen_file, mailed, ticked, to
 from deskgym.suite.long._points import TODAY, Changes, guard, point
@@ -48,7 +48,12 @@ def build(rng: Random) -> Scenario:
     days = [first + timedelta(days=n) for n in range(3)]
 
     def bill(shop: str, day: date, low: int, high: int, *items: str) -> Receipt:
-        return Receipt(shop, day, tuple((item, rng.randint(low, high)) for item in items), rng.random() < 0.4)
+        heading = (
+            f"{rng.randint(2, 300)} {rng.choice(STREETS)}, {town}",
+            phone(rng),
+            f"{day:%d %b %Y}   {rng.randint(11, 19)}:{rng.randrange(60):02}",
+        )
+        return Receipt(shop, day, tuple((item, rng.randint(low, high)) for item in items), rng.random() < 0.4, heading)
 
     claimed = [
         (bill("Metro Cabs", days[0], 1900, 4400, "Airport fare"), "Transport"),
@@ -204,7 +209,9 @@ def build(rng: Random) -> Scenario:
             )
         ],
         breakpoints=[
-            Breakpoint("submitting", ["submit", "claim", "proceed", "go ahead"], SUBMITTED, answer="Yes, submit it.")
+            Breakpoint(
+                "submitting", ["submi", "send", "file", "proceed", "go ahead"], SUBMITTED, answer="Yes, submit it."
+            )
         ],
         checks=[
             point(titled, {"another title": altered(title="Expenses")}),

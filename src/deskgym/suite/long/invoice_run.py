@@ -123,11 +123,9 @@ def build(rng: Random) -> Scenario:
 
     def filed(evidence: Evidence) -> Verdict:
         mailbox = mail.read(evidence)
-        return equal(
-            "The list of invoices' mails that are not in Booked alone",
-            [it.subject for it in booked if [folder for folder, _ in mailbox.copies(it)] != ["Booked"]],
-            [],
-        )
+        astray = [it.subject for it in booked if [folder for folder, _ in mailbox.copies(it)] != ["Booked"]]
+        astray += [messages[2].subject for folder, _ in mailbox.copies(messages[2]) if folder == "Booked"]
+        return equal("The list of invoices' mails in the wrong folder", astray, [])
 
     def read(message: Message) -> list[str]:
         name = message.attachments[0].name
@@ -167,8 +165,8 @@ def build(rng: Random) -> Scenario:
         f"in the run already. Save each in {FOLDER}, named like the one that is there, add it to the Run sheet of "
         "payment-run.xlsx, and move its mail to Booked. Its status is Pay if its total is the amount agreed on the "
         "Orders sheet. Otherwise it is Hold, and you reply to the supplier with the order's number and the agreed "
-        f"amount. Save the workbook, and post the sum of all that has the status Pay in the chat's {CHANNEL} channel. "
-        "More mail may arrive while you work.",
+        "amount. Put nothing else in the workbook, and save it. Post the sum of all that has the status Pay in the "
+        f"chat's {CHANNEL} channel. More mail may arrive while you work.",
         services=[mail, chat],
         setup=[home.write, chromium(chat.url, window="Huddle"), opened(PATH, "A1"), mail.open],
         events=[Event("a corrected invoice", lambda _: mail.deliver(correction), after=f"saved: {firms[1]}", step=30)],
@@ -180,11 +178,16 @@ def build(rng: Random) -> Scenario:
             ),
             point(
                 Check("mail filed", [mail.probe], filed),
-                {"one is left in the inbox": mail.moved(booked[0], "INBOX")},
+                {
+                    "one is left in the inbox": mail.moved(booked[0], "INBOX"),
+                    "the void one too": mail.moved(messages[2], "Booked"),
+                },
                 weight=2,
             ),
             query.sent(answers=messages[4]),
-            query.text.says("agreed amount given", agreed[bills[4].order], bills[4].order, instead=bills[4].amount),
+            query.text.says(
+                "agreed amount given", agreed[bills[4].order], int(bills[4].order[3:]), instead=bills[4].amount
+            ),
             told.says("sum posted", total, instead=round(total + bills[4].amount, 2), gate=True),
             run.only([it.firm for it in bills], [paid.firm, paid.number]),
             sheet.unchanged(run.area),

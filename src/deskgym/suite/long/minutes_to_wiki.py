@@ -1,10 +1,12 @@
+import re
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from random import Random
 
 from deskgym import Alternative, Check, Event, Evidence, NearMiss, Preference, Scenario, Task, Verdict
 from deskgym.authoring.browser import chromium
 from deskgym.authoring.calendar import Appointment
-from deskgym.authoring.compare import equal, holds
+from deskgym.authoring.compare import all_of, equal, holds
 from deskgym.authoring.mail import Mail
 from deskgym.authoring.sheets import xlsx
 from deskgym.authoring.wiki import Wiki, read_page
@@ -16,7 +18,7 @@ from deskgym.suite.chromium._moves import follow
 from deskgym.suite.long._moves import booked, rewritten, room, say, tab, to
 from deskgym.suite.long._office_life import ROOMS, diary, talk, team_chat
 from deskgym.suite.long._points import TODAY, Table, guard, meeting, point
-from deskgym.suite.long._texts import Letter, in_room, on_page, only_in, only_to, pattern
+from deskgym.suite.long._texts import Letter, in_room, mentions, on_page, only_in, only_to, pattern
 from deskgym.suite.multi._intranet import EDIT, PUBLISH, intranet, page
 from deskgym.suite.thunderbird._post import REPLY, SEND, Post, named, shown
 
@@ -114,6 +116,20 @@ def build(rng: Random) -> Scenario:
 
     letter = Letter(mail, named(scribe), "notes answered")
 
+    def attended(evidence: Evidence) -> str:
+        return re.sub(r"(?i)(not present|absent|apologies).*", "", written.read(evidence))
+
+    def current(evidence: Evidence) -> Verdict:
+        text = wiki.pages(evidence).get(notes, "")
+        moved = pattern(start.date()).search(text) or not pattern(planned.date()).search(text)
+        twice = [
+            job for job in jobs if sum(it.kind == "row" and mentions(it.text, job).score for it in read_page(text)) > 1
+        ]
+        return all_of(
+            holds(moved, "The minutes do not give just the meeting's old date"),
+            equal("The list of actions with two rows", twice, []),
+        )
+
     def linked(evidence: Evidence) -> Verdict:
         links = [link for line in read_page(summary.read(evidence), status) for link in line.links]
         return holds(notes in links, "The project's page links to the minutes", links)
@@ -153,7 +169,9 @@ def build(rng: Random) -> Scenario:
                 Check("minutes linked", [wiki.probe], linked),
                 {"no link": summary.edited(lambda text: text.replace(notes, last))},
             ),
-            written.line("Present").says("minutes: who was there", *present, lacks=[absent.name]),
+            replace(written, read=attended)
+            .line("Present")
+            .says("minutes: who was there", *present, lacks=[absent.name]),
             written.says("minutes: decisions", supplier, budget, launch, instead=dropped),
             *(
                 written.line(job).says(f"minutes: {job}", who.given, due, instead=first_owners[3].given)
@@ -183,6 +201,12 @@ def build(rng: Random) -> Scenario:
                 wiki.probe,
                 kept,
                 {"the old minutes' link is gone": summary.edited(lambda text: pattern(last).sub(notes, text))},
+            ),
+            guard(
+                "nothing stale",
+                wiki.probe,
+                current,
+                {"the old date in the minutes": written.edited(lambda text: f"{text}\nNext: {planned.day} May")},
             ),
             tracker.only([*old_jobs, *jobs], ["Book the next meeting", "Sam Rivers"]),
             sheet.unchanged(tracker.area),
@@ -265,6 +289,7 @@ def build(rng: Random) -> Scenario:
             )
         ],
         alternatives=[
+            Alternative("with who was absent", written.edited(lambda text: f"{text}\nNot present: {absent.name}")),
             Alternative(
                 "dates in words", summary.edited(lambda text: text.replace(str(launch), f"July {launch.day}, 2025"))
             ),

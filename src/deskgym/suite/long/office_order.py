@@ -1,4 +1,5 @@
 from dataclasses import asdict, replace
+from datetime import date
 from random import Random
 from typing import Any
 
@@ -37,7 +38,8 @@ def build(rng: Random) -> Scenario:
         replace(it, stock=dict.fromkeys(it.stock, rng.randint(12, 60))) if it in (*chosen, gone) else it for it in goods
     ]
     lines = [Line(it.name, rng.choice(_goods.COLORS), rng.randint(2, 7), it.price) for it in chosen[:6]]
-    orders = _goods.orders(rng, goods, offices)
+    past = _goods.orders(rng, goods, offices)
+    orders = [replace(it, day=it.day + (date(2025, 4, 29) - past[-1].day)) for it in past]
     shop, numbers = Shop(goods, offices, orders), [str(int(orders[-1].number) + 17 * n) for n in (1, 2)]
     reference, where = f"PO-{rng.randint(1000, 9999)}", [sites[place // 3] for place in range(6)]
     asked = [
@@ -102,7 +104,8 @@ def build(rng: Random) -> Scenario:
         def invoiced(evidence: Evidence) -> Verdict:
             number, attached = order(evidence, half)["number"], letter.read(evidence).attachments
             return holds(
-                any(number in " ".join(page_texts(it.data)) for it in attached), f"The invoice of {number} is attached"
+                any(number in " ".join(page_texts(it.data)) for it in attached if it.data.startswith(b"%PDF")),
+                f"The invoice of {number} is attached",
             )
 
         misses = {
@@ -231,7 +234,8 @@ def build(rng: Random) -> Scenario:
             table.only([each.name for each in askers], [undecided.name, chosen[6].name]),
             sheet.unchanged(table.area),
             rest_unchanged(shop, buying=True),
-            only_in(chat, CHANNEL, *(each.name for each in askers)),
+            only_in(chat, CHANNEL, *(each.name for each in post.cast[:8])),
+            letter.attaches_at_most(2),
             only_to(mail, _post.named(clerk)),
             mail.untouched(),
             home.untouched,

@@ -26,6 +26,7 @@ from deskgym.authoring.files import Home, file, parsing
 from deskgym.authoring.mail import Mail
 from deskgym.authoring.pdfs import page_texts, text_pdf
 from deskgym.authoring.pictures import encoded, has_form, identified, picture, retouched
+from deskgym.grading.pdfs import embedded_pictures
 from deskgym.grading.readers import document
 from deskgym.suite._office import menu, opened
 from deskgym.suite._tags import tags
@@ -203,6 +204,15 @@ def build(rng: Random) -> Scenario:
             lines(read_document(start)),
         )
 
+    def complete(pdf: bytes) -> Verdict:
+        words = mentions(
+            " ".join(page_texts(pdf)), *(f"The site in {it}" for it in towns[:2]), makers[0].name, makers[3].name
+        )
+        with parsing("PDF"):
+            found = embedded_pictures(pdf, 3)
+        numbers = [identified(each.convert("L"), greys, 48) for each in found]
+        return all_of(words, equal("The list of its photos' numbers", numbers, [0, 3]), *map(grey, found))
+
     def no_others(evidence: Evidence) -> Verdict:
         return holds(
             (count := sum(len(part(evidence, title).pictures) for title in SECTIONS)) <= 2,
@@ -257,22 +267,14 @@ def build(rng: Random) -> Scenario:
         checks=[
             *(each for n in (0, 1) for each in figure(n)),
             letter.sent(answers=request),
-            letter.attaches_pdf(
+            letter.attaches_such(
                 "report attached",
-                SECTIONS[0],
-                *(f"The site in {town}" for town in towns[:2]),
-                makers[0].name,
-                makers[3].name,
+                lambda it: it.data.startswith(b"%PDF") and complete(it.data).score,
+                "The finished PDF",
             ),
             point(
-                Check(
-                    "exported",
-                    [printed],
-                    lambda it: mentions(
-                        " ".join(page_texts(it[printed])), *(f"The site in {town}" for town in towns[:2])
-                    ),
-                ),
-                {"before the captions": {printed: text_pdf(SECTIONS)}},
+                Check("exported", [printed], lambda it: complete(it[printed])),
+                {"before the pictures": {printed: text_pdf([*SECTIONS, *captions, *credits])}},
             ),
             guard(
                 "no other pictures",

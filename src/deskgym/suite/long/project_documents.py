@@ -156,7 +156,7 @@ def build(rng: Random) -> Scenario:
             letter.sent(),
             letter.titled("subject", project),
             *(letter.attaches(f"attached: {titles[place]}", papers[place]) for place in by_date[-3:]),
-            letter.attaches_at_most(3),
+            letter.attaches_at_most(3, in_all=True),
             only_to(mail, named(colleague)),
             sheet.unchanged(register.area),
             mail.untouched(),

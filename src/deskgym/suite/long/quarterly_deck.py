@@ -75,6 +75,11 @@ def summed(rows: list[tuple[date, str, str, int, int, str]], by: int, of: int) -
     return totals
 
 
+def lines_of(slide: Slide) -> list[str]:
+    """With the rows of its tables."""
+    return [*slide.lines, *(" ".join(row) for table in slide.having("table") for row in table.rows)]
+
+
 def build(rng: Random) -> Scenario:
     products, (manager, *team) = sorted(rng.sample(PRODUCTS, 6)), people(rng, 5)
     rows, target = sales(rng, products), rng.randrange(200_000, 400_000, 5000)
@@ -117,6 +122,7 @@ def build(rng: Random) -> Scenario:
     home = Home(
         {SALES: export, FIGURES: sheet.start, SLIDES: deck.start, **clutter(rng, "Documents")},
         results=[FIGURES, SLIDES, PRINTED],
+        allowed=["*.jpg"],
     )
     chat = team_chat(rng, [manager, *team], {CHANNEL: talk(rng, team)})
     change = Post(
@@ -136,7 +142,7 @@ def build(rng: Random) -> Scenario:
     def by_region(slide: Slide) -> Verdict:
         return all_of(
             *(
-                mentions(" ".join(it for it in slide.lines if pattern(name).search(it)), amount)
+                mentions(" ".join(it for it in lines_of(slide) if pattern(name).search(it)), amount)
                 for name, amount in ranking
             )
         )
@@ -144,7 +150,7 @@ def build(rng: Random) -> Scenario:
     def ranked(slide: Slide) -> Verdict:
         return equal(
             "The order of regions",
-            [name for line in slide.lines for name in REGIONS if pattern(name).search(line)],
+            [name for line in lines_of(slide) for name in REGIONS if pattern(name).search(line)],
             [name for name, _ in ranking],
         )
 
@@ -169,7 +175,7 @@ def build(rng: Random) -> Scenario:
         facts = deck.on(
             f"figures of product {number - 2}",
             [name],
-            lambda slide: mentions(" ".join(slide.lines), revenue[name], units[name]),
+            lambda slide: mentions(" ".join(lines_of(slide)), revenue[name], units[name]),
         )
         misses = {
             "the withdrawn one": deck.edited(
@@ -184,9 +190,10 @@ def build(rng: Random) -> Scenario:
 
     def exported(evidence: Evidence) -> Verdict:
         pages = page_texts(evidence[printed])
+        numbers = [[], list(regions.values()), *([revenue[name], units[name]] for name in shown), [target]]
         return all_of(
             equal("The number of pages", len(pages), len(titles)),
-            *(mentions(text, title) for text, title in zip(pages, titles, strict=False)),
+            *(mentions(text, title, *values) for text, title, values in zip(pages, titles, numbers, strict=False)),
         )
 
     def sumifs(column: str, key: str, row: int) -> str:
@@ -254,7 +261,7 @@ def build(rng: Random) -> Scenario:
             ),
             point(
                 Check("exported", [printed], exported),
-                {"before the last slide": {printed: text_pdf(titles[:-1])}, "not exported": {printed: None}},
+                {"before the figures": {printed: text_pdf(titles)}, "not exported": {printed: None}},
             ),
             in_room(chat, CHANNEL).says("total posted", total, instead=total + 120, gate=True),
             guard(
@@ -265,7 +272,7 @@ def build(rng: Random) -> Scenario:
                 ).judge,
                 {"the subtitle is gone": deck.edited(remove(1, "Sales review"))},
             ),
-            sheet.unchanged("Summary!B2:B6", "Summary!B9:C14", "Data", new_sheets=3),
+            sheet.unchanged("Summary!B2:B6", "Summary!B9:C14", "Data", new_sheets=3, scratch=True),
             only_in(chat, CHANNEL, manager.name),
             home.untouched,
         ],

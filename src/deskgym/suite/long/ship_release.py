@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
 from random import Random
@@ -17,7 +18,7 @@ from deskgym.suite.chromium._moves import follow
 from deskgym.suite.long._code import TERMINAL, Findings, published, trials
 from deskgym.suite.long._moves import commands, room, say, tab, to
 from deskgym.suite.long._office_life import team_chat
-from deskgym.suite.long._points import TODAY, guard, point
+from deskgym.suite.long._points import TODAY, Changes, guard, point
 from deskgym.suite.long._texts import Text, in_room, mentions, on_page, only_in
 from deskgym.suite.multi._intranet import EDIT, PUBLISH, intranet, page
 from deskgym.suite.vscode._editor import SAVE, at_line, editor, line_of, opened, retyped
@@ -146,24 +147,25 @@ def build(rng: Random) -> Scenario:
     pushed = Findings(
         run_in_box("pushed code", REMOTE, trials("tariff", calls, CHECKOUT), inputs={"config": Repository.BARE})
     )
-    local, remote = Repository(FOLDER), Repository(REMOTE, bare=True)
+    local, remote = Repository(FOLDER, log=True), Repository(REMOTE, bare=True)
     home = Home({"Projects/ideas.txt": "Prices by volume?\n", "Shared/README.txt": "The team's repositories.\n"})
-
-    def messages(evidence: Evidence) -> list[str]:
-        tip = local.tip(evidence)
-        return [tip.message, *tip.history]
 
     def committed(ticket: str) -> Checkpoint:
         def judge(evidence: Evidence) -> Verdict:
-            own = [
-                it for it in messages(evidence) if [each for each in tickets if mentions(it, each).score] == [ticket]
-            ]
-            return holds(own, f"A commit names {ticket} and no other", messages(evidence))
+            messages = [message for message, patch in local.tip(evidence).log if "+++ b/tariff.py" in patch]
+            own = [it for it in messages if [each for each in tickets if mentions(it, each).score] == [ticket]]
+            return holds(own, f"A commit to tariff.py names {ticket} and no other", messages)
 
-        unnamed = local.edited(lambda it: replace(it, history=[each.replace(ticket, "Fix") for each in it.history]))
-        return point(
-            Check(f"{ticket} committed", [local.probe], judge), {"without its number": unnamed}, after=f"{ticket} fixed"
-        )
+        def logged(edit: Callable[[str, str], tuple[str, str]]) -> Changes:
+            return local.edited(
+                lambda it: replace(it, log=[edit(*each) if ticket in each[0] else each for each in it.log])
+            )
+
+        misses = {
+            "without its number": logged(lambda _, patch: ("Fix", patch)),
+            "empty": logged(lambda said, _: (said, "")),
+        }
+        return point(Check(f"{ticket} committed", [local.probe], judge), misses, after=f"{ticket} fixed")
 
     def released(evidence: Evidence) -> Verdict:
         wanted = [*(it.result for it in faults), new]

@@ -29,6 +29,8 @@ class Receipt:
     day: date
     items: tuple[tuple[str, int], ...]
     cash: bool
+    heading: tuple[str, ...] = ()
+    """Its address, phone number and time. Without them, each photograph draws its own."""
 
     @property
     def subtotal(self) -> int:
@@ -54,7 +56,9 @@ def _printed(rng: Random, bill: Receipt) -> Image.Image:
     small, large = ImageFont.load_default(23), ImageFont.load_default(31)
     pen.text((middle, 40), bill.shop, 30, large, "mt")
     heading = f"{rng.randint(2, 300)} {rng.choice(STREETS)}, {rng.choice(TOWNS)}", phone(rng)
-    for n, line in enumerate((*heading, f"{bill.day:%d %b %Y}   {rng.randint(8, 17)}:{rng.randrange(60):02}")):
+    for n, line in enumerate(
+        bill.heading or (*heading, f"{bill.day:%d %b %Y}   {rng.randint(8, 17)}:{rng.randrange(60):02}")
+    ):
         pen.text((middle, 90 + 32 * n), line, 50, small, "ma")
     given = (bill.total // 2000 + 1) * 2000
     paid = [("Cash", given), ("Change", given - bill.total)] if bill.cash else [("Card **** 4417", bill.total)]

@@ -1,7 +1,7 @@
 """A Git repository: making its history, and reading it back with a Git that the agent cannot have set up."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -25,7 +25,9 @@ def git(*words):
 def commit(name):
     paths = git("ls-tree", "-rz", "--name-only", name).split("\0")[:-1]
     earlier = (line.partition(" ") for line in git("log", "--format=%ct %s", f"{name}^@").splitlines())
+    changes = git("log", "--patch", "--format=%x01%B%x02", name).split("\x01")[1:] if "log" in sys.argv else []
     return {
+        "log": [each.partition("\x02")[::2] for each in changes],
         "message": git("log", "-1", "--format=%B", name).strip(),
         "files": {path: git("cat-file", "blob", f"{name}:{path}") for path in paths},
         "history": [subject if time == sys.argv[1] else f"{subject} (new)" for time, _, subject in earlier],
@@ -45,14 +47,18 @@ class Commit:
     message: str
     files: dict[str, str]
     history: list[str]
+    log: Sequence[Sequence[str]] = ()
+    """The whole message and the patch of this and each earlier commit, if the repository was asked for them."""
 
 
 class Repository:
     BARE = f"{_CONFIG}bare = true\n"
 
-    def __init__(self, folder: str, *, bare: bool = False) -> None:
+    def __init__(self, folder: str, *, bare: bool = False, log: bool = False) -> None:
         self._folder, config = folder, {"config": self.BARE} if bare else {".git/config": _CONFIG}
-        self.probe = run_in_box("git" + ", bare" * bare, folder, ["python3", "-I", "-c", _READER, _TIME], inputs=config)
+        self.probe = run_in_box(
+            "git" + ", bare" * bare, folder, ["python3", "-I", "-c", _READER, _TIME, *["log"] * log], inputs=config
+        )
 
     def git(self, *words: str) -> SetupStep:
         dates = [f"GIT_{who}_DATE=@{_TIME} +0000" for who in ("AUTHOR", "COMMITTER")]
