@@ -75,8 +75,7 @@ def embedded_pictures(data: bytes, most: int) -> list[Image.Image]:
                 for each in islice(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]), most - len(found)):
                     if (size := each.get_metadata()).width * size.height > MAX_PIXELS:
                         raise BadResult(f"A picture has more than {MAX_PIXELS} pixels.")
-                    with closing(each.get_bitmap()) as bitmap:
-                        found.append(bitmap.to_pil().copy())
+                    found.append(each.get_bitmap().to_pil().copy())  # The bitmap is freed here, under the lock.
     return found
 
 

@@ -8,19 +8,13 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
-from deskgym.core.actions import Action, Ask, Move, Press, Wait
+from deskgym.core.actions import Action
 from deskgym.core.observation import Element
 from deskgym.desktop.elements import ancestors, is_window, table
-from deskgym.env.mistakes import REPEATS, TURNS
+from deskgym.env.mistakes import REPEATS, TURNS, should_show
 
 _CLOCK = re.compile(r"\d\W?[:∶]\d\d")
 _LEAST_PIXELS = 20
-
-
-def _may_leave_no_trace(action: Action) -> bool:
-    return isinstance(action, Wait | Move | Ask) or (
-        isinstance(action, Press) and action.keys in (("ctrl", "c"), ("ctrl", "s"))
-    )
 
 
 def _is_clock(element: Element, tree: Sequence[Element]) -> bool:
@@ -50,7 +44,7 @@ class Watch:
         self._pixels, self._table = pixels, text
 
     def did(self, actions: Sequence[Action]) -> None:
-        self._visible = not all(map(_may_leave_no_trace, actions))
+        self._visible = any(map(should_show, actions))
         self._turns.append(hash((self._table, self._outline, *actions)))
 
     def loops(self) -> bool:
