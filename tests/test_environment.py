@@ -12,7 +12,7 @@ from PIL import Image, ImageChops
 import deskgym
 from deskgym.desktop import setup
 
-COMMON, TREE = {"instruction", "error"}, {"accessibility_tree", "elements", "terminal"}
+COMMON, TREE = {"instruction", "error", "reply"}, {"accessibility_tree", "elements", "terminal"}
 
 
 def changed(**fields):

@@ -53,7 +53,7 @@ def test_the_folder_holds_the_settings_and_every_step(finished, provider):
     steps = [load(path) for path in sorted(attempt.glob("step-*.json"))]
     assert [bool(step["error"]) for step in steps] == [False, True, True, False, False]
     assert [action["type"] for action in steps[3]["actions"]] == ["code", "press"]
-    assert set(steps[3]["timings"]) == {"agent", "act", "settle", "observe"}
+    assert set(steps[3]["timings"]) == {"agent", "act", "settle", "watch", "events", "observe"}
     for step in steps:
         assert (attempt / step["files"]["screenshot"]).read_bytes().startswith(b"\x89PNG")
         tree = json.loads(gzip.decompress((attempt / step["files"]["elements"]).read_bytes()))
