@@ -25,6 +25,8 @@ def calc(kept_desktop):
     sheet.freeze_panes = "B2"
     sheet.row_dimensions[4].hidden = sheet.column_dimensions["C"].hidden = True
     sheet.row_dimensions[5].height, sheet.column_dimensions["A"].width = 50, 30
+    mirrored = book.create_sheet()
+    mirrored.sheet_view.rightToLeft, mirrored.freeze_panes, mirrored.column_dimensions["B"].width = True, "B2", 30
     kept_desktop.write_file("it's a sheet.xlsx", saved(book.save))
     setup.start("libreoffice", "it's a sheet.xlsx", window="sheet.xlsx")(kept_desktop)
     return kept_desktop
@@ -56,15 +58,24 @@ def test_the_tree_follows_edits(calc):
     assert cells(calc)["D2"].text == "42"
 
 
-def test_reading_the_tree_does_not_make_calc_grow(calc):
+def test_reading_the_tree_does_not_make_calc_grow_while_it_scrolls(calc):
     def mib():
         return int(shell(calc, "grep RssAnon /proc/$(pgrep soffice.bin)/status").split()[1]) / 1024
 
     calc.elements()
     before = mib()
-    for _ in range(15):
+    for clicks in (-1, 1) * 6:
+        do(calc, f"scroll({clicks}, (900, 600))")
         calc.elements()
-    assert mib() - before < 5
+    assert mib() - before < 2
+
+
+def test_cells_are_placed_in_a_sheet_from_right_to_left(calc):
+    do(calc, "hotkey('ctrl', 'pagedown')")
+    for address in ("A1", "C1", "A9", "M12"):
+        do(calc, f"click({address!r})")
+        assert [at for at, cell in cells(calc).items() if "focused" in cell.states] == [address]
+    do(calc, "hotkey('ctrl', 'pageup')")
 
 
 def test_what_lies_under_a_menu_or_another_window_cannot_be_clicked(calc):

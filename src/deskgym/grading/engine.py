@@ -85,7 +85,7 @@ def _scored(scenario: Scenario, evidence: Evidence) -> Grade:
         refusal = CheckResult(name="attempted", score=0, reason="The agent gave up on a task that can be done.")
         if not scenario.checkpoints:
             return flat(0, refusal, *results)
-        # What was done still counts, or a false claim would pay better than the truth.
+        # What was done still counts, as it does when the agent stops short of a gate and claims to be done.
         results = refusal.model_copy(update={"gate": True}), *results
     extra = {
         name: scenario.score([it.model_copy(update={"score": it.extra_scores.get(name, it.score)}) for it in results])

@@ -5,8 +5,10 @@ Through AT-SPI, Calc takes five times as long and leaks 7 KiB for each cell read
 
 import math
 import socket
-from collections.abc import Iterator
-from itertools import pairwise, product
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import accumulate, product
 from typing import Any
 
 import uno
@@ -14,8 +16,10 @@ import uno
 from deskgym.guest.helpers import requests
 
 _TABLE_ROLE, _DOCUMENT_ROLE = 58, 84
+_RIGHT_TO_LEFT = 1
 
-Places = list[tuple[int, int]]
+Span = tuple[int, int]  # Start and length, in pixels.
+Pixels = dict[int | tuple[int, int], int]
 # Name, text, value, whether the cursor is on it, x, y, width, height.
 Cell = tuple[str, str, float | None, bool, int, int, int, int]
 
@@ -33,9 +37,19 @@ def _tables(accessible: Any) -> Iterator[Any]:
             yield from _tables(context.getAccessibleChild(index))
 
 
-def _spans(starts: list[int], last_length: int) -> Places:
-    """Start and length of each row or column. Lengths come from the next start, as a merged cell is longer."""
-    return [(start, end - start) for start, end in pairwise([*starts, starts[-1] + last_length])]
+def _spans(sizes: dict[int, int], known: Pixels, measure: Callable[[int], Span]) -> list[Span]:
+    """Of each row or column. Only a size that is not yet `known` is measured.
+
+    Lengths come from the next start, as a merged cell is longer. The last has none, so its length holds for it alone.
+    """
+    *inner, (last, last_size) = sizes.items()
+    for (index, size), following in zip(inner, list(sizes)[1:], strict=True):
+        if size not in known:
+            known[size] = measure(following)[0] - measure(index)[0]
+    if (key := last_size if last_size in known else (last, last_size)) not in known:
+        known[key] = measure(last)[1]
+    lengths = [*(known[size] for _, size in inner), known[key]]
+    return list(zip(accumulate(lengths[:-1], initial=0), lengths, strict=True))
 
 
 def _corner(table: Any) -> tuple[int, int]:
@@ -43,19 +57,28 @@ def _corner(table: Any) -> tuple[int, int]:
     return point.X, point.Y
 
 
+def _mirrored(frame: Any) -> bool:
+    return bool(frame.Controller.ActiveSheet.TableLayout == _RIGHT_TO_LEFT)
+
+
+def _panes(frame: Any) -> list[Any]:
+    """Their tables, in the controller's order."""
+    sign = -1 if _mirrored(frame) else 1
+    return sorted(_tables(frame.ComponentWindow), key=lambda it: (sign * (at := _corner(it))[0], at[1]))
+
+
+def _bounds(table: Any, row: int, column: int) -> Any:
+    if not (box := table.getAccessibleCellAt(row, column).getBounds()).Width:
+        raise LookupError("The sheet scrolled while it was measured.")
+    return box
+
+
 def _offsets(frame: Any) -> list[tuple[int, int]]:
     """Where each pane lies, seen from the last. A frozen or split sheet has two or four."""
     if frame.Controller.Count == 1:
         return [(0, 0)]
-    corners = sorted(map(_corner, _tables(frame.ComponentWindow)))
+    corners = list(map(_corner, _panes(frame)))
     return [(x - corners[-1][0], y - corners[-1][1]) for x, y in corners]
-
-
-def _measure(frame: Any, pane: int, columns: list[int], rows: list[int]) -> tuple[Places, Places]:
-    table = sorted(_tables(frame.ComponentWindow), key=_corner)[pane]
-    across = [table.getAccessibleCellAt(rows[0], column).getBounds() for column in columns]
-    down = [table.getAccessibleCellAt(row, columns[0]).getBounds() for row in rows]
-    return _spans([box.X for box in across], across[-1].Width), _spans([box.Y for box in down], down[-1].Height)
 
 
 def _content(view: Any, pane: int) -> dict[tuple[int, int], tuple[str, float]]:
@@ -84,13 +107,13 @@ def _letters(column: int) -> str:
 
 
 class Reader:
-    """Remembers each pane's geometry while the sheet's stays the same, because measuring leaks a little too."""
+    """Remembers how many pixels each width and height takes, because measuring a cell leaks too."""
 
     def __init__(self) -> None:
-        self._geometry: dict[tuple[str, int], tuple[object, tuple[Places, Places]]] = {}
+        self._known: dict[tuple[str, int, bool], tuple[Pixels, Pixels]] = defaultdict(lambda: ({}, {}))
 
     def cells(self, title: str) -> list[Cell]:
-        """In reading order, placed from the corner of the bottom right pane."""
+        """In reading order, placed from the corner of the last pane."""
         resolver = uno.getComponentContext().ServiceManager.createInstance("com.sun.star.bridge.UnoUrlResolver")
         services = resolver.resolve("uno:pipe,name=deskgym;urp;StarOffice.ServiceManager")
         frames = services.createInstance("com.sun.star.frame.Desktop").Frames
@@ -98,16 +121,32 @@ class Reader:
         cells = (cell for pane, offset in enumerate(_offsets(frame)) for cell in self._pane(frame, pane, *offset))
         return sorted(cells, key=lambda cell: (cell[5], cell[4]))
 
+    def _measure(self, frame: Any, pane: int, columns: list[int], rows: list[int]) -> tuple[list[Span], list[Span]]:
+        sheet, mirrored = frame.Controller.ActiveSheet, _mirrored(frame)
+        table = cache(lambda: _panes(frame)[pane])
+
+        def of_column(column: int) -> Span:
+            box = _bounds(table(), rows[0], column)
+            return -box.X if mirrored else box.X, box.Width  # In a mirrored sheet, X is the right edge.
+
+        def of_row(row: int) -> Span:
+            box = _bounds(table(), row, columns[0])
+            return box.Y, box.Height
+
+        widths, heights = self._known[frame.Title, frame.Controller.ZoomValue, mirrored]
+        column_at, row_at = sheet.Columns.getByIndex, sheet.Rows.getByIndex
+        across = _spans({at: column_at(at).Width for at in columns}, widths, of_column)
+        if mirrored:
+            right = table().getSize().Width
+            across = [(right - x - width, width) for x, width in across]
+        return across, _spans({at: row_at(at).Height for at in rows}, heights, of_row)
+
     def _pane(self, frame: Any, pane: int, left: int, top: int) -> Iterator[Cell]:
         view = frame.Controller
         if not (content := _content(view, pane)):
             return
         columns, rows = (sorted(set(axis)) for axis in zip(*content, strict=True))
-        column, row = view.ActiveSheet.Columns.getByIndex, view.ActiveSheet.Rows.getByIndex
-        layout = (view.ZoomValue, [(at, column(at).Width) for at in columns], [(at, row(at).Height) for at in rows])
-        if self._geometry.get(key := (frame.Title, pane), (None,))[0] != layout:
-            self._geometry[key] = layout, _measure(frame, pane, columns, rows)
-        across, down = self._geometry[key][1]
+        across, down = self._measure(frame, pane, columns, rows)
         cursor = _cursor(view)
         for (r, (y, height)), (c, (x, width)) in product(
             zip(rows, down, strict=True), zip(columns, across, strict=True)
