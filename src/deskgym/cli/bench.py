@@ -18,7 +18,7 @@ def bench(
     provider: options.Provider = "sandbox",
     as_json: options.Json = False,
 ) -> None:
-    """Measure deskgym beside OSWorld's method on one desktop. All parts take about twenty minutes."""
+    """Measure deskgym beside OSWorld's method on one desktop. All parts take about half an hour."""
     from deskgym.bench import results
     from deskgym.providers import load_provider
 

@@ -24,6 +24,17 @@ Pixels = dict[int | tuple[int, int], int]
 Cell = tuple[str, str, float | None, bool, int, int, int, int]
 
 
+def connect(attempts: int = 3) -> Any:
+    """LibreOffice's service manager."""
+    resolver = uno.getComponentContext().ServiceManager.createInstance("com.sun.star.bridge.UnoUrlResolver")
+    try:
+        return resolver.resolve("uno:pipe,name=deskgym;urp;StarOffice.ServiceManager")
+    except uno.getClass("com.sun.star.lang.DisposedException"):  # About one handshake in 100 breaks off.
+        if attempts == 1:
+            raise
+        return connect(attempts - 1)
+
+
 def _tables(accessible: Any) -> Iterator[Any]:
     if not (context := accessible and accessible.getAccessibleContext()):  # A bar that was closed leaves such a child.
         return
@@ -114,9 +125,7 @@ class Reader:
 
     def cells(self, title: str) -> list[Cell]:
         """In reading order, placed from the corner of the last pane."""
-        resolver = uno.getComponentContext().ServiceManager.createInstance("com.sun.star.bridge.UnoUrlResolver")
-        services = resolver.resolve("uno:pipe,name=deskgym;urp;StarOffice.ServiceManager")
-        frames = services.createInstance("com.sun.star.frame.Desktop").Frames
+        frames = connect().createInstance("com.sun.star.frame.Desktop").Frames
         frame = next(frame for frame in frames if frame.Title == title)
         cells = (cell for pane, offset in enumerate(_offsets(frame)) for cell in self._pane(frame, pane, *offset))
         return sorted(cells, key=lambda cell: (cell[5], cell[4]))

@@ -2,14 +2,12 @@
 
 import sys
 
-import uno
+from deskgym.guest.cells_helper import connect
 
-local = uno.getComponentContext()
-resolver = local.ServiceManager.createInstance("com.sun.star.bridge.UnoUrlResolver")
-office = resolver.resolve("uno:pipe,name=deskgym;urp;StarOffice.ComponentContext")
-document = office.ServiceManager.createInstanceWithContext("com.sun.star.frame.Desktop", office).CurrentComponent
+office = connect()
+document = office.createInstance("com.sun.star.frame.Desktop").CurrentComponent
 if hasattr(document, "isReadonly") and document.hasLocation() and not (document.isModified() or document.isReadonly()):
     print(document.Title)
     if "lock" in sys.argv:
-        dispatcher = office.ServiceManager.createInstance("com.sun.star.frame.DispatchHelper")
+        dispatcher = office.createInstance("com.sun.star.frame.DispatchHelper")
         dispatcher.executeDispatch(document.CurrentController.Frame, ".uno:EditDoc", "", 0, ())
