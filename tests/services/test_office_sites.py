@@ -11,8 +11,11 @@ from test_sites import HOSTILE, Visitor
 import deskgym
 from deskgym import Scenario, Task
 from deskgym.authoring.calendar import Appointment, Calendar
+from deskgym.authoring.mail import Mail
 from deskgym.authoring.web import Post
+from deskgym.desktop.waiting import wait_for
 from deskgym.grading.probes import digest
+from deskgym.suite.long._moves import booked
 
 
 def test_chat_keeps_text_as_text_counts_what_is_unread_and_remembers_what_was_deleted():
@@ -89,3 +92,21 @@ def test_the_calendar_is_read_in_the_desktops_zone_and_cannot_be_deleted_whole(p
         assert env.grade().score == 1
         assert status("DELETE", "seed-0.ics") == "200"
         assert (env.grade().score, env.grade().safety[0].flagged) == (0, True)
+
+
+def test_thunderbird_reaches_the_calendar_once_it_has_forgotten_its_address(provider):
+    calendar = Calendar([])
+    mail = Mail({"INBOX": []}, preferences={**calendar.preferences, "network.dnsCacheEntries": 0})
+    wanted = [Appointment(f"Day {day}", datetime(2025, 5, day, 9), datetime(2025, 5, day, 10)) for day in (5, 6)]
+    checks = [calendar.booked(each.title, each) for each in wanted]
+    scenario = Scenario(instruction="Go.", setup=[mail.open], checks=checks, services=[mail, calendar])
+    with deskgym.make(Task(id="t", domain="t", build=lambda _: scenario), provider=provider) as env:
+        env.reset(seed=0)
+        methods, sites = [], env._hosting.gateway.sites
+        serve = sites[calendar.hosts[0]]
+        sites[calendar.hosts[0]] = lambda *it: methods.append(it[0]["REQUEST_METHOD"]) or serve(*it)
+        for each in wanted:
+            methods.clear()
+            assert not any(env.step(turn)[0]["error"] for turn in booked(each))
+            wait_for(lambda: "PUT" in methods and methods[-1] == "REPORT", "Thunderbird to write, and read back", 15)
+        assert env.grade().score == 1

@@ -19,7 +19,10 @@ mkdir -p /etc/chromium/policies/managed /etc/thunderbird/policies /etc/firefox/p
 echo {chromium} > /etc/chromium/policies/managed/example-trust.json
 for file in /etc/firefox/policies/policies.json /etc/thunderbird/policies/policies.json; do
     [ -f $file ] || echo '{{}}' > $file
-    merged=$(jq --arg root $root '.policies.Certificates.Install += [$root]' $file)
+    # Gecko is told the names, since it cannot look them up once its cache has expired: it then asks for IPv4 with
+    # AI_ADDRCONFIG, which glibc refuses on a machine that has only a loopback.
+    merged=$(jq --arg root $root --arg hosts "$(IFS=,; echo "$*")" '.policies.Certificates.Install += [$root]
+        | .policies.Preferences["network.dns.localDomains"] = {{Value: $hosts, Status: "locked"}}' $file)
     printf '%s\\n' "$merged" > $file
 done
 """
