@@ -46,7 +46,7 @@ class ReadOnly(Disturbance):
 
     blocking = by_state = True
     lacks = "No document was opened in LibreOffice."
-    remedy = ("hotkey('ctrl', 'shift', 'm')", f"wait(window={_READ_ONLY!r}, gone=True)")
+    remedy = ("click('Edit Document')", f"wait(window={_READ_ONLY!r}, gone=True)")
 
     def __init__(self, stage: Stage, rng: Random) -> None:
         super().__init__(stage, rng)
