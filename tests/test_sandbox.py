@@ -14,6 +14,7 @@ import deskgym
 from deskgym.container import cgroups, host
 from deskgym.container.ids import host_ids
 from deskgym.core.desktop import DesktopSpec
+from deskgym.core.errors import GuestError
 from deskgym.desktop.waiting import wait_for
 from deskgym.image.store import cache_folder
 
@@ -63,6 +64,17 @@ def test_a_desktop_has_a_loopback_of_its_own_and_no_other_network(provider, desk
     with socket.create_server(("127.0.0.1", 0)) as server:
         assert "refused" in shell(desktop, f"socat -u tcp:127.0.0.1:{server.getsockname()[1]} -")
     assert "Errno 38" in shell(desktop, "python3 -c 'import socket; socket.socket(socket.AF_VSOCK)'")
+
+
+def test_a_desktop_whose_session_hangs_is_replaced(provider, monkeypatch, caplog):
+    def hang(_):
+        monkeypatch.undo()
+        raise GuestError("The session did not end.")
+
+    monkeypatch.setattr("deskgym.desktop.client.DaemonDesktop.start_session", hang)
+    with provider.start(DesktopSpec()) as desktop:
+        assert shell(desktop, "pgrep -cx gnome-shell") == "1\n"
+    assert "The session did not end." in caplog.text
 
 
 def test_nothing_carries_over_to_the_next_desktop(provider, desktop):

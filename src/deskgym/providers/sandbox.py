@@ -5,6 +5,7 @@ only the X socket, the frame buffer and a network namespace.
 """
 
 import errno
+import logging
 import os
 import socket
 import subprocess
@@ -19,7 +20,7 @@ from deskgym.container.ids import Ids, host_ids
 from deskgym.container.keeper import GROUP_PREFIX
 from deskgym.core.desktop import DesktopSpec, Finding
 from deskgym.core.disks import ImageExtension
-from deskgym.core.errors import HarnessError, HostError
+from deskgym.core.errors import GuestError, HarnessError, HostError
 from deskgym.desktop import states
 from deskgym.desktop.client import DaemonDesktop
 from deskgym.image import recipe
@@ -126,6 +127,13 @@ class SandboxProvider:
         return self._prepared().packages
 
     def start(self, spec: DesktopSpec) -> DaemonDesktop:
+        try:
+            return self._start(spec)
+        except GuestError as error:  # Rarely, GNOME Shell never gets ready.
+            logging.getLogger("deskgym.sandbox").warning("Starting another desktop: %s", error)
+            return self._start(spec)
+
+    def _start(self, spec: DesktopSpec) -> DaemonDesktop:
         desktop = self.start_bare(spec)
         try:
             if self._state:
