@@ -15,7 +15,7 @@ from collections.abc import Callable
 from typing import Any
 
 from deskgym.core.channel import Channel
-from deskgym.core.errors import HarnessError
+from deskgym.core.errors import GuestError, HarnessError
 from deskgym.guest.accessibility import Accessibility
 from deskgym.guest.files import Files
 from deskgym.guest.keyboard import Keyboard
@@ -31,6 +31,7 @@ from deskgym.guest.xserver import XServer
 _HOST, _INIT, _OOM_KILLS, _FIRST_GROUP = 3, 4, 5, 6
 _PR_SET_DUMPABLE = 4
 _SESSION_SECONDS = 120
+_SHELL_LOG = "/run/user/1000/gnome-shell.log"
 
 
 class Daemon:
@@ -78,7 +79,11 @@ class Daemon:
     def _start_session(self) -> None:
         """The script ends once GNOME Shell says that it is ready, which is before it has painted."""
         deadline = time.monotonic() + _SESSION_SECONDS
-        status, _, errors = self._programs.run(["/usr/share/deskgym/session"], b"", True, _SESSION_SECONDS)
+        try:
+            status, _, errors = self._programs.run(["/usr/share/deskgym/session"], b"", True, _SESSION_SECONDS)
+        except GuestError as error:
+            _, log, lacking = self._programs.run(["tail", "--bytes=2000", _SHELL_LOG], b"", False, 10)
+            raise GuestError(f"{error} GNOME Shell's log: {(log + lacking).decode(errors='replace')}") from None
         if status:
             raise HarnessError(f"The desktop's session did not start: {errors.decode(errors='replace')[-1000:]}")
         while not self._screen.painted():
