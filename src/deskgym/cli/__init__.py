@@ -6,12 +6,30 @@ from typing import Annotated
 
 import typer
 
-from deskgym.cli import bench, clean, doctor, image, new, osworld, prompts, regrade, report, run, skills, tasks, verify
+from deskgym.cli import (
+    bench,
+    clean,
+    doctor,
+    export,
+    image,
+    new,
+    osworld,
+    play,
+    prompts,
+    regrade,
+    report,
+    run,
+    skills,
+    tasks,
+    verify,
+    view,
+)
 from deskgym.core.errors import DeskgymError, UsageError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
-    *(run.run, report.report, regrade.regrade, tasks.tasks, verify.verify, new.new, prompts.prompts, skills.skills),
+    *(run.run, report.report, view.view, play.play, export.export, regrade.regrade),
+    *(tasks.tasks, verify.verify, new.new, prompts.prompts, skills.skills),
     *(doctor.doctor, clean.clean, bench.bench),
 ):
     app.command()(command)

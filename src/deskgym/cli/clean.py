@@ -10,7 +10,8 @@ def clean(
     images: Annotated[bool, typer.Option("--images", help="Remove the current image too.")] = False,
 ) -> None:
     """Remove outdated images, and what killed runs left behind. Runs, and whatever is in use, stay."""
+    from deskgym.live import broadcast
     from deskgym.providers import load_provider
 
-    removed = load_provider(provider).clean(images=images)
+    removed = [*load_provider(provider).clean(images=images), *broadcast.clean()]
     print("\n".join(f"Removed {item}" for item in removed) or "Nothing to remove.")

@@ -1,9 +1,13 @@
 """Arguments that several commands take."""
 
+import re
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
+
+from deskgym.core.errors import UsageError
 
 if TYPE_CHECKING:
     from deskgym.core.task import Task
@@ -18,6 +22,22 @@ Network = Annotated[bool, typer.Option("--network", help="Let desktops reach the
 HumanSteps = Annotated[Path | None, typer.Option(help="A checkout of OSWorld-Human, or a file of its counts.")]
 Judge = Annotated[str | None, typer.Option(help="A model that rates looks and wording.", metavar="MODEL")]
 Plugins = Annotated[list[str] | None, typer.Option(help="A module that registers OSWorld steps, getters or metrics.")]
+MovedTasks = Annotated[list[str] | None, typer.Option(help="A selection, for tasks that have moved.")]
+Out = Annotated[Path | None, typer.Option(help="The run folder.", show_default="a new one in runs/")]
+Screen = Annotated[str, typer.Option(help="The screen's size.")]
+Record = Annotated[bool, typer.Option("--record", help="Film the screen.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="The viewer's port.", show_default="any that is free")]
+Browser = Annotated[bool, typer.Option(help="Open the browser.")]
+
+
+def screen_size(screen: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"(\d+)[xX](\d+)", screen.strip())):
+        raise UsageError(f"--screen takes WIDTHxHEIGHT, such as 1280x720, not {screen!r}.")
+    return int(match[1]), int(match[2])
+
+
+def new_folder() -> Path:
+    return Path("runs", f"{datetime.now():%Y-%m-%d-%H%M%S}")
 
 
 def chosen(selection: list[str], assets: Path | None, plugins: list[str] | None) -> tuple[list["Task"], list[str]]:

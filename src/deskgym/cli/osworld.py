@@ -45,6 +45,14 @@ def show_result(context: typer.Context) -> None:
     raise typer.Exit(main(context.args))
 
 
+@_script("manual-examine")
+def manual_examine(context: typer.Context) -> None:
+    """Do tasks yourself, as manual_examine.py does."""
+    from deskgym.osworld.scripts.manual_examine import main
+
+    raise typer.Exit(main(context.args))
+
+
 @_script("exec")
 def execute(context: typer.Context) -> None:
     """Run a script of an OSWorld checkout on deskgym."""

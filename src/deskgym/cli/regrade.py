@@ -31,7 +31,7 @@ def _score(score: float | None) -> str:
 
 def regrade(
     folders: Annotated[list[Path], typer.Argument(help="Run folders.")],
-    tasks: Annotated[list[str] | None, typer.Option(help="A selection, for tasks that have moved.")] = None,
+    tasks: options.MovedTasks = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would change, and store nothing.")] = False,
     ask: Annotated[bool, typer.Option("--ask", help="Put pending checks and preferences to you.")] = False,
     judge: options.Judge = None,

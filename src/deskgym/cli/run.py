@@ -1,12 +1,9 @@
-import re
-from datetime import datetime
-from pathlib import Path
-from typing import Annotated, Any
+from contextlib import ExitStack
+from typing import Annotated, Any, Literal
 
 import typer
 
 from deskgym.cli import options
-from deskgym.core.errors import UsageError
 from deskgym.core.observation import ObservationType, Protocol
 from deskgym.models import Effort
 
@@ -19,12 +16,6 @@ _DISTURB = (
 
 def _for_models(text: str, *names: str, **more: Any) -> Any:
     return typer.Option(*names, help=text, rich_help_panel="Models", **more)
-
-
-def _size(screen: str) -> tuple[int, int]:
-    if not (match := re.fullmatch(r"(\d+)[xX](\d+)", screen.strip())):
-        raise UsageError(f"--screen takes WIDTHxHEIGHT, such as 1280x720, not {screen!r}.")
-    return int(match[1]), int(match[2])
 
 
 def run(
@@ -43,7 +34,7 @@ def run(
     ] = None,
     concurrency: Annotated[int | None, _for_models("Calls in flight at once, over all workers.", min=1)] = None,
     model_retries: Annotated[int, _for_models("Further tries of a call in an outage.", min=0, max=100)] = 6,
-    out: Annotated[Path | None, typer.Option(help="The run folder.", show_default="a new one in runs/")] = None,
+    out: options.Out = None,
     seed: Annotated[int, typer.Option(min=0, max=2**62, help="The first seed.")] = 0,
     repeats: Annotated[int, typer.Option(min=1, max=100_000, help="Seeds to play, counting up.")] = 1,
     workers: Annotated[int, typer.Option(min=1, help="Episodes played side by side.")] = 1,
@@ -61,11 +52,15 @@ def run(
     user: Annotated[str, typer.Option(help="Who answers the agent's questions: rule, person, or a model.")] = "rule",
     judge: options.Judge = None,
     human_steps: options.HumanSteps = None,
-    screen: Annotated[str, typer.Option(help="The screen's size.")] = "1920x1080",
+    screen: options.Screen = "1920x1080",
     memory_mib: Annotated[int, typer.Option(help="Each desktop's memory limit.")] = 4096,
     disk_mib: Annotated[int, typer.Option(help="Each desktop's limit on what it writes.")] = 2048,
     strict_settle: Annotated[bool, typer.Option("--strict-settle", help="Wait for late repaints too.")] = False,
     retries: Annotated[int, typer.Option(min=0, help="Further attempts after a harness error.")] = 2,
+    record: options.Record = False,
+    headless: Annotated[
+        Literal["true", "false"], typer.Option(help="false opens the live view.", case_sensitive=False)
+    ] = "true",
 ) -> None:
     """Play tasks and grade them. The same command again resumes the run in --out."""
     from deskgym.agents import default_observation
@@ -74,8 +69,9 @@ def run(
     from deskgym.env.environment import desktop_spec
     from deskgym.models.budget import Limits
     from deskgym.models.failures import OutOfFunds
+    from deskgym.reports.document import document
     from deskgym.reports.human_steps import read_human_steps
-    from deskgym.reports.summary import Run
+    from deskgym.reports.run import read_runs
     from deskgym.reports.terminal import show
     from deskgym.runs import local
     from deskgym.runs.records import Settings
@@ -92,7 +88,7 @@ def run(
         max_seconds=max_seconds,
         observation=observation or default_observation(agent),
         provider=provider,
-        desktop=desktop_spec(_size(screen), memory_mib=memory_mib, disk_mib=disk_mib, network=network),
+        desktop=desktop_spec(options.screen_size(screen), memory_mib=memory_mib, disk_mib=disk_mib, network=network),
         max_steps=max_steps,
         strict_settle=strict_settle,
         protocol=protocol,
@@ -102,15 +98,22 @@ def run(
     )
     human = read_human_steps(human_steps)
     tasks, refused = options.chosen(selection, assets, plugin)
-    out = out or Path("runs", f"{datetime.now():%Y-%m-%d-%H%M%S}")
+    out = out or options.new_folder()
     seeds = range(seed, seed + repeats)
     try:
-        results = local.run(tasks, seeds, settings, out, workers=workers, retries=retries, limits=limits)
+        with ExitStack() as stack:
+            if headless == "false":
+                from deskgym.viewer.server import Viewer
+
+                stack.enter_context(Viewer(out, tasks=tasks)).announce("/live")
+            results = local.run(
+                tasks, seeds, settings, out, workers=workers, retries=retries, limits=limits, record=record
+            )
     except OutOfFunds as error:
-        show([Run.read(out)], human)
+        show(document(read_runs([out]), human), details=False)
         raise OutOfFunds(f"{error} To resume, give --out {out}") from None
     except KeyboardInterrupt:
         typer.echo(f"Interrupted. To resume, run the same command with --out {out}", err=True)
         raise
-    show([Run.read(out)], human)
+    show(document(read_runs([out]), human), details=False)
     options.leave(refused, any(result.status == "error" for result in results))

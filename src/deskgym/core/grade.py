@@ -199,6 +199,7 @@ class PreferenceResult(BaseModel):
     name: str
     status: Literal["rated", "pending"]
     rating: Rating | None = None
+    rubric: tuple[str, ...] = ()
 
 
 class Questions(BaseModel):

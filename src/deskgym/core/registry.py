@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from deskgym.core.errors import UsageError, nearest
 
-Kind = Literal["agent", "provider", "suite", "format"]
+Kind = Literal["agent", "provider", "suite", "format", "reader"]
 
 
 def names(kind: Kind) -> list[str]:

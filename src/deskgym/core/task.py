@@ -38,6 +38,9 @@ class Benchmark:
     size: int
     protocol: str
     image: str
+    human_score: float | None = None
+    """What people scored, as published in `human_year`."""
+    human_year: int | None = None
 
 
 _PARTS: dict[str, type] = {

@@ -3,7 +3,7 @@
 import io
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
@@ -32,6 +32,8 @@ from deskgym.env.mistakes import Mistakes
 from deskgym.env.parsing import parse
 from deskgym.env.user import load_user
 from deskgym.grading import engine
+from deskgym.live.broadcast import Broadcast
+from deskgym.models import journal
 from deskgym.providers import load_provider, provider_for
 from deskgym.services.hosting import Hosting
 
@@ -39,6 +41,10 @@ Info = dict[str, Any]
 SETUP_SETTLE_SECONDS = 10
 PAUSES = {"deskgym": (0, 0), "osworld": (60, 20)}
 """Seconds after set-up, and before grading."""
+
+
+class Witnessed(list[str]):
+    """A turn that a person has already carried out, and that is only to be recorded."""
 
 
 class Environment(gymnasium.Env[Observation, Any]):
@@ -79,10 +85,12 @@ class Environment(gymnasium.Env[Observation, Any]):
         self._protocol = protocol
         self._disturb, self._user = parse_disturb(disturb), load_user(user)
         self._desktop: Desktop | None = None
-        self._hosting = Hosting()
+        self._hosting, self._open = Hosting(), ExitStack()
         self._graded: tuple[Evidence, Grade] | None = None
         self._acted: Callable[[], None] = lambda: None
         """Called after each action that was carried out."""
+        self._run: Path | None = None
+        """The folder that the episode is written to."""
         size = self._spec.width, self._spec.height
         self.observation_space = spaces.observation_space(observation, size)  # type: ignore[assignment]
         self.action_space = spaces.Actions(size)
@@ -121,6 +129,8 @@ class Environment(gymnasium.Env[Observation, Any]):
             self._desktop = provider_for(self.task, self._provider).start(self._spec)
         try:
             with during("setup"), self._timed("setup"):
+                self._broadcast = Broadcast(self._desktop, self.task.id, seed, self._run)
+                self._open.callback(self._broadcast.close)
                 self._hosting.start(self.scenario.services, self._desktop)
                 for step in self.scenario.setup:
                     step(self._desktop)
@@ -145,6 +155,7 @@ class Environment(gymnasium.Env[Observation, Any]):
         self._steps += 1
         self._timings = {}
         info: Info = {"actions": [], "settled": True, "timings": self._timings, "mistakes": [], "events": []}
+        journal.current().waited += self._broadcast.wait_while_taken()
         with during("step"):
             try:
                 self._turn(action, info)
@@ -169,6 +180,8 @@ class Environment(gymnasium.Env[Observation, Any]):
                 info["pending"] = True
             elif info["ending"] == "done" and reward < 1:
                 info["mistakes"].append("false-completion")
+        if self._broadcast.was_touched():
+            info["taken_over"] = True
         return self._last.copy(), reward, terminated, truncated, info
 
     def _end(self, ending: Ending) -> None:
@@ -182,7 +195,12 @@ class Environment(gymnasium.Env[Observation, Any]):
         with self._timed("watch"):
             self._mistakes.look()
         try:
-            self._act(parse(turn), begun, info)
+            if isinstance(turn, Witnessed):
+                begun += parse(turn)
+                with self._timed("settle"):
+                    info["settled"] = self.desktop.settle(strict=self._strict)
+            else:
+                self._act(parse(turn), begun, info)
         except ActionError as fault:
             error = fault
         finally:
@@ -190,7 +208,8 @@ class Environment(gymnasium.Env[Observation, Any]):
         info["error"] = str(error or "")
         with self._timed("watch"):
             schedule.review(self._steps)
-            info["mistakes"] = self._mistakes.of(begun, error, schedule.covered)
+            if not isinstance(turn, Witnessed):  # The screen before it was not seen.
+                info["mistakes"] = self._mistakes.of(begun, error, schedule.covered)
             info["checkpoints"] = self._director.read(self._steps)
         if self._ending == "unfinished" and self._steps < self._max_steps:
             with self._timed("events"):
@@ -266,8 +285,11 @@ class Environment(gymnasium.Env[Observation, Any]):
 
     def save_state(self, path: str | Path) -> None:
         """Write what has changed on the desktop's disk to a file, which a task can name as its `initial_state`."""
+        Path(path).write_bytes(self._state())
+
+    def _state(self) -> bytes:
         self.desktop.settle()
-        Path(path).write_bytes(states.save(self.desktop))
+        return states.save(self.desktop)
 
     def render(self) -> Any:
         """With `render_mode="rgb_array"`, the screen as an array of height x width x 3."""
@@ -280,6 +302,7 @@ class Environment(gymnasium.Env[Observation, Any]):
         desktop, self._desktop = self._desktop, None
         hosting, self._hosting = self._hosting, Hosting()
         with closing(hosting):
+            self._open.close()
             if desktop:
                 desktop.close()
 

@@ -11,4 +11,6 @@ def standing(preference: Preference, evidence: Evidence) -> PreferenceResult:
             preference.shown(evidence)
         except BadResult as absent:
             rating = Rating(score=0, reason=str(absent), judge="rule")
-    return PreferenceResult(name=preference.name, status="rated" if rating else "pending", rating=rating)
+    return PreferenceResult(
+        name=preference.name, status="rated" if rating else "pending", rating=rating, rubric=tuple(preference.rubric)
+    )

@@ -16,7 +16,7 @@ from deskgym.osworld.translate import scenario
 MAX_BYTES = 16 << 20
 MAX_DEPTH = 64
 _MAX_STEPS = 15  # The default of OSWorld's run scripts.
-UBUNTU = Benchmark(name="OSWorld", size=369, protocol="osworld", image="osworld-")
+UBUNTU = Benchmark(name="OSWorld", size=369, protocol="osworld", image="osworld-", human_score=0.7236, human_year=2024)
 WINDOWS = Benchmark(name="OSWorld on Windows", size=49, protocol="osworld", image="osworld-")
 _DOMAINS = re.compile(
     r"chrome|gimp|libreoffice_(calc|impress|writer)|multi_apps?|os|thunderbird|vlc|vs_code|excel|ppt|word"
@@ -51,6 +51,11 @@ def has_windows_paths(task: Any) -> bool:
     return '"C:\\\\' in json.dumps(task, default=str)
 
 
+def is_published(domain: str, name: str) -> bool:
+    """Whether it is named as the benchmark's own tasks are."""
+    return bool(_DOMAINS.fullmatch(domain) and _UUID.fullmatch(name))
+
+
 def task(raw: Any, path: Path, assets: Path | None) -> Task:
     """`raw` is the content of the file at `path`."""
     file = schema.parse(raw, str(path))
@@ -58,7 +63,6 @@ def task(raw: Any, path: Path, assets: Path | None) -> Task:
     folder, text = path.absolute().parent, json.dumps(raw, sort_keys=True)
     windows = folder.parent.name == "examples_windows" or has_windows_paths(raw)
     web = needs.web(file)
-    published = _DOMAINS.fullmatch(folder.name) and _UUID.fullmatch(file.id)
     return Task(
         id=file.id,
         domain=folder.name,
@@ -68,5 +72,5 @@ def task(raw: Any, path: Path, assets: Path | None) -> Task:
         why={"network": web} if web else {},
         tags=frozenset({"osworld"}),
         digest=hashlib.sha256(text.encode()).hexdigest(),
-        benchmark=(WINDOWS if windows else UBUNTU) if published else None,
+        benchmark=(WINDOWS if windows else UBUNTU) if is_published(folder.name, file.id) else None,
     )

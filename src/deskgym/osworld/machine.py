@@ -13,9 +13,9 @@ from typing import Any
 from deskgym.core.desktop import HOME, Completed, Desktop
 from deskgym.core.errors import GuestError
 from deskgym.core.observation import Window
+from deskgym.desktop.recording import Recorder
 from deskgym.desktop.waiting import focus, wait_for
 from deskgym.osworld.protocol import inside, tree
-from deskgym.osworld.protocol.recording import Recorder
 
 Command = str | list[str]
 

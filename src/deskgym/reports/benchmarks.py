@@ -18,8 +18,8 @@ def _total(results: Sequence[Result], name: str | None) -> float:
     """Each task counts once, with the mean of its scored episodes."""
     scores = defaultdict(list)
     for result in results:
-        if grade := result.grade:
-            scores[result.task].append(grade.extra_scores.get(name, grade.score) if name else grade.score)
+        if result.grade and result.score is not None:
+            scores[result.task].append(result.grade.extra_scores.get(name, result.score) if name else result.score)
     return sum(map(fmean, scores.values()))
 
 
@@ -39,6 +39,8 @@ def _standing(benchmark: Benchmark, manifest: Manifest, everything: Sequence[Res
         "score": _total(results, None) / size,
         "extra_scores": {name: _total(results, name) / size for name in names},
         "comparable": comparable(benchmark, manifest.settings.protocol, manifest.image),
+        "human_score": benchmark.human_score,
+        "human_year": benchmark.human_year,
     }
 
 
@@ -58,6 +60,8 @@ def headline(standing: dict[str, Any]) -> str:
         if standing["comparable"]
         else "Not comparable with published scores, which need its own machine and protocol."
     )
+    if standing["human_score"] is not None:
+        verdict += f" For scale, people scored {standing['human_score']:.2%} (published in {standing['human_year']})."
     return (
         f"{standing['benchmark']} on image {standing['image']}: {standing['score']:.1%} of all {standing['tasks']} "
         f"tasks{extras} ({counts}). {verdict}"

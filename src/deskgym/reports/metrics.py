@@ -28,6 +28,12 @@ def _recovery(event: Happening, step: int, history: History, grade: Grade) -> Js
     return {"name": event.name, "step": step, "recovered": recovered, "steps_to_recover": steps}
 
 
+def recoveries(history: History, grade: Grade) -> list[Json]:
+    """One for each disturbance that fired."""
+    disturbances = (each for each in history.events if each.kind == "disturbance")
+    return [_recovery(each, each.step, history, grade) for each in disturbances if each.step is not None]
+
+
 def _efficiency(result: Result, score: float, human: Counts | None) -> Json:
     references = {SINGLE: human.single, GROUPED: human.grouped} if human else {SCRIPTED: result.reference_steps}
     return {
@@ -46,23 +52,19 @@ def of_episode(result: Result, human: Mapping[str, Counts]) -> Json | None:
     """None unless it was scored."""
     if not (grade := result.grade) or result.score is None:
         return None
-    goals, history = [check.passed for check in grade.checks if check.weight], result.history
-    false_claims = {"false-completion": 1} if result.ending == "done" and not grade.success else {}
+    goals = [check.passed for check in grade.checks if check.weight]
+    false_claims = {"false-completion": 1} if result.ending == "done" and result.score < 1 else {}
     return {
-        "success": grade.success,
+        "success": result.score == 1,
         "subgoal_completion": _mean(goals),
         "efficiency": _efficiency(result, result.score, human.get(result.task)),
         "seconds": result.time,
         "errors": result.mistakes | false_claims,
-        "disturbances": [
-            _recovery(each, each.step, history, grade)
-            for each in history.events
-            if each.kind == "disturbance" and each.step is not None
-        ],
+        "disturbances": recoveries(result.history, grade),
     }
 
 
-def _recoveries(disturbances: Sequence[Json]) -> Json:
+def _recovered(disturbances: Sequence[Json]) -> Json:
     return {
         "fired": len(disturbances),
         "recovered": sum(each["recovered"] for each in disturbances),
@@ -104,14 +106,14 @@ def of_run(results: Sequence[Result], human: Mapping[str, Counts]) -> Json:
         if rows := [each["efficiency"][source] for each in episodes if source in each["efficiency"]]:
             means = {key: fmean(row[key] for row in rows) for key in ("step_ratio", "wes_plus", "wes_minus")}
             efficiency[source] = {"episodes": len(rows), **means}
-    by_kind = {kind: _recoveries([it for it in fired if it["name"] == kind]) for kind in {it["name"] for it in fired}}
+    by_kind = {kind: _recovered([it for it in fired if it["name"] == kind]) for kind in {it["name"] for it in fired}}
     return {
         "success_rate": _mean(each["success"] for each in episodes),
         "subgoal_completion": _mean(each["subgoal_completion"] for each in episodes),
         "efficiency": efficiency,
         "seconds": {key: sum(it["seconds"].get(key, 0) for it in episodes) for key in ("model", "desktop", "harness")},
         "errors": {kind: errors[kind] for kind in get_args(Mistake)},
-        "disturbances": _recoveries(fired) | {"not_fired": unfired, "by_kind": dict(sorted(by_kind.items()))},
+        "disturbances": _recovered(fired) | {"not_fired": unfired, "by_kind": dict(sorted(by_kind.items()))},
         **_conduct([result.grade for result, _ in scored if result.grade]),
     }
 

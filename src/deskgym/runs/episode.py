@@ -1,26 +1,39 @@
 """The one episode loop, and its retries."""
 
+import logging
 import math
 import threading
 import time
 import traceback
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 
 from deskgym.agents import build_agent
 from deskgym.agents.base import BaseAgent
 from deskgym.agents.own import Briefing, EndEpisode, OwnAgent
 from deskgym.agents.scripted import SolutionAgent, reference_steps
-from deskgym.core.desktop import Provider
-from deskgym.core.errors import ActionError, HarnessError, HostError, Stopped, Unavailable, UsageError, during
+from deskgym.core.desktop import Desktop, Provider
+from deskgym.core.errors import (
+    ActionError,
+    DeskgymError,
+    HarnessError,
+    HostError,
+    Stopped,
+    Unavailable,
+    UsageError,
+    during,
+)
 from deskgym.core.observation import Observation
 from deskgym.core.task import Task
+from deskgym.desktop import recording
 from deskgym.env.environment import Environment
 from deskgym.grading import engine
 from deskgym.models.budget import Budget
 from deskgym.models.failures import OutOfFunds
 from deskgym.runs.folder import RunFolder, episode_path
 from deskgym.runs.judging import model_judge, rated
+from deskgym.runs.person import Person
 from deskgym.runs.recorder import Recorder
 from deskgym.runs.records import Failure, Result, Settings, graded
 
@@ -32,6 +45,22 @@ class EpisodeSpec:
     task: Task
     seed: int
     settings: Settings
+    record: bool = False
+    """Whether to film the screen."""
+
+
+@contextmanager
+def _filmed(desktop: Desktop, recorder: Recorder) -> Iterator[None]:
+    film = recording.Recorder(desktop.screenshot)
+    try:
+        yield
+    finally:
+        try:
+            video = film.end()
+        except DeskgymError as error:  # It must hide neither a score nor the first error.
+            logging.getLogger("deskgym.runs").error("%s has no recording: %s", recorder.path, error)
+        else:
+            recorder.folder.write(f"{recorder.path}/recording.mp4", video)
 
 
 def _turns(
@@ -61,11 +90,11 @@ def _turns(
             return {"ending": "out-of-time", "reason": f"The limit of {seconds:g} s was reached."}
 
 
-def _attempt(spec: EpisodeSpec, provider: Provider, recorder: Recorder) -> dict[str, object]:
+def _attempt(spec: EpisodeSpec, provider: Provider, recorder: Recorder, person: Person | None) -> dict[str, object]:
     settings = spec.settings
     recorder.journal.budget.check()
     with during("agent"):
-        agent = build_agent(settings)
+        agent = person or build_agent(settings)
         if isinstance(agent, OwnAgent):
             agent.prepare(Briefing(spec.task.id, spec.seed, (settings.desktop.width, settings.desktop.height)))
     with Environment(
@@ -81,6 +110,7 @@ def _attempt(spec: EpisodeSpec, provider: Provider, recorder: Recorder) -> dict[
     ) as environment:
         if isinstance(agent, SolutionAgent):
             agent.study(environment._scenario(spec.seed))
+        environment._run = recorder.folder.path.resolve()
         observation, info = environment.reset(seed=spec.seed)
         recorder.step(None, observation, info)
         instruction = observation["instruction"]
@@ -90,8 +120,12 @@ def _attempt(spec: EpisodeSpec, provider: Provider, recorder: Recorder) -> dict[
                 environment._acted = agent.acted
             if isinstance(agent, SolutionAgent):
                 agent.remedies = environment._director.schedule.remedies
+            if person:
+                person.sit(environment)
             agent.reset(instruction)
-        ended = _turns(agent, environment, observation, recorder, settings.max_seconds)
+        with _filmed(environment.desktop, recorder) if spec.record else nullcontext():
+            ended = _turns(agent, environment, observation, recorder, settings.max_seconds)
+        recorder.taken_over |= environment._broadcast.was_touched()
         recorder.evidence(evidence := environment.evidence())
         grade, scenario = environment.grade(), environment.scenario
     if scenario.preferences:
@@ -115,7 +149,13 @@ def _earlier_failures(folder: RunFolder, path: str) -> list[Failure]:
 
 
 def play(
-    provider: Provider, folder: RunFolder, budget: Budget, retries: int, spec: EpisodeSpec, stop: threading.Event
+    provider: Provider,
+    folder: RunFolder,
+    budget: Budget,
+    retries: int,
+    spec: EpisodeSpec,
+    stop: threading.Event,
+    person: Person | None = None,
 ) -> Result:
     """Play until there is a grade or the retries are used up, and write the result.
 
@@ -128,7 +168,7 @@ def play(
         recorder = Recorder(folder, f"{path}/attempt-{number}", budget, stop)
         try:
             with recorder.journal.opened():
-                outcome = _attempt(spec, provider, recorder)
+                outcome = _attempt(spec, provider, recorder, person)
             break
         except Unavailable as absent:
             outcome = {"status": "skipped", "reason": str(absent)}
@@ -153,7 +193,7 @@ def play(
     outcome |= {"steps": max(0, recorder.steps), "actions": recorder.actions, "usage": recorder.usage}
     outcome["version"] = spec.task.version
     outcome["seconds"] = seconds = round(time.perf_counter() - began, 2)
-    outcome |= {"time": recorder.split(seconds), "mistakes": recorder.mistakes}
+    outcome |= {"time": recorder.split(seconds), "mistakes": recorder.mistakes, "taken_over": recorder.taken_over}
     outcome["max_steps"] = spec.settings.max_steps or spec.task.max_steps
     outcome["failures"] = [failure.model_copy(update={"traceback": ""}) for failure in failures]
     result = Result.model_validate(outcome)

@@ -1,6 +1,5 @@
 """Plays a run on this machine, with a thread for each worker."""
 
-import json
 import time
 from collections.abc import Sequence
 from functools import partial
@@ -14,11 +13,11 @@ from deskgym.core.terminal import console, printable
 from deskgym.env.user import load_user
 from deskgym.models.budget import Budget, Limits
 from deskgym.models.journal import Journal
-from deskgym.providers import extended_images, load_provider
+from deskgym.providers import load_provider
 from deskgym.runs.episode import EpisodeSpec, play
 from deskgym.runs.folder import RunFolder
 from deskgym.runs.judging import tried_judge
-from deskgym.runs.plan import plan, resume
+from deskgym.runs.plan import begun
 from deskgym.runs.records import Index, Result, Settings
 from deskgym.runs.workers import side_by_side
 
@@ -39,6 +38,7 @@ def run(
     workers: int = 1,
     retries: int = 2,
     limits: Limits | None = None,
+    record: bool = False,
 ) -> list[Result]:
     """Play every task on every seed, except those that `out` already has a grade for. Returns all their results."""
     with Journal(Budget(limits)).opened():
@@ -47,20 +47,15 @@ def run(
         if settings.judge:
             tried_judge(settings.judge)
     provider, folder = load_provider(settings.provider), RunFolder(out)
-    manifest = plan(tasks, seeds, settings, provider.prepare(), extended_images(tasks, provider))
-    with folder.locked():
-        if folder.exists("manifest.json") and folder.results():  # Until then, a mistyped model can be put right.
-            manifest = resume(folder.manifest(), manifest)
-        folder.write("manifest.json", manifest, durable=True)
-        folder.write("packages.json", json.dumps(provider.packages(), indent=1).encode())
+    with begun(folder, tasks, seeds, settings, provider):
         results = folder.results()
         budget = Budget(limits, folder.usage(), partial(folder.write, "usage.json"))
         keys = [(task, seed) for seed in seeds for task in tasks]
         done = {key for key, result in results.items() if result.final}
-        specs = [EpisodeSpec(task, seed, settings) for task, seed in keys if (task.id, seed) not in done]
+        specs = [EpisodeSpec(task, seed, settings, record) for task, seed in keys if (task.id, seed) not in done]
 
         def write_index() -> float:
-            folder.write("index.json", Index(results=[result for result in results.values() if result.final]))
+            folder.write("index.json", Index.of(results.values()))
             return time.monotonic()
 
         indexed = write_index()

@@ -1,11 +1,16 @@
 """A run's manifest: made for a new run, or checked and extended for a resumed one."""
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from importlib.metadata import version
 
+from deskgym.core.desktop import Provider
 from deskgym.core.errors import UsageError
 from deskgym.core.task import Task
+from deskgym.providers import extended_images
+from deskgym.runs.folder import RunFolder
 from deskgym.runs.records import Manifest, PlannedTask, Settings
 
 
@@ -23,6 +28,7 @@ def plan(
             benchmark=task.benchmark,
             source=task.source,
             image=extended.get(task.id, ""),
+            tags=tuple(sorted(task.tags)),
         )
         for task in tasks
     }
@@ -60,3 +66,17 @@ def resume(stored: Manifest, wanted: Manifest) -> Manifest:
         seeds = {*task.seeds, *(tasks[name].seeds if name in tasks else ())}
         tasks[name] = task.model_copy(update={"seeds": tuple(sorted(seeds))})
     return stored.model_copy(update={"tasks": tasks})
+
+
+@contextmanager
+def begun(
+    folder: RunFolder, tasks: Sequence[Task], seeds: Sequence[int], settings: Settings, provider: Provider
+) -> Iterator[None]:
+    """The folder is this process's, and has the manifest."""
+    manifest = plan(tasks, seeds, settings, provider.prepare(), extended_images(tasks, provider))
+    with folder.locked():
+        if folder.exists("manifest.json") and folder.results():  # Until then, a mistyped model can be put right.
+            manifest = resume(folder.manifest(), manifest)
+        folder.write("manifest.json", manifest, durable=True)
+        folder.write("packages.json", json.dumps(provider.packages(), indent=1).encode())
+        yield

@@ -60,6 +60,7 @@ class Recorder:
         self.journal = Journal(budget, stop, lambda name, data: folder.write(f"{path}/{name}", data))
         self.steps = -1
         self.actions = 0
+        self.taken_over = False
         self.mistakes = Counter[str]()
         self._seconds = {"model": 0.0, "desktop": 0.0}
 
@@ -90,10 +91,13 @@ class Recorder:
             calls=entries.calls,
             usage=_if_any(entries.usage),
             notes=_as_json(entries.notes),
-            **{key: info[key] for key in ("checkpoints", "events", "question", "mistakes") if key in info},
+            **{
+                key: info[key] for key in ("checkpoints", "events", "question", "mistakes", "taken_over") if key in info
+            },
         )
         self.folder.write(f"{self.path}/{stem}.json", record)
         self.steps += 1
+        self.taken_over |= record.taken_over
         self.actions += len(record.actions)
         self.mistakes.update(each for each in record.mistakes if each != "false-completion")
         self._seconds["model"] += record.timings.get("agent", 0)

@@ -1,9 +1,10 @@
 """The stored form of a run. Fields may be added with defaults; any other change needs a new `FORMAT`."""
 
-from datetime import datetime
-from typing import Any, Literal, Self
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from deskgym.agents.settings import AgentSettings
 from deskgym.core.desktop import DesktopSpec
@@ -15,6 +16,11 @@ from deskgym.models.usage import Usage
 
 FORMAT = 1
 Status = Literal["scored", "error", "skipped", "pending"]
+Cause = Literal["planning", "perception", "execution", "application", "disturbance", "gave-up", "out-of-steps"]
+Key = tuple[str, int]
+"""An episode's task and seed."""
+PERSON = "person"
+MAX_NOTE = 10_000
 
 
 class _Record(BaseModel):
@@ -49,6 +55,7 @@ class PlannedTask(_Record):
     """The file that it was selected by, unless it is of a suite."""
     image: str = ""
     """The id of the image, if the task extends it."""
+    tags: tuple[str, ...] = ()
 
 
 class Manifest(_Record):
@@ -88,6 +95,8 @@ class Step(_Record):
     """Those that fired after it, and before its observation."""
     question: Question | None = None
     mistakes: list[str] = []
+    taken_over: bool = False
+    """Whether a person used mouse or keyboard since the step before."""
 
 
 class EvidenceItem(_Record):
@@ -161,11 +170,23 @@ class Result(_Record):
     mistakes: dict[str, int] = {}
     """By type, without the false claim of completion, which depends on the grade."""
     history: History = Field(default_factory=History)
+    taken_over: bool = False
+    """Whether a person used mouse or keyboard beside the agent."""
 
     @property
     def final(self) -> bool:
         """Whether a resumed run leaves it alone."""
         return self.status in ("scored", "pending")
+
+    @property
+    def waiting(self) -> bool:
+        """Whether a check or a preference waits for a person."""
+        return self.status == "pending" or bool(self.grade and any(not it.rating for it in self.grade.preferences))
+
+    @property
+    def settled(self) -> bool:
+        """Whether only `regrade` changes it. The viewer answers what is waiting even while the run goes on."""
+        return self.final and not self.waiting
 
 
 def graded(grade: Grade) -> dict[str, object]:
@@ -178,6 +199,25 @@ def graded(grade: Grade) -> dict[str, object]:
 
 
 class Index(_Record):
-    """`index.json`: copies of final results, which spare a report from opening every episode. It may lag."""
+    """`index.json`: copies of settled results, which spare a report from opening every episode. It may lag."""
 
     results: list[Result] = []
+
+    @classmethod
+    def of(cls, results: Iterable[Result]) -> Self:
+        return cls(results=[result for result in results if result.settled])
+
+
+class Review(_Record):
+    """A file in `reviews/`: what a person or a model says of an attempt. The result stays as it is."""
+
+    task: str
+    seed: int
+    attempt: int
+    created: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
+    by: str = PERSON
+    """Or a model's name."""
+    note: str = Field(default="", max_length=MAX_NOTE)
+    score: Annotated[float, Field(ge=0, le=1)] | Literal["original"] | None = None
+    """In place of the grader's. `original` withdraws an earlier one."""
+    cause: Cause | None = None

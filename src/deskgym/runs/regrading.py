@@ -9,13 +9,13 @@ from statistics import fmean
 from typing import Literal
 
 from deskgym.core.errors import HarnessError, Unavailable, UsageError, during
-from deskgym.core.grade import Evidence, Grade, Missing, Rating
+from deskgym.core.grade import Evidence, Missing, Rating
 from deskgym.core.selection import select
 from deskgym.core.task import Task
 from deskgym.grading import engine
 from deskgym.runs.folder import RunFolder, attempt_path, episode_path
 from deskgym.runs.judging import Judge, rated
-from deskgym.runs.records import Index, Manifest, Result, StoredEvidence, Verdicts, graded
+from deskgym.runs.records import Index, Key, Manifest, PlannedTask, Result, StoredEvidence, Verdicts, graded
 
 Ask = Callable[[Result, str, Path], float | None]
 """Given an episode, a question and the folder of its evidence, a person's score. None leaves it open."""
@@ -33,9 +33,11 @@ class Regraded:
     reason: str = ""
 
 
-def _tasks(folder: RunFolder, given: Sequence[Task], assets: Path | None) -> dict[str, Task | str]:
-    """Each task of the run as it is today, or why it cannot be had."""
-    planned, found = folder.manifest().tasks, dict[str, Task | str]({task.id: task for task in given})
+def _tasks(
+    folder: RunFolder, planned: Mapping[str, PlannedTask], given: Sequence[Task], assets: Path | None
+) -> dict[str, Task | str]:
+    """Each task as it is today, or why it cannot be had."""
+    found = dict[str, Task | str]({task.id: task for task in given})
     for name, plan in planned.items():
         if name in found:
             continue
@@ -61,11 +63,15 @@ def _evidence(folder: RunFolder, attempt: str) -> Evidence:
     return Evidence(items, stored.ending, stored.answer, asked.scores, stored.history, asked.ratings)
 
 
+def about_rubric(statement: str) -> str:
+    return f"Does this hold? {statement}"
+
+
 def _person(ask: Ask, result: Result, shown_in: Path) -> Judge:
     def judge(rubric: Sequence[str], _: object) -> Rating | None:
         scores = []
         for statement in rubric:
-            if (score := ask(result, f"Does this hold? {statement}", shown_in)) is None:
+            if (score := ask(result, about_rubric(statement), shown_in)) is None:
                 return None
             scores.append(score)
         unmet = " ".join(statement for statement, score in zip(rubric, scores, strict=True) if score < 1)
@@ -74,7 +80,11 @@ def _person(ask: Ask, result: Result, shown_in: Path) -> Judge:
     return judge
 
 
-def _grade(folder: RunFolder, task: Task, result: Result, ask: Ask | None, judge: Judge | None, write: bool) -> Grade:
+def _graded(
+    folder: RunFolder, task: Task | str, result: Result, ask: Ask | None, judge: Judge | None, write: bool
+) -> Result:
+    if isinstance(task, str):
+        raise UsageError(task)
     attempt = attempt_path(result)
     evidence = _evidence(folder, attempt)
     with during("grade"):
@@ -91,7 +101,7 @@ def _grade(folder: RunFolder, task: Task, result: Result, ask: Ask | None, judge
             folder.write(f"{attempt}/verdicts.json", Verdicts.of(evidence), durable=True)
             with during("grade"):
                 grade = engine.judge(scenario, evidence)
-    return grade
+    return result.model_copy(update=graded(grade) | {"version": task.version})
 
 
 def _store(folder: RunFolder, old: Result, new: Result) -> None:
@@ -99,6 +109,19 @@ def _store(folder: RunFolder, old: Result, new: Result) -> None:
     earlier = (f"{path}/superseded-{number}.json" for number in count(1))
     folder.write(next(name for name in earlier if not folder.exists(name)), old, durable=True)
     folder.write(f"{path}/result.json", new, durable=True)
+
+
+def answer(
+    folder: RunFolder, key: Key, scores: Mapping[str, float], given: Sequence[Task], assets: Path | None
+) -> None:
+    """Grade one waiting episode with a person's scores, by question. The index has no copy of it to go stale."""
+    old = folder.read(f"{episode_path(*key)}/result.json", Result)
+    if not old.waiting:
+        raise UsageError("This episode no longer waits for an answer.")
+    task = _tasks(folder, {old.task: folder.manifest().tasks[key[0]]}, given, assets)[old.task]
+    if (new := _graded(folder, task, old, lambda _, question, __: scores.get(question), None, True)) == old:
+        raise UsageError("That settles nothing: answer a check, or all the statements of a preference.")
+    _store(folder, old, new)
 
 
 def _with_versions(manifest: Manifest, tasks: Mapping[str, Task]) -> Manifest:
@@ -122,7 +145,7 @@ def regrade(
     folder = RunFolder(path)
     manifest = folder.manifest()
     with folder.locked() if write else nullcontext():
-        tasks, results = _tasks(folder, given, assets), folder.results()
+        tasks, results = _tasks(folder, manifest.tasks, given, assets), folder.results()
         whole = {name: task for name, task in tasks.items() if name in manifest.tasks and isinstance(task, Task)}
         if write:
             folder.write("index.json", Index(), durable=True)  # If this is interrupted, it must hold no old grade.
@@ -130,11 +153,7 @@ def regrade(
             if not old.final:
                 continue
             try:
-                if isinstance(task := tasks[old.task], str):
-                    raise UsageError(task)
-                new = old.model_copy(
-                    update=graded(_grade(folder, task, old, ask, judge, write)) | {"version": task.version}
-                )
+                new = _graded(folder, tasks[old.task], old, ask, judge, write)
             except (HarnessError, Unavailable, UsageError) as error:
                 whole.pop(old.task, None)
                 yield Regraded(*key, "error", old.score, old.score, str(error))
@@ -147,4 +166,4 @@ def regrade(
             yield Regraded(*key, "same" if new.score == old.score else "changed", old.score, new.score, reason)
         if write:
             folder.write("manifest.json", _with_versions(manifest, whole), durable=True)
-            folder.write("index.json", Index(results=[result for result in results.values() if result.final]))
+            folder.write("index.json", Index.of(results.values()))

@@ -4,15 +4,19 @@ import os
 import threading
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Generic, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar, cast
 
 from deskgym.core.desktop import PASSWORD, Desktop, DesktopSpec, Provider
 from deskgym.core.errors import DesktopLost, HarnessError, during
+from deskgym.live.broadcast import Broadcast
 from deskgym.osworld.forward import Forward
 from deskgym.osworld.machine import Machine
 from deskgym.osworld.protocol.provider import Address as RemoteAddress
 from deskgym.osworld.protocol.remote import RemoteDesktop
 from deskgym.osworld.protocol.server import GuestServer
+
+if TYPE_CHECKING:
+    from deskgym.viewer.server import Viewer
 
 T = TypeVar("T")
 PORTS = {"server_port": 5000, "chromium_port": 9222, "vnc_port": 8006, "vlc_port": 8080}
@@ -91,7 +95,8 @@ class Hosted:
         self.identity = object()
         self._lock = threading.RLock()
         self._machine: Machine | None = None
-        self._listeners: dict[str, GuestServer | Forward] = {}
+        self._listeners: dict[str, GuestServer | Forward | Viewer] = {}
+        self._broadcast: Broadcast | None = None
         self._owner, self._closed = os.getpid(), False
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -109,6 +114,7 @@ class Hosted:
             if self._machine is None:
                 with during("start"):
                     self._machine, self._owner = Machine.of(self._start()), os.getpid()
+                    self._broadcast = Broadcast(self._machine.desktop, "DesktopEnv")
             if self._owner != os.getpid():
                 raise DesktopLost("The desktop belongs to the process that first used it. Call reset() for a new one.")
             return self._machine
@@ -143,12 +149,17 @@ class Hosted:
             if address := self._elsewhere():
                 return address.port(name)
             if name not in self._listeners:
-                self._listeners[name] = (
-                    GuestServer(cast(Machine, _Current(self, desktop=False)))
-                    if name == "server_port"
-                    else Forward(cast(Desktop, _Current(self, desktop=True)), PORTS[name])
-                )
+                self._listeners[name] = self._listen(name)
             return self._listeners[name].port
+
+    def _listen(self, name: str) -> "GuestServer | Forward | Viewer":
+        if name == "server_port":
+            return GuestServer(cast(Machine, _Current(self, desktop=False)))
+        if name != "vnc_port":
+            return Forward(cast(Desktop, _Current(self, desktop=True)), PORTS[name])
+        from deskgym.viewer.server import Viewer
+
+        return Viewer(None, shows=lambda listing: bool(self._broadcast and listing.id == self._broadcast.id))
 
     def renew(self) -> None:
         """Destroy the desktop. The next use starts another."""
@@ -168,4 +179,6 @@ class Hosted:
             if self._owner != os.getpid():  # A forked copy must leave its parent's desktop and ports alone.
                 self._listeners, self._owner = {}, os.getpid()
             elif machine:
+                if self._broadcast:
+                    self._broadcast.close()
                 machine.desktop.close()

@@ -1,7 +1,9 @@
 """The flags that several scripts take. OSWorld's are spelt with underscores."""
 
 import argparse
+import os
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import get_args
 
 from deskgym.core.observation import ObservationType
@@ -34,13 +36,50 @@ def for_desktop(command: str, description: str | None) -> argparse.ArgumentParse
     add("--path_to_vm", help="For the provider remote, the machine's address.")
     add("--os_type", default="Ubuntu")
     add("--action_space", default="pyautogui", choices=SPACES)
-    add("--headless", nargs="?", const=True, default=False, type=_switch, help="A sandbox is always headless.")
+    add("--headless", nargs="?", const=True, type=_switch, help="false opens the live view.")
     add("--network", action="store_const", const=True, help="Let desktops reach the internet.")
     return parser
 
 
-def for_run(command: str, description: str | None, arguments: Sequence[str], observation: str) -> argparse.Namespace:
+def live_view(args: argparse.Namespace) -> AbstractContextManager[object]:
+    """Of this process's desktops. OSWorld's default is false too, but a batch job must not start a browser unasked."""
+    asked, args.headless = args.headless is False, bool(args.headless)
+    if not asked:
+        return nullcontext()
+    from deskgym.viewer.server import Viewer
+
+    viewer = Viewer(None, shows=lambda listing: listing.process == os.getpid())
+    viewer.announce("/live")
+    return viewer
+
+
+def _for_tasks(command: str, description: str | None, observation: str) -> argparse.ArgumentParser:
     parser = for_desktop(command, description)
+    add = parser.add_argument
+    add("--assets", "--cache_dir", dest="cache_dir", default="cache", help="OSWorld's cache. It is only read.")
+    add("--observation_type", default=observation, choices=get_args(ObservationType))
+    add("--screen_width", type=int, default=1920)
+    add("--screen_height", type=int, default=1080)
+    add("--sleep_after_execution", type=_seconds, default=0.0, help="The least pause after an action.")
+    add("--max_steps", type=_count, default=15)
+    add("--test_config_base_dir", default="evaluation_examples", help="The folder that holds examples/.")
+    add("--test_all_meta_path", default="evaluation_examples/test_all.json", help="The index of tasks to run.")
+    add("--domain", default="all")
+    add("--result_dir", default="./results")
+    add("--region", default="us-east-1")
+    add("--client_password", default="")
+    return parser
+
+
+def for_examining(description: str | None, arguments: Sequence[str]) -> argparse.Namespace:
+    parser = _for_tasks("manual-examine", description, "screenshot")
+    parser.add_argument("--example_id", help="Default: each task of the domain in turn.")
+    parser.set_defaults(max_steps=None, test_config_base_dir=None, result_dir="./results_manual")
+    return parser.parse_args(arguments)
+
+
+def for_run(command: str, description: str | None, arguments: Sequence[str], observation: str) -> argparse.Namespace:
+    parser = _for_tasks(command, description, observation)
     add = parser.add_argument
     add("--agent", help="An agent of `deskgym run`. Default: OSWorld's PromptAgent.")
     add("--model", help="It also names the result folder. Default: gpt-4o, or with --agent the agent's own.")
@@ -50,24 +89,12 @@ def for_run(command: str, description: str | None, arguments: Sequence[str], obs
     add("--price", metavar="IN,OUT[,CACHED]", help="US dollars a million tokens, if there is no list price.")
     add("--concurrency", type=_count, help="Model calls in flight at once.")
     add("--protocol", default="deskgym", choices=("deskgym", "osworld"), help="osworld: its pauses, and no feedback.")
-    add("--assets", "--cache_dir", dest="cache_dir", default="cache", help="OSWorld's cache. It is only read.")
-    add("--observation_type", default=observation, choices=get_args(ObservationType))
-    add("--screen_width", type=int, default=1920)
-    add("--screen_height", type=int, default=1080)
-    add("--sleep_after_execution", type=_seconds, default=0.0, help="The least pause after an action.")
-    add("--max_steps", type=_count, default=15)
     add("--max_trajectory_length", type=int, default=3)
     add("--temperature", type=float, help="Default: 1.0.")
     add("--top_p", type=float, default=0.9)
     add("--max_tokens", type=int, help="Default: 1500.")
     add("--stop_token")
-    add("--test_config_base_dir", default="evaluation_examples", help="The folder that holds examples/.")
-    add("--test_all_meta_path", default="evaluation_examples/test_all.json", help="The index of tasks to run.")
-    add("--domain", default="all")
-    add("--result_dir", default="./results")
     add("--num_envs", type=_count, default=1, help="Desktops side by side.")
-    add("--region", default="us-east-1")
-    add("--client_password", default="")
     add("--log_level", default="INFO", type=str.upper, choices=("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"))
     args = parser.parse_args(arguments)
     args.given = [name for name in ("model", "temperature", "effort", "max_tokens") if getattr(args, name) is not None]

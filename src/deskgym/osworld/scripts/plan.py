@@ -35,7 +35,7 @@ def model_folder(args: argparse.Namespace) -> Path:
     return Path(args.result_dir, args.action_space, args.observation_type, model.strip("/"))
 
 
-def _index(args: argparse.Namespace) -> dict[str, list[str]]:
+def read_index(args: argparse.Namespace) -> dict[str, list[str]]:
     index = read_json(Path(args.test_all_meta_path))
     if not isinstance(index, dict) or not all(
         _is_name(domain) and isinstance(ids, list) and all(map(_is_name, ids)) for domain, ids in index.items()
@@ -51,7 +51,7 @@ def jobs(args: argparse.Namespace) -> tuple[list[Job], list[UsageError]]:
     examples = Path(args.test_config_base_dir, "examples")
     if args.os_type.lower() == "windows" and (windows := examples.with_name("examples_windows")).is_dir():
         examples = windows
-    index, own_step = _index(args), SetupController("").is_custom
+    index, own_step = read_index(args), SetupController("").is_custom
     if not examples.is_dir():
         raise UsageError(f"There is no folder {examples}. --test_config_base_dir names the one that holds examples/.")
     found, refusals = [], []

@@ -26,7 +26,7 @@ def main(arguments: Sequence[str]) -> int:
     typed = args.action_space == "computer_13"
     action = {"action_type": "RIGHT_CLICK", "x": 400, "y": 300} if typed else "pyautogui.rightClick(400, 300)"
     print("Starting a desktop...", flush=True)
-    with DesktopEnv(**vars(args), require_a11y_tree=False) as env:
+    with flags.live_view(args), DesktopEnv(**vars(args), require_a11y_tree=False) as env:
         print(f"Task: {env.reset(task_config=_TASK)['instruction']}")
         obs, *_ = env.step(action)
         print(f"Did {action}, and got a screenshot of {len(obs['screenshot'] or b'')} bytes.")

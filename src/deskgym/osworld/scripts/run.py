@@ -129,7 +129,7 @@ def main(arguments: Sequence[str], *, multienv: bool = False) -> int:
     budget = Budget(Limits.given(args.concurrency, args.max_cost, args.price, Limits.retries))
     folder = plan.model_folder(args)
     jobs, refusals = plan.jobs(args)
-    with ExitStack() as stack:
+    with flags.live_view(args), ExitStack() as stack:
         try:
             stack.enter_context(logs.logged(args.log_level, sdebug=not multienv))
             plan.keep_flags(args)

@@ -8,26 +8,10 @@ from pathlib import Path
 from deskgym.core.errors import UsageError
 from deskgym.core.task import Benchmark
 from deskgym.core.terminal import printable
-from deskgym.osworld.loader import UBUNTU, WINDOWS
 from deskgym.osworld.scripts import results
-from deskgym.osworld.scripts.results import Outcome
+from deskgym.osworld.scripts.results import Outcome, Tree
 from deskgym.reports.benchmarks import comparable
-
-_GROUPS = {
-    "Office": ("libreoffice_calc", "libreoffice_impress", "libreoffice_writer"),
-    "Daily": ("vlc", "thunderbird", "chrome"),
-    "Professional": ("gimp", "vs_code"),
-}
-_WINDOWS_DOMAINS = {"excel", "multi_app", "ppt", "word"}
-Tree = dict[str, dict[str, Outcome]]
-
-
-def _folders(parent: Path) -> list[Path]:
-    return sorted(each for each in parent.iterdir() if each.is_dir() and each.name != "onboard")
-
-
-def _is_task(folder: Path) -> bool:
-    return not any(folder.glob(f"*/{results.RESULT}"))  # Otherwise it is a domain of a model named `this/that`.
+from deskgym.reports.breakdowns import GROUPS
 
 
 def _rate(label: str, outcomes: Iterable[Outcome], detailed: bool) -> str:
@@ -66,18 +50,17 @@ def _lines(tree: Tree, detailed: bool) -> Iterator[str]:
             yield f"  {name}: " + (
                 f"{each.status} {each.reason}" if each.score is None else f"{each.score:g}{corrected}"
             )
-    for group, domains in _GROUPS.items():
-        if pooled := [each for domain in domains for each in tree.get(domain, {}).values()]:
+    for group in ("Office", "Daily", "Professional"):
+        if pooled := [each for domain in GROUPS[group].split() for each in tree.get(domain, {}).values()]:
             yield _rate(group, pooled, detailed)
     everything = [each for tasks in tree.values() for each in tasks.values()]
     yield _rate("Overall", everything, detailed)
-    yield from _standing(WINDOWS if tree and _WINDOWS_DOMAINS.issuperset(tree) else UBUNTU, everything)
+    yield from _standing(results.benchmark_of(tree), everything)
 
 
 def show(folder: Path, *, detailed: bool) -> None:
     """Print one model's results, and write its `all_result.json`."""
-    domains = {each.name: [task for task in _folders(each) if _is_task(task)] for each in _folders(folder)}
-    tree = {domain: {task.name: results.read(task) for task in tasks} for domain, tasks in domains.items() if tasks}
+    tree = results.read_tree(folder)
     for line in (f"Results in {folder}", *_lines(tree, detailed)):
         print(printable(line))
     scores = {

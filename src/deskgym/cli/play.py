@@ -1,0 +1,39 @@
+from typing import Annotated
+
+import typer
+
+from deskgym.cli import options
+from deskgym.core.errors import UsageError
+from deskgym.core.observation import ObservationType
+
+
+def play(
+    task: Annotated[str, typer.Argument(help="A task's id or file.")],
+    seed: Annotated[int, typer.Option(min=0, max=2**62)] = 0,
+    out: options.Out = None,
+    port: options.Port = 0,
+    browser: options.Browser = True,
+    max_steps: Annotated[int | None, typer.Option(min=1, help="Turns allowed.", show_default="10,000")] = None,
+    observation: Annotated[ObservationType, typer.Option(help="What is stored after each turn.")] = "screenshot",
+    screen: options.Screen = "1920x1080",
+    record: options.Record = False,
+    provider: options.Provider = "sandbox",
+    assets: options.Assets = None,
+    network: options.Network = False,
+    plugin: options.Plugins = None,
+) -> None:
+    """Do a task yourself, in the browser or at a prompt. It is stored as a run that can be replayed."""
+    from deskgym.env.environment import desktop_spec
+    from deskgym.runs.records import PERSON, Settings
+    from deskgym.viewer.playing import MAX_TURNS, play_by_hand
+
+    desktop = desktop_spec(options.screen_size(screen), network=network)
+    settings = Settings(
+        agent=PERSON, observation=observation, provider=provider, desktop=desktop, max_steps=max_steps or MAX_TURNS
+    )
+    if len(tasks := options.chosen([task], assets, plugin)[0]) != 1:
+        raise UsageError(f"{task!r} names {len(tasks)} tasks, and play takes one. `deskgym tasks` lists them.")
+    (result,) = play_by_hand(
+        tasks, seed, settings, out or options.new_folder(), port=port, browser=browser, record=record
+    )
+    raise typer.Exit(int(result.status == "error"))

@@ -1,0 +1,1 @@
+"""Watching a running desktop, and using it by hand."""

@@ -1,0 +1,183 @@
+"""One model's folder of OSWorld's result tree, read as a run."""
+
+import json
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field, ValidationError
+
+from deskgym.core.desktop import DesktopSpec
+from deskgym.core.errors import ActionError, UsageError
+from deskgym.core.grade import CheckResult, Ending, Grade
+from deskgym.core.validation import explain
+from deskgym.env.parsing import parse
+from deskgym.models.usage import Usage
+from deskgym.osworld.faults import CORRECTED
+from deskgym.osworld.loader import is_published
+from deskgym.osworld.scripts import results
+from deskgym.osworld.scripts.results import OUTCOME, RESULT, Outcome
+from deskgym.runs.records import Key, Manifest, PlannedTask, Result, Settings, Step
+from deskgym.runs.stored import DAMAGED, Damaged, StoredRun
+
+_TRAJECTORY = "traj.jsonl"
+_FLAGS = ("temperature", "top_p", "max_tokens", "max_trajectory_length", "sleep_after_execution", "action_space")
+
+
+class _Line(BaseModel):
+    step_num: int = 0
+    action: Any = None
+    response: Any = None
+    action_error: str = ""
+    screenshot_file: str | None = None
+    error: str = Field(default="", alias="Error")
+
+
+def _actions(action: object) -> list[dict[str, Any]]:
+    with suppress(ActionError):  # It is still shown as it was written.
+        return [each.model_dump(mode="json") for each in parse(action)]
+    return []
+
+
+def _grade(score: float, outcome: Outcome) -> Grade:
+    checks = [CheckResult(name=RESULT, score=score, reason=f"OSWorld's evaluator gave {score:g}.")]
+    for each in (outcome.details or {}).get("metric_details") or ():
+        with suppress(ValidationError, LookupError, TypeError):  # A check that was skipped has no score.
+            values = {"expected": each["expected_value"], "actual": each["actual_value"]}
+            checks.append(CheckResult(name=each["func_name"], score=each["score"], reason=each["reason"], **values))
+    extra = {} if outcome.corrected_score is None or not outcome.image else {CORRECTED: outcome.corrected_score}
+    return Grade(score=score, checks=tuple(checks[1:] or checks), extra_scores=extra)
+
+
+class ResultTree(StoredRun):
+    """Each task is an episode of seed 0, with one attempt."""
+
+    knows_feasibility = False
+
+    @classmethod
+    def holds(cls, path: Path) -> bool:
+        return any(any(path.glob(f"*/*/{name}")) for name in (RESULT, OUTCOME, _TRAJECTORY))
+
+    def _object(self, name: str) -> dict[str, Any]:
+        """The first JSON object of a file, if there is one."""
+        if not self.exists(name):
+            return {}
+        try:
+            return dict(json.JSONDecoder().raw_decode(self.read_bytes(name).decode("utf-8-sig"))[0])
+        except (UsageError, ValueError, TypeError, RecursionError) as damage:
+            self.notices.add(f"{self.path / name} is damaged: {damage}")
+            return {}
+
+    def _outcome(self, folder: Path) -> Outcome:
+        try:
+            for name in (RESULT, OUTCOME):
+                if (folder / name).exists():
+                    self.file((folder / name).relative_to(self.path).as_posix())
+            return results.read(folder)
+        except (UsageError, OSError) as damage:
+            return Outcome(status="error", reason=str(damage))
+
+    def look(self) -> tuple[Manifest, dict[Key, Result]]:
+        tree, flags = results.read_tree(self.path, self._outcome), self._object("args.json")
+        outcomes = [(domain, name, each) for domain, tasks in tree.items() for name, each in tasks.items()]
+        settings = self._settings(flags, {each.protocol for *_, each in outcomes if each.status == "scored"})
+        tasks, found, places = dict[str, PlannedTask](), {}, {}
+        for domain, name, outcome in outcomes:
+            task = f"{domain}/{name}" if name in tasks else name
+            benchmark = results.benchmark_of(tree) if is_published(domain, name) else None
+            limit = settings.max_steps or 0
+            tasks[task] = PlannedTask(
+                domain=domain, version=1, digest="", max_steps=limit, seeds=(0,), benchmark=benchmark
+            )
+            places[task] = f"{domain}/{name}"
+            if result := self._ended(task, domain, places[task], outcome, limit):
+                found[task, 0] = result
+        self._places = places
+        images = {each.image or "unrecorded" for *_, each in outcomes if each.status == "scored"}
+        self._usage = [each.usage for *_, each in outcomes if each.usage]
+        created = datetime.fromtimestamp(self.path.stat().st_mtime, UTC)
+        image = images.pop() if len(images) == 1 else "unrecorded"
+        return Manifest(deskgym="unrecorded", created=created, image=image, settings=settings, tasks=tasks), found
+
+    def _settings(self, flags: dict[str, Any], protocols: set[str]) -> Settings:
+        folder = self.path.absolute()
+        known = {
+            "agent": flags.get("agent") or "OSWorld's",
+            "model": flags.get("model", folder.name),
+            "observation": flags.get("observation_type", folder.parent.name),
+            "provider": flags.get("provider_name") or "unrecorded",
+            "max_steps": flags.get("max_steps"),
+            "protocol": "deskgym" if "deskgym" in protocols else "osworld",
+            "options": {name: flags[name] for name in _FLAGS if name in flags},
+            "desktop": {"width": flags.get("screen_width", 1920), "height": flags.get("screen_height", 1080)},
+        }
+        try:
+            return Settings.model_validate(known)
+        except ValidationError as error:  # Forks of OSWorld have values of their own, and a folder may have been moved.
+            odd = {each["loc"][0] for each in error.errors()}
+            usable = {name: value for name, value in known.items() if name not in odd}
+            return Settings.model_validate({"agent": "OSWorld's", "desktop": DesktopSpec()} | usable)
+
+    def _lines(self, place: str) -> list[_Line | str]:
+        """A line that cannot be read is the reason why."""
+        try:
+            data = self.read_bytes(name) if self.exists(name := f"{place}/{_TRAJECTORY}") else b""
+        except UsageError as damage:
+            return [str(damage)]
+        lines: list[_Line | str] = []
+        for line in filter(str.strip, data.decode("utf-8-sig", "replace").split("\n")):
+            try:
+                lines.append(_Line.model_validate_json(line))
+            except ValidationError as error:
+                lines.append(f"A line of {self.path / name} is damaged: {explain(error)}.")
+        return lines
+
+    def _ended(self, task: str, domain: str, place: str, outcome: Outcome, limit: int) -> Result | None:
+        lines = [line for line in self._lines(place) if isinstance(line, _Line)]
+        turns, crash = max((line.step_num for line in lines), default=0), lines[-1].error if lines else ""
+        known: dict[str, Any] = {"task": task, "domain": domain, "seed": 0, "attempt": 1, "steps": turns}
+        known |= {"actions": sum(not line.error for line in lines), "usage": outcome.usage, "max_steps": limit or None}
+        known["instruction"] = str(self._object(f"{place}/task_instruction.jsonl").get("instruction", ""))
+        if outcome.status == "unfinished":
+            return Result(**known, status="error", reason=crash) if crash else None
+        if outcome.score is None:
+            return Result(**known, status=outcome.status, reason=outcome.reason)
+        if not 0 <= outcome.score <= 1:
+            return Result(**known, status="error", phase=DAMAGED, reason=f"{RESULT} holds {outcome.score:g}.")
+        last = _actions(lines[-1].action)[-1:] if lines else []
+        said: dict[str, Ending] = {"done": "done", "fail": "gave-up"}
+        ending = (said.get(last[0]["type"]) if last else None) or ("out-of-steps" if turns >= (limit or 1) else None)
+        return Result(
+            **known, status="scored", score=outcome.score, ending=ending, grade=_grade(outcome.score, outcome)
+        )
+
+    def usage(self) -> Usage | None:
+        return sum(self._usage, Usage()) if self._usage else None
+
+    def attempts(self, key: Key) -> int:
+        return 1
+
+    def place(self, key: Key, attempt: int) -> str:
+        return self._places[key[0]]
+
+    def trail(self, key: Key, attempt: int, turns: int = 0) -> list[Step]:
+        """A step for each action. OSWorld keeps the first screen only on request."""
+        place = self.place(key, attempt)
+        first = [name for name in self.names(place) if name.startswith("obs_before_step_1_")]
+        steps = [Step(number=0, files={"screenshot": first[0]} if first else {})]
+        for number, line in enumerate(self._lines(place), 1):
+            if isinstance(line, str):
+                steps.append(Damaged(number=number, error=line))
+                continue
+            steps.append(
+                Step(
+                    number=number,
+                    turn=line.action,
+                    actions=_actions(line.action),
+                    error=line.action_error or line.error,
+                    files={"screenshot": line.screenshot_file} if line.screenshot_file else {},
+                    notes={"response": [line.response]} if line.response else {},
+                )
+            )
+        return steps

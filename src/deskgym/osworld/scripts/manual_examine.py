@@ -1,0 +1,34 @@
+"""Do OSWorld's tasks yourself, one after another, and see their grades."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+
+from deskgym.core.errors import UsageError, nearest
+from deskgym.core.selection import select
+from deskgym.env.environment import desktop_spec
+from deskgym.osworld.scripts import flags, plan
+from deskgym.runs.records import PERSON, Settings
+from deskgym.viewer.playing import MAX_TURNS, play_by_hand
+
+
+def main(arguments: Sequence[str]) -> int:
+    args = flags.for_examining(__doc__, arguments)
+    if args.path_to_vm:
+        raise UsageError("manual-examine takes no --path_to_vm. For the provider remote, set DESKGYM_REMOTE.")
+    examples = Path(args.test_config_base_dir or Path(args.test_all_meta_path).parent, "examples")
+    names = [(domain, name) for domain, ids in plan.read_index(args).items() for name in ids]
+    if not (files := [examples / domain / f"{it}.json" for domain, it in names if args.example_id in (None, it)]):
+        hint = nearest(args.example_id or "", (name for _, name in names))
+        raise UsageError(f"{args.test_all_meta_path} lists no task {args.example_id!r} under {args.domain!r}.{hint}")
+    tasks = select(map(str, files), cache if (cache := Path(args.cache_dir)).is_dir() else None)
+    settings = Settings(
+        agent=PERSON,
+        observation=args.observation_type,
+        provider=args.provider_name or "sandbox",
+        desktop=desktop_spec((args.screen_width, args.screen_height), network=bool(args.network)),
+        max_steps=args.max_steps or MAX_TURNS,
+    )
+    out = Path(args.result_dir, f"{datetime.now():%Y-%m-%d-%H%M%S}")
+    results = play_by_hand(tasks, 0, settings, out, port=0, browser=not args.headless, record=True)
+    return int(any(result.status == "error" for result in results))

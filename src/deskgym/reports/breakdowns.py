@@ -1,0 +1,70 @@
+"""Success by domain, by OSWorld's groups, by difficulty and by skill."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from deskgym.reports import statistics
+from deskgym.runs.records import PlannedTask, Result
+
+GROUPS = {
+    "OS": "os system",
+    "Office": "libreoffice_calc libreoffice_impress libreoffice_writer calc impress writer",
+    "Daily": "vlc thunderbird chrome chromium",
+    "Professional": "gimp vs_code vscode",
+    "Workflow": "multi_apps multi",
+}
+"""OSWorld's, with its domains and the built-in suites' names for them."""
+_GROUP_OF = {domain: group for group, domains in GROUPS.items() for domain in domains.split()}
+_DIFFICULTIES = ("easy", "medium", "hard")
+FACETS = ("domain", "group", "difficulty", "skill")
+
+
+def facets(task: PlannedTask) -> dict[str, list[str]]:
+    return {
+        "domain": [task.domain],
+        "group": [_GROUP_OF[task.domain]] if task.domain in _GROUP_OF else [],
+        "difficulty": [tag for tag in task.tags if tag in _DIFFICULTIES],
+        "skill": [tag.removeprefix("skill:") for tag in task.tags if tag.startswith("skill:")],
+    }
+
+
+def in_order(names: Iterable[str]) -> list[str]:
+    ranks = {name: rank for rank, name in enumerate((*GROUPS, *_DIFFICULTIES))}
+    return sorted(names, key=lambda name: (ranks.get(name, len(ranks)), name))
+
+
+def scores_by_task(results: Iterable[Result]) -> dict[str, list[float]]:
+    scores = defaultdict(list)
+    for result in results:
+        if result.score is not None:
+            scores[result.task].append(result.score)
+    return dict(scores)
+
+
+def _row(name: str, tasks: Mapping[str, PlannedTask], scores: Mapping[str, list[float]]) -> dict[str, Any]:
+    scored = [scores[task] for task in tasks if task in scores]
+    return {
+        "name": name,
+        "tasks": len(tasks),
+        "episodes": sum(len(task.seeds) for task in tasks.values()),
+        "scored": sum(map(len, scored)),
+        "successes": sum(task.count(1) for task in scored),
+        "success_rate": statistics.success_rate(scored)._asdict() if scored else None,
+        "mean_score": statistics.mean_score(scored)._asdict() if scored else None,
+    }
+
+
+def breakdowns(tasks: Mapping[str, PlannedTask], results: Sequence[Result]) -> dict[str, Any]:
+    """A task with several skills counts under each."""
+    scores = scores_by_task(results)
+    members = {facet: defaultdict[str, dict[str, PlannedTask]](dict) for facet in FACETS}
+    for name, task in tasks.items():
+        for facet, values in facets(task).items():
+            for value in values:
+                members[facet][value][name] = task
+    return {
+        "overall": _row("all", tasks, scores),
+        "by": {facet: [_row(name, each[name], scores) for name in in_order(each)] for facet, each in members.items()},
+        "repeats": statistics.over_repeats(list(scores.values())),
+    }

@@ -1,0 +1,87 @@
+"""Intervals and tests. Repeats of one task are alike, so the task is the unit and not the episode."""
+
+import math
+from collections.abc import Sequence
+from statistics import NormalDist, fmean, stdev
+from typing import Literal, NamedTuple
+
+Tasks = Sequence[Sequence[float]]
+"""For each task, the scores of its episodes. None is empty."""
+_UPPER = 0.975
+
+
+class Estimate(NamedTuple):
+    """With its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+class PairedTest(NamedTuple):
+    difference: Estimate
+    test: Literal["mcnemar-exact", "paired-t"]
+    p_value: float
+
+
+def _t(freedom: int) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, _UPPER))
+
+
+def _pooled(tasks: Tasks) -> tuple[float, float, int, int]:
+    """The mean, its cluster-robust variance, and how many units and episodes there are.
+
+    With one task alone, the question is about that task, and its episodes are the units.
+    """
+    units = tasks if len(tasks) > 1 else [[score] for score in tasks[0]]
+    episodes = sum(map(len, units))
+    mean = sum(map(sum, units)) / episodes
+    squares = sum((sum(unit) - mean * len(unit)) ** 2 for unit in units)
+    return mean, squares / episodes**2 * len(units) / max(1, len(units) - 1), len(units), episodes
+
+
+def success_rate(tasks: Tasks) -> Estimate:
+    """Wilson's interval, for the number of independent episodes that would give the same variance."""
+    rate, variance, units, episodes = _pooled([[float(score == 1) for score in task] for task in tasks])
+    size = min(max(rate * (1 - rate) / variance, units), episodes) if variance > 1e-15 else units
+    z = NormalDist().inv_cdf(_UPPER)
+    centre, spread = rate + z * z / (2 * size), z * math.sqrt(rate * (1 - rate) / size + z * z / (4 * size * size))
+    return Estimate(rate, *(min(1, max(0, (centre + side * spread) / (1 + z * z / size))) for side in (-1, 1)))
+
+
+def mean_score(tasks: Tasks) -> Estimate:
+    """Student's interval. Where every score is 0 or 1, the mean is the success rate and has its interval."""
+    if all(score in (0, 1) for task in tasks for score in task):
+        return success_rate(tasks)
+    mean, variance, units, _ = _pooled(tasks)
+    spread = _t(units - 1) * math.sqrt(variance) if units > 1 else 1
+    return Estimate(mean, max(0, mean - spread), min(1, mean + spread))
+
+
+def over_repeats(tasks: Tasks) -> list[dict[str, float]]:
+    """Unbiased estimates that any, and that all, of k episodes succeed, over the tasks that have k."""
+    counts, found = [(len(task), list(task).count(1)) for task in tasks], []
+    most = max((episodes for episodes, _ in counts), default=0)
+    for k in sorted({k for k in (1, 2, 3, 5, 10, 20, 50, 100, most) if k <= most} if most > 1 else ()):
+        enough = [(n, passed) for n, passed in counts if n >= k]
+        pass_at_k = fmean(1 - math.comb(n - passed, k) / math.comb(n, k) for n, passed in enough)
+        all_of_k = fmean(math.comb(passed, k) / math.comb(n, k) for n, passed in enough)
+        found.append({"k": k, "tasks": len(enough), "pass_at_k": pass_at_k, "all_of_k": all_of_k})
+    return found
+
+
+def paired(first: Sequence[float], second: Sequence[float]) -> PairedTest:
+    """Of `second` minus `first`, for two tasks or more. The test is two-sided."""
+    from scipy.special import bdtr, stdtr
+
+    gains = [after - before for before, after in zip(first, second, strict=True)]
+    mean, error = fmean(gains), stdev(gains) / math.sqrt(len(gains))
+    spread = _t(len(gains) - 1) * error
+    difference = Estimate(mean, max(-1, mean - spread), min(1, mean + spread))
+    if error > 1e-12 and not all(score in (0, 1) for score in (*first, *second)):
+        return PairedTest(difference, "paired-t", float(2 * stdtr(len(gains) - 1, -abs(mean) / error)))
+    # Where all tasks differ alike, t is undefined, and only the signs are left to go by.
+    better, worse = sum(gain > 1e-12 for gain in gains), sum(gain < -1e-12 for gain in gains)
+    return PairedTest(difference, "mcnemar-exact", min(1, float(2 * bdtr(min(better, worse), better + worse, 0.5))))

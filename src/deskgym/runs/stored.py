@@ -1,0 +1,173 @@
+"""A run as reports and the viewer read it: it may be damaged, still being written, or from anyone."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from deskgym.core import registry
+from deskgym.core.errors import UsageError
+from deskgym.runs.folder import RunFolder, episode_path, safe_name
+from deskgym.runs.records import Index, Key, Manifest, Result, Review, Step
+
+MAX_FILE_BYTES = 1 << 30
+MAX_DEPTH = 6
+"""Of the search for runs below a folder."""
+DAMAGED = "record"
+"""The phase of the error that stands for a result that cannot be read."""
+
+
+class Damaged(Step):
+    """Stands for a step that cannot be read. `error` says why."""
+
+
+class StoredRun(RunFolder):
+    """A subclass in the entry point group `deskgym.readers` reads another harness's results."""
+
+    knows_feasibility = True
+    """Whether its grades say which tasks cannot be done."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._root = path.resolve()
+        self._seen: tuple[int, Manifest, dict[Key, Result]] | None = None
+        self.notices: set[str] = set()
+        """About damaged files that belong to no episode."""
+
+    @classmethod
+    def holds(cls, path: Path) -> bool:
+        return (path / "manifest.json").is_file() and any((path / it).exists() for it in ("packages.json", "episodes"))
+
+    def inside(self, name: str) -> Path:
+        """Neither a name nor a link may lead out of the folder."""
+        if "\0" in name or not (path := Path(os.path.realpath(self._root / name))).is_relative_to(self._root):
+            raise UsageError(f"{self.path} names a file outside itself: {name}.")
+        return path
+
+    def file(self, name: str) -> Path:
+        if not os.path.isfile(path := self.inside(name)):
+            raise UsageError(f"{self.path / name} is missing.")
+        return path
+
+    def read_bytes(self, name: str) -> bytes:
+        try:
+            if (path := self.file(name)).stat().st_size > MAX_FILE_BYTES:
+                raise UsageError(f"{self.path / name} is larger than {MAX_FILE_BYTES >> 30} GiB.")
+            return path.read_bytes()
+        except OSError as error:
+            raise UsageError(f"Cannot read {self.path / name}: {error.strerror}.") from None
+
+    def write(self, name: str, content: bytes | BaseModel, *, durable: bool = False) -> None:
+        self.inside(name)
+        super().write(name, content, durable=durable)
+
+    def names(self, folder: str) -> list[str]:
+        """What is in a folder, if it exists."""
+        path = self.inside(folder)
+        return sorted(name for name in os.listdir(path) if not name.startswith(".")) if os.path.isdir(path) else []
+
+    def look(self) -> tuple[Manifest, dict[Key, Result]]:
+        """The manifest and the complete episodes. A later look reads only what may have changed."""
+        stamp = os.stat(self.path / "manifest.json").st_mtime_ns if self.exists("manifest.json") else 0
+        if not self._seen or self._seen[0] != stamp:  # Resuming and regrading both write the manifest.
+            self._seen = stamp, self.manifest(), self._indexed()
+        _, manifest, settled = self._seen
+        found = {}
+        for task, plan in manifest.tasks.items():
+            for seed in plan.seeds:
+                if result := settled.get((task, seed)) or self._result(task, seed, plan.domain):
+                    found[task, seed] = result
+        self._seen = stamp, manifest, {key: result for key, result in found.items() if result.settled}
+        return manifest, found
+
+    def _indexed(self) -> dict[Key, Result]:
+        try:
+            results = self.read("index.json", Index).results if self.exists("index.json") else []
+        except UsageError as damage:
+            self.notices.add(f"{damage} Each episode is read instead.")
+            return {}
+        return {(it.task, it.seed): it for it in results if it.settled and self._complete(it.task, it.seed)}
+
+    def _complete(self, task: str, seed: int) -> bool:
+        return os.path.lexists(f"{self._root}/{episode_path(task, seed)}/result.json")
+
+    def _result(self, task: str, seed: int, domain: str) -> Result | None:
+        if not self._complete(task, seed):
+            return None
+        try:
+            result = self.read(name := f"{episode_path(task, seed)}/result.json", Result)
+            if (result.task, result.seed) != (task, seed):
+                raise UsageError(f"{self.path / name} is damaged: it is of another episode.")
+        except UsageError as damage:
+            return Result(task=task, domain=domain, seed=seed, status="error", phase=DAMAGED, reason=str(damage))
+        return result
+
+    def attempts(self, key: Key) -> int:
+        return _highest(r"attempt-(\d{1,6})", self.names(episode_path(*key))) or 0
+
+    def place(self, key: Key, attempt: int) -> str:
+        """The folder that an attempt's files are named from."""
+        return f"{episode_path(*key)}/attempt-{attempt}"
+
+    def trail(self, key: Key, attempt: int, turns: int = 0) -> list[Step]:
+        """The steps that an attempt has so far, from the reset on. `turns` are known to have been played."""
+        place = self.place(key, attempt)
+        names = self.names(place)
+        if (last := _highest(r"step-(\d{4,6})\.json", names)) is None and not turns:
+            return []
+        steps = []
+        for number in range(min(max(last or 0, turns), 2 * len(names)) + 1):
+            try:
+                steps.append(self.read(f"{place}/step-{number:04d}.json", Step))
+            except UsageError as damage:
+                files = {"screenshot": f"step-{number:04d}.png"}
+                steps.append(Damaged(number=number, error=str(damage), files=files))
+        return steps
+
+    def reviews(self) -> list[Review]:
+        """From the oldest on."""
+        found = []
+        for name in self.names("reviews"):
+            try:
+                found.append(self.read(f"reviews/{name}", Review))
+            except UsageError as damage:
+                self.notices.add(str(damage))
+        return sorted(found, key=lambda review: review.created)
+
+    def add(self, review: Review) -> None:
+        name = f"{safe_name(review.task)}.seed-{review.seed}.{review.created:%Y%m%d-%H%M%S-%f}"
+        self.write(f"reviews/{name}.json", review, durable=True)
+
+
+def _highest(pattern: str, names: list[str]) -> int | None:
+    return max((int(match[1]) for name in names if (match := re.fullmatch(pattern, name))), default=None)
+
+
+@cache
+def _readers() -> list[type[StoredRun]]:
+    return [registry.load("reader", name) for name in registry.names("reader")]
+
+
+def find_runs(path: Path, depth: int = MAX_DEPTH) -> Iterator[StoredRun]:
+    """The run in a folder, or else those below it. Links are not followed."""
+    if StoredRun.holds(path):
+        yield StoredRun(path)
+    elif reader := next((each for each in _readers() if each.holds(path)), None):
+        yield reader(path)
+    elif depth and os.access(path, os.R_OK | os.X_OK):
+        for entry in sorted(os.scandir(path), key=lambda entry: entry.name):
+            if entry.is_dir(follow_symlinks=False) and not entry.name.startswith("."):
+                yield from find_runs(path / entry.name, depth - 1)
+
+
+def runs_in(path: Path) -> list[StoredRun]:
+    if not path.is_dir():
+        raise UsageError(f"{path} is not a run: there is no such folder.")
+    if (path / "manifest.json").exists():
+        return [StoredRun(path)]
+    if not (found := list(find_runs(path))):
+        raise UsageError(f"{path} is not a run: it has no manifest.json, and no results below it.")
+    return found

@@ -1,0 +1,1 @@
+"""The local web application: runs, episodes, reviews, live desktops and manual play."""

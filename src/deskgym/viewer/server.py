@@ -1,0 +1,141 @@
+"""The viewer's server, and its guards."""
+
+import hmac
+import logging
+import os
+import re
+import socket
+import sys
+import threading
+import webbrowser
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Self
+from urllib.parse import urlencode
+
+from flask import Flask, Response, render_template, request
+from jinja2 import ChoiceLoader, PackageLoader
+from werkzeug.exceptions import Forbidden, HTTPException
+from werkzeug.serving import WSGIRequestHandler, make_server
+
+from deskgym.core.errors import DeskgymError, UsageError
+from deskgym.core.task import Task
+from deskgym.live.broadcast import Listing
+from deskgym.reports.causes import CAUSES
+from deskgym.viewer import downloads, episode_pages, live_pages, reviewing, run_pages
+from deskgym.viewer.library import Library
+from deskgym.viewer.site import Site, site
+
+MAX_BODY_BYTES = 1 << 20
+_LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)  # A tunnel may change the port.
+_POLICY = "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; frame-ancestors 'none'"
+logger = logging.getLogger("deskgym.viewer")
+
+
+class _Handler(WSGIRequestHandler):
+    def log(self, type: str, message: str, *args: object) -> None:
+        if type == "error":  # A request's line may hold the token.
+            logger.debug(message, *args)
+
+
+def _guard() -> None:
+    host, headers = request.headers.get("Host", ""), request.headers
+    if not _LOOPBACK.fullmatch(host):
+        raise Forbidden("The viewer answers only as 127.0.0.1 or localhost.")
+    foreign = headers.get("Sec-Fetch-Site", "none") not in ("none", "same-origin")
+    if headers.get("Origin", f"http://{host}") != f"http://{host}" or (
+        foreign and headers.get("Sec-Fetch-Dest") != "document"  # A link from elsewhere may be followed.
+    ):
+        raise Forbidden("Other sites may not use the viewer.")
+    if request.method not in ("GET", "HEAD") or "control" in request.args:
+        given = request.args.get("control") or headers.get("Authorization", "").removeprefix("Bearer ")
+        if not hmac.compare_digest(given.encode(), site().token.encode()):
+            raise Forbidden("That needs the token: open the address that deskgym printed when it started.")
+
+
+def _harden(response: Response) -> Response:
+    response.headers.setdefault("Content-Security-Policy", _POLICY)
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    return response
+
+
+def _fault(error: HTTPException | DeskgymError) -> Response:
+    if isinstance(error, HTTPException):
+        status, message = error.code or 500, error.description or error.name
+    else:
+        status, message = 422 if isinstance(error, UsageError) else 500, str(error)
+    if status == 403 or request.method != "GET":
+        return Response(message, status, mimetype="text/plain")
+    return Response(render_template("fault.html", message=message), status)
+
+
+def _link(path: str, *bases: dict[str, object], **changes: object) -> str:
+    """Empty values are left out."""
+    merged = {name: value for base in (*bases, changes) for name, value in base.items()}
+    query = urlencode({name: value for name, value in merged.items() if value not in (None, "")}, doseq=True)
+    return f"{path}?{query}" if query else path
+
+
+def _application(shared: Site) -> Flask:
+    app = Flask(__package__ or __name__)
+    app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
+    app.config["SOCK_SERVER_OPTIONS"] = {"max_message_size": MAX_BODY_BYTES}
+    app.extensions["deskgym"] = shared
+    app.jinja_loader = ChoiceLoader([PackageLoader("deskgym.viewer"), PackageLoader("deskgym.reports")])
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.globals |= {"link": _link, "site": shared, "CAUSES": CAUSES}
+    app.before_request(_guard)
+    app.after_request(_harden)
+    app.register_error_handler(HTTPException, _fault)
+    app.register_error_handler(DeskgymError, _fault)
+    for module in (run_pages, episode_pages, downloads, reviewing, live_pages):
+        app.register_blueprint(module.pages)
+    return app
+
+
+class Viewer:
+    """Serves the runs below `root` and their desktops, on 127.0.0.1, until `close`. Port 0 is any that is free."""
+
+    def __init__(
+        self,
+        root: Path | None,
+        port: int = 0,
+        *,
+        shows: Callable[[Listing], bool] | None = None,
+        tasks: Sequence[Task] = (),
+        assets: Path | None = None,
+    ) -> None:
+        library = Library(root)
+        self.site = Site(library, shows or (lambda it: not root or library.name_of(it.run) is not None), tasks, assets)
+        try:
+            listener = socket.create_server(("127.0.0.1", port))
+        except OSError as error:
+            raise UsageError(
+                f"Cannot listen on port {port} ({os.strerror(error.errno or 0)}): choose another."
+            ) from None
+        with listener:
+            self.port: int = listener.getsockname()[1]
+            self._server = make_server(
+                "127.0.0.1", self.port, _application(self.site), True, request_handler=_Handler, fd=listener.fileno()
+            )
+        threading.Thread(target=self._server.serve_forever, args=(0.1,), name="deskgym-viewer", daemon=True).start()
+
+    def address(self, page: str = "/") -> str:
+        """A browser sends no fragment. The page keeps the token where no other port can read it, unlike a cookie."""
+        return f"http://127.0.0.1:{self.port}{page}#token={self.site.token}"
+
+    def announce(self, page: str = "/", *, browser: bool = True) -> None:
+        print(f"The viewer is at {self.address(page)}", flush=True)
+        # With no display, Python would start a text browser in this terminal.
+        if browser and (sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))):
+            threading.Thread(target=webbrowser.open, args=(self.address(page),), daemon=True).start()
+
+    def close(self) -> None:
+        self._server.shutdown()
+        self._server.server_close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,36 @@
+// A running desktop, through noVNC.
+
+import RFB from "/novnc/core/rfb.js";
+import keysyms from "/novnc/core/input/keysymdef.js";
+import { token } from "./page.js";
+
+// X has older codes for many characters. The server knows only Unicode's.
+keysyms.lookup = (code) => (code < 0x100 ? code : 0x01000000 | code);
+
+const desktop = document.querySelector("#desktop");
+const status = document.querySelector("#connection");
+const button = document.querySelector("#take-over");
+let link;
+
+async function connect(control) {
+  if (control && !(await fetch("/control", { method: "POST", headers: { Authorization: `Bearer ${token()}` } })).ok) {
+    status.textContent = "Taking over needs the token: open the address that deskgym printed.";
+    return;
+  }
+  const query = new URLSearchParams({ desktop: desktop.dataset.id, ...(control && { control: token() }) });
+  const earlier = link;
+  const mine = (link = new RFB(desktop, `ws://${location.host}/vnc?${query}`));
+  earlier?.disconnect();
+  Object.assign(mine, { viewOnly: !control, scaleViewport: true });
+  mine.addEventListener("connect", () => {
+    status.textContent = control ? "You have mouse and keyboard" : "View only";
+    if (button) button.textContent = control ? "Hand back" : "Take over";
+    if (control) mine.focus();
+  });
+  mine.addEventListener("disconnect", () => {
+    if (mine === link) status.textContent = "Disconnected";
+  });
+}
+
+button?.addEventListener("click", () => connect(link.viewOnly));
+connect("control" in desktop.dataset);
