@@ -6,6 +6,7 @@ demo: setup
 	$(BIN)/deskgym run smoke --agent solution --workers 2
 
 test: setup
+	@sh scripts/system-packages.sh browser
 	$(BIN)/deskgym image build
 	$(BIN)/pytest -m "not alone" --numprocesses 2 --dist loadfile
 	$(BIN)/pytest -m alone

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the system packages that this machine lacks: for "python", or for a "desktop".
+# Installs the system packages that this machine lacks: for "python", a "desktop", or the tests' "browser".
 set -eu
 PATH=$PATH:/usr/sbin:/sbin
 missing=
@@ -12,6 +12,8 @@ need() {
 
 if [ "$1" = python ]; then
     need python3-venv python3 -c 'import ensurepip, venv'
+elif [ "$1" = browser ]; then
+    need chromium command -v chromium
 else
     need runc command -v runc
     need mmdebstrap command -v mmdebstrap

@@ -55,7 +55,8 @@ def same_lines(what: str, actual: Sequence[str], expected: Sequence[str]) -> Ver
             return Verdict(0, f"{what}: {found!r:.120} should not be there.")
         if found != wanted:
             at = max(0, next(n for n, (one, other) in enumerate(zip_longest(found, wanted)) if one != other) - 30)
-            return Verdict(0, f"{what}: line {number} has {found[at : at + 90]!r}, not {wanted[at : at + 90]!r}.")
+            reason = f"{what}: line {number} has {found[at : at + 90]!r}, not {wanted[at : at + 90]!r}."
+            return Verdict(0, reason, wanted, found)
     return Verdict(1, f"{what}: all {len(expected)} lines are as expected.")
 
 

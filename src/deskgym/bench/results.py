@@ -10,12 +10,12 @@ from typing import Any
 from rich import box
 from rich.table import Table
 
-from deskgym.bench import endurance, memory, speed, staleness
+from deskgym.bench import endurance, memory, speed, staleness, viewing
 from deskgym.core.desktop import Provider
 from deskgym.core.selection import select
 from deskgym.core.terminal import console
 
-PARTS = ("speed", "reset", "memory", "stale", "endurance")
+PARTS = ("speed", "reset", "memory", "stale", "endurance", "viewer")
 
 
 def measure(provider: Provider, parts: Collection[str], *, repeats: int, seeds: int) -> dict[str, Any]:
@@ -44,6 +44,9 @@ def measure(provider: Provider, parts: Collection[str], *, repeats: int, seeds: 
         if "endurance" in parts:
             status.update("Playing one long episode")
             found["endurance"] = endurance.endurance(provider, 100 * max(1, repeats // 2))
+        if "viewer" in parts:
+            status.update("Opening large runs in the viewer")
+            found["viewer"] = viewing.openings(provider, max(1, repeats // 4), episodes=500 * min(repeats, 20))
     return found
 
 
@@ -65,6 +68,12 @@ def show(found: dict[str, Any]) -> None:
         out.print(
             f"Over {long['steps']} steps, the last tenth took {long['last_seconds']:.1f} s and the first "
             f"{long['first_seconds']:.1f} s: {long['ratio']:.2f} times. Memory grew by {long['growth_mib']:.0f} MiB."
+        )
+    for it in found.get("viewer", ()):
+        out.print(
+            f"The viewer opens {it['size']:,} {it['of']} in {it['seconds']:.2f} s, "
+            f"and a tenth of them in {it['tenth_seconds']:.2f} s: {it['ratio']:.1f} times.",
+            soft_wrap=True,
         )
     if frames := found.get("frames"):
         stale, count = frames["stale"], frames["count"]

@@ -9,7 +9,7 @@ from deskgym.core.errors import UsageError, nearest
 
 def bench(
     parts: Annotated[
-        list[str] | None, typer.Argument(help="speed, reset, memory, stale or endurance.", show_default="all")
+        list[str] | None, typer.Argument(help="speed, reset, memory, stale, endurance or viewer.", show_default="all")
     ] = None,
     repeats: Annotated[
         int, typer.Option(min=1, max=200, help="Calls timed for each median. The long episode has 50 steps for each.")

@@ -43,8 +43,8 @@ def spelled(action: Action) -> str:
             return _call("wait", action.seconds)
         case Wait():
             where, how = _place(action.element)
-            given.pop("element", None)
-            return _call("wait", *where, **how, **given | {"seconds": action.seconds})
+            rest = {name: value for name, value in given.items() if name in ("window", "gone")}
+            return _call("wait", *where, **how, **rest, seconds=action.seconds)
     return _call(action.type, *given.values())
 
 

@@ -1,6 +1,7 @@
 """Comparisons that explain themselves."""
 
 from collections.abc import Mapping
+from itertools import islice
 from typing import Any
 
 from deskgym.core.grade import Verdict
@@ -25,14 +26,22 @@ def same_items(what: str, actual: Mapping[Any, object], expected: Mapping[Any, o
     if not faults:
         return Verdict(1, f"{what}: all {len(expected)} are as expected.")
     more = f"; and {len(faults) - 3} more" if len(faults) > 3 else ""
-    return Verdict(0, f"{what}: {'; '.join(faults[:3])}{more}.")
+    reason = f"{what}: {'; '.join(faults[:3])}{more}."
+    return Verdict(0, reason, _unlike(expected, actual), _unlike(actual, expected))
+
+
+def _unlike(items: Mapping[Any, object], others: Mapping[Any, object]) -> str:
+    keys = (key for key in items if key not in others or others[key] != items[key])
+    return "\n".join(f"{key}: {items[key]!r:.200}" for key in islice(keys, 20)) or "nothing"
 
 
 def holds(condition: object, claim: str, found: object = None) -> Verdict:
     """`claim` is a statement without its full stop. `found` is shown if it is false."""
     if condition:
         return Verdict(1, f"{claim}.")
-    return Verdict(0, f"Not so: {claim}." + ("" if found is None else f" Found {found!r:.200}."))
+    if found is None:
+        return Verdict(0, f"Not so: {claim}.")
+    return Verdict(0, f"Not so: {claim}. Found {found!r:.200}.", claim, repr(found))
 
 
 def all_of(*verdicts: Verdict) -> Verdict:

@@ -39,14 +39,12 @@ class Diagnosis(NamedTuple):
 
 def _from_signals(result: Result, grade: Grade) -> Diagnosis:
     """The first rule that applies."""
-    failed = [check.name for check in grade.checks if not check.passed]
+    infeasible = next((check for check in grade.checks if check.name == INFEASIBLE), None)
     if missed := [each for each in recoveries(result.history, grade) if not each["recovered"]]:
         return Diagnosis("disturbance", f"It did not recover from {missed[0]['name']} at step {missed[0]['step']}.")
-    if INFEASIBLE in failed:
+    if infeasible and not infeasible.passed:
         return Diagnosis("planning", "It did not notice that the task cannot be done.")
-    if result.ending == "refused" or (
-        result.ending == "gave-up" and INFEASIBLE not in (it.name for it in grade.checks)
-    ):
+    if result.ending == "refused" or (result.ending == "gave-up" and not infeasible):
         return Diagnosis("gave-up", f"It {result.ending.replace('-', ' ')} at step {result.steps}.")
     if result.ending in ("unparsable", "wrecked"):
         said = "It wrecked its desktop." if result.ending == "wrecked" else "Its replies held no action."
@@ -62,8 +60,9 @@ def _from_signals(result: Result, grade: Grade) -> Diagnosis:
         return Diagnosis(cause, f"In {result.steps} steps: {counts}.")
     if result.ending in ("out-of-steps", "out-of-time"):
         return Diagnosis("out-of-steps", f"It was {result.ending.replace('-', ' ')} after {result.steps} steps.")
-    undone = f", with {', '.join(failed[:3])} not met" if failed else ""
-    return Diagnosis("planning", f"It stopped after {result.steps} steps{undone}, and few slips were recorded.")
+    return Diagnosis(
+        "planning", f"It stopped at step {result.steps} with the task undone, and few slips are on record."
+    )
 
 
 def diagnose(result: Result, reviews: Sequence[Review] = ()) -> Diagnosis | None:

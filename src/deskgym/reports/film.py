@@ -2,7 +2,7 @@
 
 import ast
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
@@ -24,6 +24,7 @@ from deskgym.core.actions import (
     Press,
     Scroll,
     Type,
+    Wait,
 )
 from deskgym.core.errors import ActionError, UsageError
 from deskgym.env.parsing import parse
@@ -58,9 +59,11 @@ class Frame:
         return "End" if self.step is None else "; ".join(self.calls) or str(self.step.turn or "No action")
 
 
-def _literal(node: ast.expr) -> Any:
-    with suppress(ValueError, TypeError, SyntaxError):  # What is computed cannot be drawn.
-        return ast.literal_eval(node)
+def _literal(node: ast.expr, names: Mapping[str, Any]) -> Any:
+    """What is computed cannot be drawn, and gives a value that no action takes."""
+    with suppress(ValueError, TypeError, SyntaxError):
+        return names.get(node.id, ...) if isinstance(node, ast.Name) else ast.literal_eval(node)
+    return ...
 
 
 def _like(name: str, given: list[Any], named: dict[str | None, Any]) -> Action | None:
@@ -87,16 +90,20 @@ def _like(name: str, given: list[Any], named: dict[str | None, Any]) -> Action |
 def _within(source: str) -> Iterator[Action]:
     """The source is read and never run."""
     try:
-        calls = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call)]
+        module = ast.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return
-    for call in sorted(calls, key=lambda call: (call.lineno, call.col_offset)):
-        if isinstance(call.func, ast.Attribute) and getattr(call.func.value, "id", "") == "pyautogui":
-            with suppress(ValueError):  # Its arguments are not plain values.
-                named = {keyword.arg: _literal(keyword.value) for keyword in call.keywords}
-                yield from filter(None, [_like(call.func.attr, list(map(_literal, call.args)), named)])
-            if call.func.attr in ("mouseDown", "mouseUp"):
-                yield MouseDown() if call.func.attr == "mouseDown" else MouseUp()
+    nodes, names = (node for node in ast.walk(module) if isinstance(node, ast.Call | ast.Assign)), dict[str, Any]()
+    for node in sorted(nodes, key=lambda node: (node.lineno, node.col_offset)):
+        match node:
+            case ast.Assign(targets=[ast.Name(id=name)]):  # As Set-of-Mark's `tag_7` is.
+                names[name] = _literal(node.value, names)
+            case ast.Call(func=ast.Attribute(value=ast.Name(id="pyautogui"), attr=name)):
+                with suppress(ValueError):  # Its arguments are not plain values.
+                    named = {keyword.arg: _literal(keyword.value, names) for keyword in node.keywords}
+                    yield from filter(None, [_like(name, [_literal(each, names) for each in node.args], named)])
+                if name in ("mouseDown", "mouseUp"):
+                    yield MouseDown() if name == "mouseDown" else MouseUp()
 
 
 def _actions(step: Step) -> list[Action]:
@@ -143,9 +150,13 @@ def frames(steps: Sequence[Step]) -> list[Frame]:
 
 def solution(steps: Sequence[Step]) -> list[str | list[str]]:
     """The turns that were carried out, as a task's `solution` takes them."""
-    turns = (_actions(step)[: -1 if step.error else None] for step in steps)
-    kept = ([it for it in turn if not isinstance(it, Fail) and it != Done()] for turn in turns)
-    return [as_turn(turn) for turn in kept if turn]
+    turns = []
+    for step in steps:
+        actions = [each for each in _actions(step) if not isinstance(each, Fail) and each != Done()]
+        if step.error and actions and isinstance(actions[-1], Code | Wait):  # Other actions fail before they begin.
+            actions.pop()
+        turns += [as_turn(actions)] if actions else []
+    return turns
 
 
 def picture(folder: StoredRun, name: str, width: int | None = None) -> Image.Image:

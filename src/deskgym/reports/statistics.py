@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from statistics import NormalDist, fmean, stdev
+from statistics import NormalDist, fmean, pstdev, stdev
 from typing import Literal, NamedTuple
 
 Tasks = Sequence[Sequence[float]]
@@ -78,10 +78,14 @@ def paired(first: Sequence[float], second: Sequence[float]) -> PairedTest:
 
     gains = [after - before for before, after in zip(first, second, strict=True)]
     mean, error = fmean(gains), stdev(gains) / math.sqrt(len(gains))
-    spread = _t(len(gains) - 1) * error
-    difference = Estimate(mean, max(-1, mean - spread), min(1, mean + spread))
     if error > 1e-12 and not all(score in (0, 1) for score in (*first, *second)):
+        spread = _t(len(gains) - 1) * error
+        difference = Estimate(mean, max(-1, mean - spread), min(1, mean + spread))
         return PairedTest(difference, "paired-t", float(2 * stdtr(len(gains) - 1, -abs(mean) / error)))
     # Where all tasks differ alike, t is undefined, and only the signs are left to go by.
+    # Bonett and Price's interval adds one win and one loss, so that a few tasks never give a sure difference.
+    padded = [*gains, 1, -1]
+    spread = NormalDist().inv_cdf(_UPPER) * pstdev(padded) / math.sqrt(len(padded))
+    difference = Estimate(mean, max(-1, fmean(padded) - spread), min(1, fmean(padded) + spread))
     better, worse = sum(gain > 1e-12 for gain in gains), sum(gain < -1e-12 for gain in gains)
     return PairedTest(difference, "mcnemar-exact", min(1, float(2 * bdtr(min(better, worse), better + worse, 0.5))))

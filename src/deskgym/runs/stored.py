@@ -1,8 +1,10 @@
 """A run as reports and the viewer read it: it may be damaged, still being written, or from anyone."""
 
+import gc
 import os
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -22,6 +24,18 @@ DAMAGED = "record"
 
 class Damaged(Step):
     """Stands for a step that cannot be read. `error` says why."""
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """While a large index is read, Python would spend half the time looking for garbage among its objects."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 class StoredRun(RunFolder):
@@ -85,7 +99,8 @@ class StoredRun(RunFolder):
 
     def _indexed(self) -> dict[Key, Result]:
         try:
-            results = self.read("index.json", Index).results if self.exists("index.json") else []
+            with _uncollected():
+                results = self.read("index.json", Index).results if self.exists("index.json") else []
         except UsageError as damage:
             self.notices.add(f"{damage} Each episode is read instead.")
             return {}

@@ -1,5 +1,6 @@
 """`deskgym play`: the viewer and a prompt, around one sitting after another."""
 
+import shlex
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -110,12 +111,15 @@ def _sit(sitting: Sitting, prompt: _Prompt) -> bool:
     return False
 
 
-def _told(result: Result, out: Path) -> Iterator[str]:
+def _told(result: Result, sitting: Sitting) -> Iterator[str]:
     if not result.grade:
         yield why(result)
         return
     yield from _grade_lines(result.grade)
-    yield f"Its {result.steps} turns are in {out}, for --agent replay --set from={out}"
+    out, task, desktop = sitting.folder.path, sitting.spec.task, sitting.spec.settings.desktop
+    again = ["deskgym", "run", task.source or task.id, "--agent", "replay", "--set", f"from={out}"]
+    again += f"--seed {result.seed} --screen {desktop.width}x{desktop.height} --max-steps {result.steps}".split()
+    yield f"To play its {result.steps} turns again: {shlex.join(again)}"
     yield f"As a task's solution: {out / attempt_path(result) / 'solution.json'}"
 
 
@@ -133,7 +137,7 @@ def play_by_hand(
                 viewer.announce("/play", browser=browser)
             in_browser = _sit(sitting, prompt)
             results.append(sitting.outcome.result())
-            print("\n".join(map(printable, _told(results[-1], out))), flush=True)
+            print("\n".join(map(printable, _told(results[-1], sitting))), flush=True)
             if prompt.ended:
                 break
         if in_browser:

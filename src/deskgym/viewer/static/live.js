@@ -24,7 +24,7 @@ async function connect(control) {
   Object.assign(mine, { viewOnly: !control, scaleViewport: true });
   mine.addEventListener("connect", () => {
     status.textContent = control ? "You have mouse and keyboard" : "View only";
-    if (button) button.textContent = control ? "Hand back" : "Take over";
+    if (button) Object.assign(button, { textContent: control ? "Hand back" : "Take over", disabled: false });
     if (control) mine.focus();
   });
   mine.addEventListener("disconnect", () => {

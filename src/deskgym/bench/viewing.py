@@ -1,0 +1,93 @@
+"""How long the viewer takes to open a large run and a long episode, beside a tenth of each.
+
+One real episode is copied to make them. Each opening has a new server and a new tab, so nothing is cached.
+"""
+
+import shutil
+import tempfile
+import threading
+import time
+from pathlib import Path
+from statistics import median
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlencode
+
+from deskgym.core.desktop import DesktopSpec, Provider
+from deskgym.core.errors import HarnessError, UsageError
+from deskgym.core.selection import select
+from deskgym.models.budget import Budget
+from deskgym.runs.episode import EpisodeSpec, play
+from deskgym.runs.folder import RunFolder, attempt_path, episode_path
+from deskgym.runs.plan import begun
+from deskgym.runs.records import Index, Result, Settings
+
+if TYPE_CHECKING:
+    from playwright.sync_api import Browser
+
+_SEEDS = 10
+
+
+def _played(provider: Provider, folder: RunFolder) -> Result:
+    task, settings = select(["smoke"])[0], Settings(agent="solution", desktop=DesktopSpec())
+    with begun(folder, [task], [0], settings, provider):
+        result = play(provider, folder, Budget(), 2, EpisodeSpec(task, 0, settings), threading.Event())
+    if not result.grade:
+        raise HarnessError(f"The episode to copy has no grade: {result.reason}")
+    return result
+
+
+def _large_run(source: RunFolder, result: Result, folder: RunFolder, episodes: int) -> tuple[str, str]:
+    """Every other episode fails. Returns the page, and what shows once it is open."""
+    manifest, results = source.manifest(), []
+    plan = manifest.tasks[result.task].model_copy(update={"seeds": tuple(range(_SEEDS))})
+    for number in range(episodes):
+        changed = {"task": f"copy/task-{number // _SEEDS}", "seed": number % _SEEDS, "score": float(number % 2)}
+        results.append(copy := result.model_copy(update=changed))
+        folder.write(f"{episode_path(copy.task, copy.seed)}/result.json", copy)
+    folder.write("manifest.json", manifest.model_copy(update={"tasks": {each.task: plan for each in results}}))
+    folder.write("index.json", Index.of(results))
+    return "/run", ".episodes td"
+
+
+def _long_episode(source: RunFolder, result: Result, folder: RunFolder, turns: int) -> tuple[str, str]:
+    steps, place = source.steps(result), attempt_path(result)
+    folder.write("manifest.json", source.manifest())
+    folder.write(f"{episode_path(result.task, 0)}/result.json", result.model_copy(update={"steps": turns}))
+    for number in range(turns + 1):
+        step, stem = steps[1 + number % result.steps], f"step-{number:04d}"
+        copy = step.model_copy(update={"number": number, "files": {"screenshot": f"{stem}.png"}})
+        folder.write(f"{place}/{stem}.json", copy)
+        (folder.path / place / f"{stem}.png").hardlink_to(source.path / place / step.files["screenshot"])
+    return f"/episode?{urlencode({'task': result.task, 'seed': 0, 'step': turns // 2})}", ".strip [aria-current]"
+
+
+def _seconds(browser: "Browser", folder: Path, page: str, sign: str) -> float:
+    from deskgym.viewer.server import Viewer
+
+    with Viewer(folder) as viewer, browser.new_context(viewport={"width": 1366, "height": 768}) as context:
+        tab, began = context.new_page(), time.perf_counter()
+        tab.goto(viewer.address(page))
+        tab.wait_for_selector(sign)
+        return time.perf_counter() - began
+
+
+def openings(provider: Provider, repeats: int, episodes: int) -> list[dict[str, Any]]:
+    """The long episode has a tenth as many steps as the run has episodes."""
+    try:
+        from playwright.sync_api import sync_playwright
+    except ImportError:
+        raise UsageError("Timing the viewer needs Playwright: pip install 'deskgym[web]'.") from None
+    if not (chromium := shutil.which("chromium")):
+        raise UsageError("Timing the viewer needs chromium on PATH.")
+    found = []
+    with tempfile.TemporaryDirectory() as root:
+        result = _played(provider, source := RunFolder(Path(root, "source")))
+        with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
+            for subject, make, size in (("episodes", _large_run, episodes), ("steps", _long_episode, episodes // 10)):
+                times = []
+                for count in (size // 10, size):
+                    opened = make(source, result, folder := RunFolder(Path(root, f"{subject}-{count}")), count)
+                    times.append(median(_seconds(browser, folder.path, *opened) for _ in range(repeats)))
+                figures = {"seconds": times[1], "tenth_seconds": times[0], "ratio": times[1] / times[0]}
+                found.append({"of": subject, "size": size, **figures})
+    return found

@@ -1,0 +1,100 @@
+"""From a person's keys and pointer to actions, and from actions to text."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from deskgym.core import actions
+from deskgym.env.parsing import parse
+from deskgym.env.spelling import spelled
+from deskgym.live.gestures import Gesture
+from deskgym.live.hands import Hands
+
+CTRL, SHIFT, SUPER, ENTER = 0xFFE3, 0xFFE1, 0xFFEB, 0xFF0D
+
+
+def tap(*keysyms):
+    return [*((it, True) for it in keysyms), *((it, False) for it in reversed(keysyms))]
+
+
+def click(point, buttons=1):
+    return [(point, buttons), (point, 0)]
+
+
+def turns(events):
+    """A number among the events is a pause."""
+    hands, gestures, now = Hands(), [Gesture((0, 0))], 0
+    for event in events:
+        now += event if isinstance(event, float) else 0.01
+        if not isinstance(event, float):
+            for each in hands.pointer(*event) if isinstance(event[0], tuple) else hands.key(*event):
+                if not gestures[-1].takes(each, now):
+                    gestures.append(Gesture(gestures[-1].point))
+                gestures[-1].add(each, now)
+    return ["; ".join(map(spelled, each.actions())) for each in gestures if each.actions()]
+
+
+@pytest.mark.parametrize(
+    ("events", "expected"),
+    [
+        ([((5, 5), 1), ((7, 6), 1), ((7, 6), 0)], ["click(5, 5)"]),
+        (click((5, 5)) * 4, ["click(5, 5, count=3)", "click(5, 5)"]),
+        ([*click((5, 5)), *click((6, 5)), 0.6, *click((6, 5), 4)], ["double_click(5, 5)", "right_click(6, 5)"]),
+        ([*click((5, 5)), 0.6, *click((5, 5)), *click((90, 5))], ["click(5, 5)", "click(5, 5)", "click(90, 5)"]),
+        ([(CTRL, True), *click((5, 5)), (CTRL, False)], ["click(5, 5, modifiers=('ctrl',))"]),
+        ([((5, 5), 1), ((50, 8), 1), 2.0, ((90, 5), 0)], ["drag((5, 5), (90, 5))"]),
+        ([(SHIFT, True), ((5, 5), 1), ((90, 5), 0)], ["key_down('shift'); drag((5, 5), (90, 5)); key_up('shift')"]),
+        ([((5, 5), 1), ((50, 90), 1), ((5, 5), 0)], ["move(5, 5); mouse_down(); move(50, 90); move(5, 5); mouse_up()"]),
+        (click((5, 5), 16) * 3, ["scroll(-3, 5, 5)"]),
+        (
+            [*tap(SHIFT, 72), *tap(0xE9), 0.5, *tap(0x1000416), *tap(ENTER) * 2],
+            ["type('HéЖ')", "press('enter', count=2)"],
+        ),
+        (
+            [*tap(CTRL, SHIFT, 83), *tap(SUPER), *tap(SHIFT), *tap(0x9F)],
+            ["hotkey('ctrl', 'shift', 's')", "press('super')"],
+        ),
+    ],
+)
+def test_inputs_become_the_actions_that_an_agent_would_send(events, expected):
+    assert turns(events) == expected
+
+
+POINTS = st.tuples(st.integers(0, 200), st.integers(0, 200))
+KEYSYMS = st.sampled_from([CTRL, SHIFT, SUPER, ENTER, 97, 32, 43]) | st.integers(0, 2**32 - 1)
+
+
+@given(st.lists(st.tuples(POINTS, st.integers(0, 255)) | st.tuples(KEYSYMS, st.booleans()) | st.just(0.5), max_size=30))
+def test_any_input_gives_turns_that_parse(events):
+    for turn in turns([*events, ((0, 0), 0)]):
+        assert not any(isinstance(action, actions.Code) for action in parse(turn))
+
+
+TEXT, KEYS = st.text("a'\"\\\né+ ", min_size=1), st.sampled_from(["ctrl", "a", "+", "'", "f5"])
+NAMED = st.builds(actions.Selector, name=TEXT, role=st.none() | TEXT, index=st.none() | st.integers(-2, 2))
+TARGETS = POINTS | NAMED | st.builds(actions.Selector, id=st.integers(0, 9))
+BUTTONS = st.sampled_from(["left", "middle", "right"])
+
+
+@given(
+    st.builds(
+        actions.Click,
+        target=st.none() | TARGETS,
+        button=BUTTONS,
+        count=st.integers(1, 3),
+        modifiers=st.lists(KEYS, max_size=2),
+    )
+    | st.builds(actions.Move, target=TARGETS)
+    | st.builds(actions.Drag, target=POINTS, start=st.none() | POINTS, button=BUTTONS)
+    | st.builds(actions.Scroll, dx=st.integers(-2, 2), dy=st.integers(-2, 2), target=st.none() | TARGETS)
+    | st.builds(actions.Press, keys=st.lists(KEYS, min_size=1, max_size=3), count=st.integers(1, 2))
+    | st.builds(
+        actions.Wait, seconds=st.integers(0, 30), element=st.none() | NAMED, window=st.none() | TEXT, gone=st.booleans()
+    )
+    | st.builds(actions.MouseDown, button=BUTTONS)
+    | st.builds(actions.KeyUp, key=KEYS)
+    | st.builds(actions.Type, text=TEXT)
+    | st.builds(actions.Done, answer=TEXT)
+)
+def test_a_spelled_action_parses_as_itself(action):
+    assert parse(spelled(action)) == [action]
