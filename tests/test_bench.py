@@ -7,6 +7,7 @@ from helpers import cli, do
 
 from deskgym.bench.endurance import endurance
 from deskgym.bench.staleness import watch
+from deskgym.bench.viewing import openings
 from deskgym.desktop import setup
 
 pytestmark = pytest.mark.alone
@@ -19,6 +20,12 @@ def test_both_sides_of_each_comparison_are_measured(provider):
     assert [row["target"] for row in found["speed"]] == [20, 50, 10, 10, 10]
     assert all(row["ours"] > 0 and row["baseline"] > 0 for row in found["speed"])
     assert list(found["memory_mib"]) == ["idle", "with Calc", "after 5 reads of the tree"]
+
+
+def test_the_viewer_is_timed_at_two_sizes(provider):
+    found = openings(provider, 1, episodes=100)
+    assert [(each["of"], each["size"]) for each in found] == [("episodes", 100), ("steps", 10)]
+    assert all(each["seconds"] > 0 and each["tenth_seconds"] > 0 for each in found)
 
 
 def test_a_long_episode_is_timed_at_both_ends(provider):

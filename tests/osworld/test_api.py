@@ -66,6 +66,11 @@ def test_actions(env):
     assert env.action_history[-1] == {"action_type": "CLICK", "x": 1}
 
 
+def test_the_vnc_port_has_the_live_view(env):
+    page = httpx.get(f"http://{env.vm_ip}:{env.vnc_port}/vnc.html", follow_redirects=True, trust_env=False)
+    assert f'data-id="{env.link._broadcast.id}"' in page.text
+
+
 @pytest.mark.parametrize("by_address", [False, True])
 def test_the_python_controller(env, by_address):
     controller = PythonController(env.vm_ip, env.server_port) if by_address else env.controller

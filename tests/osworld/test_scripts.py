@@ -10,7 +10,7 @@ import pytest
 from api_tasks import WEB, WRITE, note_task
 from desktop_env.desktop_env import DesktopEnv
 from filelock import FileLock
-from helpers import cli
+from helpers import cli, report
 
 from deskgym.core.errors import UsageError
 from deskgym.osworld.scripts import episode, execute, quickstart, run, show_result
@@ -71,6 +71,9 @@ def test_a_run_writes_the_result_tree_and_resumes(provider, tmp_path):
             ("web", "skipped", None),
         }
         assert "Without a result: 368 of 369 (1 skipped" in done.stdout and "Not comparable" in done.stdout
+        scored, skipped = report(tmp_path / "results")["episodes"]
+        assert (scored["score"], scored["steps"], scored["ending"], skipped["status"]) == (1, 2, "done", "skipped")
+        assert scored["grade"]["checks"][0]["actual"] == "hello"
         assert "--max_steps was 15" in cli(*command, "--max_steps", 3, cwd=tmp_path).stdout
     assert lines(task / "traj.jsonl") == steps
 

@@ -9,6 +9,7 @@ from deskgym.env.parsing import parse
 from deskgym.env.spelling import spelled
 from deskgym.live.gestures import Gesture
 from deskgym.live.hands import Hands
+from deskgym.runs.person import _Hovers
 
 CTRL, SHIFT, SUPER, ENTER = 0xFFE3, 0xFFE1, 0xFFEB, 0xFF0D
 
@@ -58,6 +59,14 @@ def turns(events):
 )
 def test_inputs_become_the_actions_that_an_agent_would_send(events, expected):
     assert turns(events) == expected
+
+
+def test_a_rest_that_changed_the_screen_is_kept_since_it_may_have_opened_a_menu():
+    hovers = _Hovers(iter(["plain", "plain", "lit", "opened"]).__next__, (0, 0))
+    # A rest that changes nothing, a row that is only crossed, and a rest that opens something.
+    for point, when in (((5, 20), 0), ((5, 50), 1), ((5, 80), 1.1), ((200, 82), 2), ((200, 120), 2.1)):
+        hovers.move(point, when)
+    assert list(map(spelled, hovers.actions())) == ["move(5, 80)", "wait(0.5)"]
 
 
 POINTS = st.tuples(st.integers(0, 200), st.integers(0, 200))

@@ -1,9 +1,12 @@
 """How long the viewer takes to open a large run and a long episode, beside a tenth of each.
 
-One real episode is copied to make them. Each opening has a new server and a new tab, so nothing is cached.
+One real episode is copied to make them. Each opening has a new server process and a new tab.
 """
 
+import re
 import shutil
+import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -62,13 +65,17 @@ def _long_episode(source: RunFolder, result: Result, folder: RunFolder, turns: i
 
 
 def _seconds(browser: "Browser", folder: Path, page: str, sign: str) -> float:
-    from deskgym.viewer.server import Viewer
-
-    with Viewer(folder) as viewer, browser.new_context(viewport={"width": 1366, "height": 768}) as context:
-        tab, began = context.new_page(), time.perf_counter()
-        tab.goto(viewer.address(page))
-        tab.wait_for_selector(sign)
-        return time.perf_counter() - began
+    command = [sys.executable, "-c", "from deskgym.cli import main; main()", "view", str(folder), "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server, browser.new_page() as tab:
+        try:
+            if not (address := re.search("http://[^/]+", server.stdout.readline() if server.stdout else "")):
+                raise HarnessError("The viewer did not start.")
+            began = time.perf_counter()
+            tab.goto(address[0] + page)
+            tab.wait_for_selector(sign)
+            return time.perf_counter() - began
+        finally:
+            server.terminate()
 
 
 def openings(provider: Provider, repeats: int, episodes: int) -> list[dict[str, Any]]:

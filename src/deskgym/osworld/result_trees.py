@@ -1,6 +1,7 @@
 """One model's folder of OSWorld's result tree, read as a run."""
 
 import json
+from codecs import BOM_UTF8
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -79,6 +80,7 @@ class ResultTree(StoredRun):
             return Outcome(status="error", reason=str(damage))
 
     def look(self) -> tuple[Manifest, dict[Key, Result]]:
+        self.notices.clear()
         tree, flags = results.read_tree(self.path, self._outcome), self._object("args.json")
         outcomes = [(domain, name, each) for domain, tasks in tree.items() for name, each in tasks.items()]
         settings = self._settings(flags, {each.protocol for *_, each in outcomes if each.status == "scored"})
@@ -126,7 +128,7 @@ class ResultTree(StoredRun):
         except UsageError as damage:
             return [str(damage)]
         lines: list[_Line | str] = []
-        for line in filter(str.strip, data.decode("utf-8-sig", "replace").split("\n")):
+        for line in filter(bytes.strip, data.removeprefix(BOM_UTF8).splitlines()):
             try:
                 lines.append(_Line.model_validate_json(line))
             except ValidationError as error:
@@ -134,7 +136,9 @@ class ResultTree(StoredRun):
         return lines
 
     def _ended(self, task: str, domain: str, place: str, outcome: Outcome, limit: int) -> Result | None:
-        lines = [line for line in self._lines(place) if isinstance(line, _Line)]
+        read = self._lines(place)
+        lines = [line for line in read if isinstance(line, _Line)]
+        self.notices.update(line for line in read if isinstance(line, str))
         turns, crash = max((line.step_num for line in lines), default=0), lines[-1].error if lines else ""
         known: dict[str, Any] = {"task": task, "domain": domain, "seed": 0, "attempt": 1, "steps": turns}
         known |= {"actions": sum(not line.error for line in lines), "usage": outcome.usage, "max_steps": limit or None}

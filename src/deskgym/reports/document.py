@@ -72,9 +72,13 @@ def why(result: Result) -> str:
     return f"{result.status}{f' in phase {result.phase}' if result.phase else ''}: {result.reason}"
 
 
+def _capped(lines: Sequence[str]) -> list[str]:
+    more = [f"... and {len(lines) - _MAX_LISTED} more: see --json."] * (len(lines) > _MAX_LISTED)
+    return [*lines[:_MAX_LISTED], *more]
+
+
 def _listed(said: Sequence[tuple[Result, str]]) -> list[str]:
-    lines = [f"{result.task}, seed {result.seed}: {text}"[:400] for result, text in said[:_MAX_LISTED]]
-    return lines + [f"... and {len(said) - _MAX_LISTED} more: see --json."] * (len(said) > _MAX_LISTED)
+    return _capped([f"{result.task}, seed {result.seed}: {text}"[:400] for result, text in said])
 
 
 def headlines(run: Run, summary: Json) -> Iterator[str]:
@@ -97,7 +101,7 @@ def headlines(run: Run, summary: Json) -> Iterator[str]:
     if run.usage:
         yield run.usage.described()
     yield from map(headline, standings(run.manifest, run.results))
-    yield from sorted(run.folder.notices)
+    yield from _capped(run.notices)
 
 
 def _success(title: str, rows: Sequence[Json], mark: float | None = None) -> Section:

@@ -126,7 +126,7 @@ def described(run: Json) -> list[str]:
     for source, it in run["efficiency"].items():
         figures = f"{it['step_ratio']:.2f} times its steps, WES+ {it['wes_plus']:.3f}, WES- {it['wes_minus']:.3f}"
         lines.append(f"Against {source}, in {it['episodes']} episodes: {figures}.")
-    if run["success_rate"] is not None:
+    if any(run["seconds"].values()):
         lines.append(f"Time: {', '.join(f'{part} {seconds:.0f} s' for part, seconds in run['seconds'].items())}.")
     if errors := [f"{kind} {count}" for kind, count in run["errors"].items() if count]:
         lines.append(f"The agent's errors: {', '.join(errors)}.")

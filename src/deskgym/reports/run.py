@@ -28,6 +28,7 @@ class Run:
     reviews: Mapping[Key, Sequence[Review]]
     overridden: frozenset[Key]
     usage: Usage | None
+    notices: Sequence[str]
 
     @classmethod
     def read(cls, folder: StoredRun) -> "Run":
@@ -44,7 +45,7 @@ class Run:
         except UsageError as damage:
             usage = None
             folder.notices.add(str(damage))
-        return cls(folder, manifest, episodes, dict(reviews), frozenset(overridden), usage)
+        return cls(folder, manifest, episodes, dict(reviews), frozenset(overridden), usage, sorted(folder.notices))
 
     @property
     def path(self) -> Path:

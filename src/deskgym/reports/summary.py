@@ -82,7 +82,7 @@ def as_json(runs: Sequence[Run], human: Mapping[str, Counts]) -> Json:
                 **run.manifest.model_dump(mode="json", exclude={"tasks"}),
                 "summary": summarise([run], human),
                 "benchmarks": standings(run.manifest, run.results),
-                "notices": sorted(run.folder.notices),
+                "notices": run.notices,
             }
             for run in runs
         ],

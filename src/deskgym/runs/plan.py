@@ -44,7 +44,9 @@ def _facts(manifest: Manifest) -> dict[str, object]:
     sources = {f"hash of the {name}": value for name, value in settings.pop("sources").items()}
     facts |= settings | options | sources
     facts |= {f"image of the task {name}": task.image for name, task in manifest.tasks.items() if task.image}
-    return facts | {f"hash of the task {name}": task.digest[:12] for name, task in manifest.tasks.items()}
+    return facts | {
+        f"hash of the task {name}": task.digest[:12] for name, task in manifest.tasks.items() if task.digest
+    }
 
 
 def differences(one: Manifest, other: Manifest) -> list[str]:

@@ -204,8 +204,9 @@ class Index(_Record):
     results: list[Result] = []
 
     @classmethod
-    def of(cls, results: Iterable[Result]) -> Self:
-        return cls(results=[result for result in results if result.settled])
+    def of(cls, results: Iterable[Result]) -> bytes:
+        """Without defaults, it is read in half the time."""
+        return cls(results=[each for each in results if each.settled]).model_dump_json(exclude_defaults=True).encode()
 
 
 class Review(_Record):

@@ -4,7 +4,7 @@ import gc
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from deskgym.runs.records import Index, Key, Manifest, Result, Review, Step
 MAX_FILE_BYTES = 1 << 30
 MAX_DEPTH = 6
 """Of the search for runs below a folder."""
+_LARGE_BYTES = 1 << 20
 DAMAGED = "record"
 """The phase of the error that stands for a result that cannot be read."""
 
@@ -28,12 +29,16 @@ class Damaged(Step):
 
 @contextmanager
 def _uncollected() -> Iterator[None]:
-    """While a large index is read, Python would spend half the time looking for garbage among its objects."""
+    """Python would spend longer looking for garbage among a large index's objects than reading them.
+
+    They hold no cycles, so they are still freed when they are dropped.
+    """
     enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
+        gc.freeze()
         if enabled:
             gc.enable()
 
@@ -49,7 +54,7 @@ class StoredRun(RunFolder):
         self._root = path.resolve()
         self._seen: tuple[int, Manifest, dict[Key, Result]] | None = None
         self.notices: set[str] = set()
-        """About damaged files that belong to no episode."""
+        """About damaged files that cost no episode its score."""
 
     @classmethod
     def holds(cls, path: Path) -> bool:
@@ -87,6 +92,7 @@ class StoredRun(RunFolder):
         """The manifest and the complete episodes. A later look reads only what may have changed."""
         stamp = os.stat(self.path / "manifest.json").st_mtime_ns if self.exists("manifest.json") else 0
         if not self._seen or self._seen[0] != stamp:  # Resuming and regrading both write the manifest.
+            self.notices.clear()
             self._seen = stamp, self.manifest(), self._indexed()
         _, manifest, settled = self._seen
         found = {}
@@ -98,9 +104,11 @@ class StoredRun(RunFolder):
         return manifest, found
 
     def _indexed(self) -> dict[Key, Result]:
+        if not self.exists("index.json"):
+            return {}
         try:
-            with _uncollected():
-                results = self.read("index.json", Index).results if self.exists("index.json") else []
+            with _uncollected() if self.file("index.json").stat().st_size > _LARGE_BYTES else nullcontext():
+                results = self.read("index.json", Index).results
         except UsageError as damage:
             self.notices.add(f"{damage} Each episode is read instead.")
             return {}

@@ -33,4 +33,9 @@ async function connect(control) {
 }
 
 button?.addEventListener("click", () => connect(link.viewOnly));
+document.querySelector("#full-screen").addEventListener("click", async () => {
+  await desktop.requestFullscreen();
+  link.focus();
+  await navigator.keyboard?.lock();
+});
 connect("control" in desktop.dataset);
