@@ -1,8 +1,10 @@
 import os
 import re
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
+from helpers import by_commit
 from hypothesis import settings
 from vendors import Vendors
 
@@ -11,6 +13,22 @@ from deskgym.providers.sandbox import SandboxProvider
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=200, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--every-case", action="store_true", help="Run all cases of the tests that are marked `sampled`.")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--every-case") or config.option.keyword or any("::" in each for each in config.args):
+        return
+    cases = defaultdict(list)
+    for item in items:
+        if marker := item.get_closest_marker("sampled"):
+            cases[item.path, item.originalname, marker.args[0]].append(item)
+    left_out = [it for (*_, count), each in cases.items() for it in by_commit().sample(each, max(0, len(each) - count))]
+    items[:] = [item for item in items if item not in left_out]
+    config.hook.pytest_deselected(items=left_out)
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
+from random import Random
 
 from deskgym import Check, Scenario, Task
 from deskgym.env import acting
@@ -26,6 +27,11 @@ def _note(rng):
 # Starts no application, so its episodes are quick.
 TASK = Task(id="test/note", domain="test", build=_note)
 TASK_FILE = __file__
+
+
+def by_commit():
+    """A generator that each commit seeds differently."""
+    return Random(subprocess.run(["git", "rev-parse", "HEAD"], cwd=HERE, capture_output=True, text=True).stdout)
 
 
 def shell(desktop, script, **options):

@@ -1,11 +1,9 @@
 """The built-in tasks on real desktops: all of `smoke`, and a sample of the others that rotates with the commit."""
 
 import json
-import subprocess
-from random import Random
 
 import pytest
-from helpers import HERE, cli, report
+from helpers import by_commit, cli, report
 
 from deskgym import load_tasks
 
@@ -27,8 +25,7 @@ def test_smoke_is_proven(provider):
 @pytest.mark.alone
 @pytest.mark.timeout(900)
 def test_a_sample_of_core_and_one_workflow_are_proven(provider):
-    commit = subprocess.run(["git", "rev-parse", "HEAD"], cwd=HERE, capture_output=True, text=True).stdout
-    rng, smoke = Random(commit), {task.id for task in load_tasks("smoke")}
+    rng, smoke = by_commit(), {task.id for task in load_tasks("smoke")}
     sample = rng.sample([task.id for task in load_tasks("core") if task.id not in smoke], SAMPLE)
     prove([rng.choice(load_tasks("long")).id, *sample], rng.randrange(3))
 

@@ -64,6 +64,7 @@ def steps(out):
     return [json.loads(path.read_bytes()) for path in sorted(out.glob("episodes/*/*/*/step-????.json"))]
 
 
+@pytest.mark.sampled(1)
 @pytest.mark.parametrize(("task", "misses"), [("TAKEN", 0), ("PLAIN", 1)], ids=["unexpected dialog", "failed click"])
 def test_it_recovers_by_replanning_and_fails_without(provider, vendors, tmp_path, task, misses):
     file = tmp_path / "task.py"

@@ -24,14 +24,16 @@ def test_the_offline_tasks_need_nothing_but_their_cache(osworld_data):
 
 @pytest.mark.alone
 @pytest.mark.timeout(900)
-def test_the_shortest_solution_of_each_domain_is_proven(provider, osworld_data):
+@pytest.mark.sampled(1)
+@pytest.mark.parametrize("part", range(3))
+def test_the_shortest_solution_of_each_domain_is_proven(provider, osworld_data, part):
     chosen = [
         min((path for path in folder.glob("*.json") if solution(path.stem)), key=lambda it: (_actions(it), it))
-        for folder in sorted((osworld_data / "examples").iterdir())
+        for folder in sorted((osworld_data / "examples").iterdir())[part::3]
     ]
     result = cli("verify", *chosen, "--assets", osworld_data / "cache", "--workers", 2, "--json")
-    assert json.loads(result.stdout)["summary"]["trials"]["solution"] == {"run": 10, "passed": 10}, result.stderr
     assert result.returncode == 0, result.stderr
+    assert json.loads(result.stdout)["summary"]["trials"]["solution"] == dict.fromkeys(("run", "passed"), len(chosen))
 
 
 def _actions(path):

@@ -27,6 +27,7 @@ from deskgym.viewer.library import Library
 from deskgym.viewer.site import Site, site
 
 MAX_BODY_BYTES = 1 << 20
+_PING_SECONDS = 30  # A browser that has vanished while in control must not hold the agent up for ever.
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)  # A tunnel may change the port.
 _POLICY = "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; frame-ancestors 'none'"
 logger = logging.getLogger("deskgym.viewer")
@@ -79,7 +80,7 @@ def _link(path: str, *bases: dict[str, object], **changes: object) -> str:
 def _application(shared: Site) -> Flask:
     app = Flask(__package__ or __name__)
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
-    app.config["SOCK_SERVER_OPTIONS"] = {"max_message_size": MAX_BODY_BYTES}
+    app.config["SOCK_SERVER_OPTIONS"] = {"max_message_size": MAX_BODY_BYTES, "ping_interval": _PING_SECONDS}
     app.extensions["deskgym"] = shared
     app.jinja_loader = ChoiceLoader([PackageLoader("deskgym.viewer"), PackageLoader("deskgym.reports")])
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
