@@ -93,12 +93,12 @@ def test_a_run_is_watched_and_taken_over(page, provider, tmp_path):
             connected(page, "You have mouse and keyboard")
             (tmp_path / "go").touch()  # The agent would end the episode now, if it were not held.
             word = re.search(r"word\d+", TASK.scenario(0).instruction)[0]
+            pixel = "() => document.querySelector('canvas').getContext('2d').getImageData(300, 300, 1, 1).data[0]"
+            plain = page.evaluate(pixel)
             page.keyboard.press("Control+Alt+t")
-            prompt = "() => document.querySelector('canvas').getContext('2d').getImageData(300, 300, 1, 1).data[0]"
-            plain = page.evaluate(prompt)
-            wait_for(lambda: page.evaluate(prompt) != plain, "the terminal", 60)
+            wait_for(lambda: page.evaluate(pixel) != plain, "the terminal", 60)
             page.keyboard.type(f"printf {word} > note.txt; exit\n")
-            wait_for(lambda: page.evaluate(prompt) == plain, "the terminal to close", 60)
+            wait_for(lambda: page.evaluate(pixel) == plain, "the terminal to close", 60)
             page.get_by_role("button", name="Hand back").click()
             expect(page.get_by_text("That desktop has ended.")).to_be_visible()
         assert "a person took over mouse or keyboard: 1" in process.stdout.read() and process.wait() == 0

@@ -6,6 +6,7 @@ attack or to use, and whether input is let through is decided out of the browser
 
 import io
 import logging
+import selectors
 import socket
 import struct
 import threading
@@ -15,7 +16,7 @@ from contextlib import suppress
 
 from PIL import Image, ImageChops
 
-from deskgym.core.actions import Input
+from deskgym.core.actions import Input, Move
 from deskgym.core.desktop import Desktop
 from deskgym.core.errors import DeskgymError
 from deskgym.live.hands import Hands
@@ -47,7 +48,7 @@ class Session:
         self._connection, self._desktop, self._touch = connection, desktop, touch
         self._wanted, self._ended = threading.Event(), threading.Event()
         self._shown: Image.Image | None = None
-        self._hands = Hands()
+        self._hands, self._unsent = Hands(), list[Input]()
 
     def _read(self, layout: str) -> tuple[int, ...]:
         size = struct.calcsize(layout)
@@ -77,9 +78,19 @@ class Session:
             painter.join()
 
     def _pass(self, inputs: Iterator[Input]) -> None:
-        for each in inputs:
-            if self._touch:
-                self._touch(each)
+        """While more input waits, only the last of several moves is sent: a slow desktop must not fall behind."""
+        for each in filter(lambda _: self._touch, inputs):
+            if self._unsent and isinstance(self._unsent[-1], Move) and isinstance(each, Move):
+                self._unsent.pop()
+            self._unsent.append(each)
+        if self._touch and self._unsent and not (isinstance(self._unsent[-1], Move) and self._more_waits()):
+            while self._unsent:
+                self._touch(self._unsent.pop(0))
+
+    def _more_waits(self) -> bool:
+        with selectors.DefaultSelector() as selector:
+            selector.register(self._connection, selectors.EVENT_READ)
+            return bool(selector.select(0))
 
     def _message(self) -> Iterator[Input]:
         (kind,) = self._read("B")

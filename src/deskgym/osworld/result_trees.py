@@ -43,7 +43,7 @@ def _actions(action: object) -> list[dict[str, Any]]:
 
 def _grade(score: float, outcome: Outcome) -> Grade:
     checks = [CheckResult(name=RESULT, score=score, reason=f"OSWorld's evaluator gave {score:g}.")]
-    for each in (outcome.details or {}).get("metric_details") or ():
+    for each in details if isinstance(details := (outcome.details or {}).get("metric_details"), list) else ():
         with suppress(ValidationError, LookupError, TypeError):  # A check that was skipped has no score.
             values = {"expected": each["expected_value"], "actual": each["actual_value"]}
             checks.append(CheckResult(name=each["func_name"], score=each["score"], reason=each["reason"], **values))

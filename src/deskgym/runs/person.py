@@ -138,7 +138,9 @@ class Person(BaseAgent):
                 else:
                     before = hovers.actions()
             gesture.add(event, when)
-            desktop.send_input(event)
+            following = self._peek(time.monotonic())
+            if not (isinstance(event, Move) and isinstance(following, tuple) and isinstance(following[0], Move)):
+                desktop.send_input(event)  # Moves that are already overtaken would make a slow desktop fall behind.
 
     def _run(self, function: Callable[[Environment], Any], reply: Future[Any]) -> None:
         try:

@@ -143,7 +143,7 @@ class Result(_Record):
     domain: str
     seed: int
     status: Status
-    score: float | None = None
+    score: float | None = Field(default=None, ge=0, le=1)
     steps: int = 0
     """Turns."""
     actions: int = 0
@@ -181,7 +181,7 @@ class Result(_Record):
     @property
     def waiting(self) -> bool:
         """Whether a check or a preference waits for a person."""
-        return self.status == "pending" or bool(self.grade and any(not it.rating for it in self.grade.preferences))
+        return bool(self.grade and (self.status == "pending" or any(not it.rating for it in self.grade.preferences)))
 
     @property
     def settled(self) -> bool:

@@ -1,14 +1,14 @@
 """An episode, step by step, alone or beside another."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from flask import Blueprint, render_template, request
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from deskgym.core.errors import UsageError
+from deskgym.core.validation import explain
 from deskgym.reports.film import Frame
 from deskgym.runs.folder import episode_path
 from deskgym.runs.records import Failure, Result, StoredEvidence
@@ -19,6 +19,7 @@ from deskgym.viewer.site import Episode, site, state_of
 pages = Blueprint("episodes", __name__)
 TABS = ("step", "model", "tree", "grade", "review")
 _MAX_PARTNERS = 200
+_CALL = TypeAdapter(dict[str, Any])
 
 
 class Moment(NamedTuple):
@@ -88,9 +89,10 @@ class Player:
             ]
         for name in names:
             try:
-                yield name, dict(json.loads(self._text(name)))
-            except (UsageError, ValueError, TypeError, RecursionError) as damage:
-                yield name, {"failures": [f"{name} is damaged: {damage}"]}
+                yield name, _CALL.validate_json(self._text(name))
+            except (UsageError, ValidationError) as damage:
+                cause = explain(damage) if isinstance(damage, ValidationError) else damage
+                yield name, {"failures": [f"{name} is damaged: {cause}"]}
 
     def tree(self) -> list[list[str]] | str:
         """The rows of the table that the agent was given, or why there are none."""
