@@ -51,7 +51,8 @@ class EpisodeSpec:
 
 @contextmanager
 def _filmed(desktop: Desktop, recorder: Recorder) -> Iterator[None]:
-    film = recording.Recorder(desktop.screenshot)
+    with during("setup"):
+        film = recording.Recorder(desktop.screenshot)
     try:
         yield
     finally:
