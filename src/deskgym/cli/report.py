@@ -27,7 +27,7 @@ def report(
         from deskgym.reports.analyst import analyse
 
         runs = [analyse(run, analyst) for run in runs]
-    chapters = document(runs, human)
+    chapters = document(runs, human) if html or markdown or not as_json else []
     if html:
         files.save(html, files.as_html(chapters))
     if markdown:

@@ -14,7 +14,6 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -85,17 +84,19 @@ class Broadcast:
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._address = self._listener.getsockname()
         threading.Thread(target=self._accept, name="deskgym-broadcast", daemon=True).start()
-        known: dict[str, Any] = {
-            "id": self.id,
-            "task": task,
-            "seed": seed,
-            "run": run,
-            "process": os.getpid(),
-            "started": time.time(),
-        }
+        listing = Listing(
+            id=self.id,
+            task=task,
+            seed=seed,
+            run=run,
+            process=os.getpid(),
+            started=time.time(),
+            port=self._address[1],
+            secret=self._secret,
+        )
         self._file, self._lock = _folder() / f"{self.id}.json", None
         try:
-            self._lock = self._list(Listing(**known, port=self._address[1], secret=self._secret))
+            self._lock = self._list(listing)
         except OSError as error:  # No score depends on it.
             logger.warning("This desktop has no live view: %s", error)
 

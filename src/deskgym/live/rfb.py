@@ -69,21 +69,23 @@ class Session:
             self._read("x")
             self._connection.sendall(struct.pack("!2H16sI", *self._desktop.size, _PIXEL_FORMAT, 0))
             while True:
-                self._pass(self._message())
+                self._pass(list(self._message()))
         except OSError as error:
             logger.debug("A live view has ended: %r", error)
         finally:
             self._end()
-            self._pass(self._hands.let_go())
+            self._pass(list(self._hands.let_go()))
             painter.join()
 
-    def _pass(self, inputs: Iterator[Input]) -> None:
+    def _pass(self, inputs: list[Input]) -> None:
         """While more input waits, only the last of several moves is sent: a slow desktop must not fall behind."""
-        for each in filter(lambda _: self._touch, inputs):
+        if not self._touch:
+            return
+        for each in inputs:
             if self._unsent and isinstance(self._unsent[-1], Move) and isinstance(each, Move):
                 self._unsent.pop()
             self._unsent.append(each)
-        if self._touch and self._unsent and not (isinstance(self._unsent[-1], Move) and self._more_waits()):
+        if self._unsent and not (isinstance(self._unsent[-1], Move) and self._more_waits()):
             while self._unsent:
                 self._touch(self._unsent.pop(0))
 

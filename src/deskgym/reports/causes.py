@@ -23,7 +23,7 @@ _SIGNS: dict[Cause, tuple[str, ...]] = {
     "application": ("no-such-element", "loop"),
 }
 _TELLING_SHARE = 0.2
-"""Of the turns. Fewer slips than that are usual in episodes that succeed, too."""
+"""Of the turns. It is a rule of thumb."""
 
 
 class Diagnosis(NamedTuple):

@@ -12,8 +12,9 @@ from deskgym.reports.breakdowns import scores_by_task
 from deskgym.reports.causes import CAUSES
 from deskgym.reports.comparison import compare
 from deskgym.reports.human_steps import Counts
+from deskgym.reports.metrics import Json
 from deskgym.reports.run import Run
-from deskgym.reports.summary import Json, summarise
+from deskgym.reports.summary import summarise
 from deskgym.runs.records import Result
 
 _MAX_LISTED = 20
@@ -173,10 +174,9 @@ def _sections(run: Run, summary: Json) -> Iterator[Section]:
     yield _tasks(run)
 
 
-def _chapter(run: Run, human: Mapping[str, Counts]) -> Chapter:
+def _chapter(run: Run, summary: Json) -> Chapter:
     subtitle = f"agent {run.player}, {run.manifest.settings.observation}, image {run.manifest.image}"
-    sections = _sections(run, summarise([run], human))
-    return Chapter(str(run.path), subtitle, [each for each in sections if each.lines or each.rows])
+    return Chapter(str(run.path), subtitle, [each for each in _sections(run, summary) if each.lines or each.rows])
 
 
 def _verdicts(found: Json) -> Iterator[str]:
@@ -191,13 +191,13 @@ def _verdicts(found: Json) -> Iterator[str]:
         yield f"{found['first']} and {found['second']} differ in: {'; '.join(unlike[:_MAX_LISTED])}{more}."
 
 
-def _comparison(runs: Sequence[Run]) -> Chapter:
+def _comparison(runs: Sequence[Run], summaries: Sequence[Json]) -> Chapter:
     scores, names = [scores_by_task(run.results) for run in runs], [str(run.path) for run in runs]
     tasks = dict.fromkeys(name for run in runs for name in run.manifest.tasks)
     rows = [[name, *(_mean(each.get(name, ()), ".2f") for each in scores)] for name in tasks]
     sections = [
         Section("Result", [line for run in runs[1:] for line in _verdicts(compare(runs[0], run))]),
-        _success("Runs", [summarise([run], {})["overall"] | {"name": str(run.path)} for run in runs]),
+        _success("Runs", [it["overall"] | {"name": name} for name, it in zip(names, summaries, strict=True)]),
         Section("Task by task", (), ["task", *names], sorted(rows, key=lambda row: len(set(row[1:])) == 1)),
     ]
     return Chapter("Comparison", f"each run against {names[0]}", sections)
@@ -205,4 +205,6 @@ def _comparison(runs: Sequence[Run]) -> Chapter:
 
 def document(runs: Sequence[Run], human: Mapping[str, Counts]) -> list[Chapter]:
     """What matters most comes first."""
-    return ([_comparison(runs)] if len(runs) > 1 else []) + [_chapter(run, human) for run in runs]
+    summaries = [summarise([run], human) for run in runs]
+    chapters = list(map(_chapter, runs, summaries))
+    return [_comparison(runs, summaries), *chapters] if len(runs) > 1 else chapters

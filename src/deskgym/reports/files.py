@@ -43,7 +43,7 @@ def as_csv(runs: Sequence[Run]) -> str:
     writer = csv.DictWriter(file := io.StringIO(), " ".join(_COLUMNS).split(), quoting=csv.QUOTE_NONNUMERIC)
     writer.writeheader()
     for run in runs:
-        for key in ((name, seed) for name, task in run.manifest.tasks.items() for seed in task.seeds):
+        for key in run.manifest.episodes:
             writer.writerow({name: _cell(value) for name, value in _row(run, key).items()})
     return f"\ufeff{file.getvalue()}"
 

@@ -2,6 +2,7 @@
 
 import ast
 import io
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -148,15 +149,15 @@ def frames(steps: Sequence[Step]) -> list[Frame]:
     return [*found, Frame(len(steps), steps[-1])] if steps else []
 
 
-def solution(steps: Sequence[Step]) -> list[str | list[str]]:
-    """The turns that were carried out, as a task's `solution` takes them."""
+def solution(steps: Sequence[Step]) -> bytes:
+    """The turns that were carried out, as a JSON list that a task's `solution` takes."""
     turns = []
     for step in steps:
         actions = [each for each in _actions(step) if not isinstance(each, Fail) and each != Done()]
         if step.error and actions and isinstance(actions[-1], Code | Wait):  # Other actions fail before they begin.
             actions.pop()
         turns += [as_turn(actions)] if actions else []
-    return turns
+    return f"{json.dumps(turns, indent=1, ensure_ascii=False)}\n".encode()
 
 
 def picture(folder: StoredRun, name: str, width: int | None = None) -> Image.Image:

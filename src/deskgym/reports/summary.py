@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import fmean
-from typing import Any, get_args
+from typing import get_args
 
 from deskgym.core.grade import INFEASIBLE, Grade
 from deskgym.models.usage import Usage
@@ -13,10 +13,9 @@ from deskgym.reports.breakdowns import breakdowns
 from deskgym.reports.causes import CAUSES
 from deskgym.reports.comparison import compare
 from deskgym.reports.human_steps import Counts
+from deskgym.reports.metrics import Json
 from deskgym.reports.run import Run
 from deskgym.runs.records import Key, PlannedTask, Status
-
-Json = dict[str, Any]
 
 
 def _infeasible(grade: Grade) -> bool:

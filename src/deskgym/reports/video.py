@@ -89,7 +89,7 @@ def video(run: Run, key: Key, kind: str, attempt: int | None = None) -> bytes:
 
 def chosen(runs: list[Run], task: str | None, seed: int | None) -> tuple[Run, Key]:
     """The one episode that the user means."""
-    planned = [(run, (name, each)) for run in runs for name, it in run.manifest.tasks.items() for each in it.seeds]
+    planned = [(run, key) for run in runs for key in run.manifest.episodes]
     if task is not None and task not in (names := {key[0] for _, key in planned}):
         raise UsageError(f"The run has no task {task!r}.{nearest(task, names)}")
     if len(found := [(run, key) for run, key in planned if task in (None, key[0]) and seed in (None, key[1])]) != 1:

@@ -118,10 +118,9 @@ class RunFolder:
         index = self.read("index.json", Index) if self.exists("index.json") else Index()
         indexed = {(result.task, result.seed): result for result in index.results}
         found = {}
-        for task, plan in self.manifest().tasks.items():
-            for seed in plan.seeds:
-                if self.exists(name := f"{episode_path(task, seed)}/result.json"):
-                    found[task, seed] = indexed.get((task, seed)) or self.read(name, Result)
+        for key in self.manifest().episodes:
+            if self.exists(name := f"{episode_path(*key)}/result.json"):
+                found[key] = indexed.get(key) or self.read(name, Result)
         return found
 
     def steps(self, result: Result) -> list[Step]:

@@ -14,7 +14,7 @@ from deskgym.core.actions import Action, Input, Move, Point, Wait
 from deskgym.core.errors import DeskgymError, DesktopLost, SessionWrecked, UsageError
 from deskgym.core.observation import Observation
 from deskgym.env.environment import Environment, Witnessed
-from deskgym.env.spelling import as_turn
+from deskgym.env.spelling import spelled
 from deskgym.live.gestures import Gesture
 
 T = TypeVar("T")
@@ -123,8 +123,7 @@ class Person(BaseAgent):
             item, begun = self._peek(gesture.deadline), gesture.actions()
             if begun and not (isinstance(item, tuple) and gesture.takes(*item)):
                 self._point = gesture.point
-                turn = as_turn([*before, *begun])
-                return Witnessed([turn] if isinstance(turn, str) else turn)
+                return Witnessed(spelled(action) for action in (*before, *begun))
             if isinstance(item := self._queue.popleft(), _Request):
                 if isinstance(item.what, str):
                     self._typed = item

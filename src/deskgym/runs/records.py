@@ -68,6 +68,11 @@ class Manifest(_Record):
     settings: Settings
     tasks: dict[str, PlannedTask]
 
+    @property
+    def episodes(self) -> list[Key]:
+        """All that are selected, whether or not they have been played."""
+        return [(task, seed) for task, plan in self.tasks.items() for seed in plan.seeds]
+
 
 class Step(_Record):
     """`step-NNNN.json`: a turn and the observation after it. Step 0 is the reset."""

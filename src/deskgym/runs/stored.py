@@ -96,10 +96,9 @@ class StoredRun(RunFolder):
             self._seen = stamp, self.manifest(), self._indexed()
         _, manifest, settled = self._seen
         found = {}
-        for task, plan in manifest.tasks.items():
-            for seed in plan.seeds:
-                if result := settled.get((task, seed)) or self._result(task, seed, plan.domain):
-                    found[task, seed] = result
+        for task, seed in manifest.episodes:
+            if result := settled.get((task, seed)) or self._result(task, seed, manifest.tasks[task].domain):
+                found[task, seed] = result
         self._seen = stamp, manifest, {key: result for key, result in found.items() if result.settled}
         return manifest, found
 

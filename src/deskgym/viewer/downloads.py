@@ -1,7 +1,6 @@
 """A run's files, and what is made from them. None is ever shown as a page: a desktop may have written it."""
 
 import io
-import json
 from pathlib import PurePosixPath
 
 from flask import Blueprint, Response, request, send_file
@@ -68,4 +67,4 @@ def as_video() -> Response:
 def solution() -> Response:
     episode = Episode.asked()
     turns = film.solution(episode.run.folder.trail(episode.key, episode.attempt))
-    return _saved(json.dumps(turns, indent=1, ensure_ascii=False).encode(), episode, "solution.json")
+    return _saved(turns, episode, "solution.json")

@@ -82,10 +82,9 @@ def _filtered(run: Run, rows: list[_Row], asked: Mapping[str, str]) -> list[_Row
 def episodes() -> str:
     asked, name = request.args, request.args.get("run", ".")
     run, playing = site().library.run(name), site().playing(name)
-    keys = ((task, seed) for task, plan in run.manifest.tasks.items() for seed in plan.seeds)
     rows = [
         _Row(*key, state_of(result := run.episodes.get(key), key in playing), result, run.causes.get(key))
-        for key in keys
+        for key in run.manifest.episodes
     ]
     rows = _filtered(run, rows, asked)
     counts = Counter(row.state for row in rows)

@@ -4,21 +4,20 @@ import hmac
 import logging
 import os
 import re
-import socket
 import sys
 import threading
 import webbrowser
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Self
 from urllib.parse import urlencode
 
 from flask import Flask, Response, render_template, request
 from jinja2 import ChoiceLoader, PackageLoader
 from werkzeug.exceptions import Forbidden, HTTPException
-from werkzeug.serving import WSGIRequestHandler, make_server
+from werkzeug.serving import WSGIRequestHandler
 
 from deskgym.core.errors import DeskgymError, UsageError
+from deskgym.core.loopback import LoopbackServer
 from deskgym.core.task import Task
 from deskgym.live.broadcast import Listing
 from deskgym.reports.causes import CAUSES
@@ -94,7 +93,7 @@ def _application(shared: Site) -> Flask:
     return app
 
 
-class Viewer:
+class Viewer(LoopbackServer):
     """Serves the runs below `root` and their desktops, on 127.0.0.1, until `close`. Port 0 is any that is free."""
 
     def __init__(
@@ -109,17 +108,11 @@ class Viewer:
         library = Library(root)
         self.site = Site(library, shows or (lambda it: not root or library.name_of(it.run) is not None), tasks, assets)
         try:
-            listener = socket.create_server(("127.0.0.1", port))
+            super().__init__(_application(self.site), _Handler, port)
         except OSError as error:
             raise UsageError(
                 f"Cannot listen on port {port} ({os.strerror(error.errno or 0)}): choose another."
             ) from None
-        with listener:
-            self.port: int = listener.getsockname()[1]
-            self._server = make_server(
-                "127.0.0.1", self.port, _application(self.site), True, request_handler=_Handler, fd=listener.fileno()
-            )
-        threading.Thread(target=self._server.serve_forever, args=(0.1,), name="deskgym-viewer", daemon=True).start()
 
     def address(self, page: str = "/") -> str:
         """A browser sends no fragment. The page keeps the token where no other port can read it, unlike a cookie."""
@@ -130,13 +123,3 @@ class Viewer:
         # With no display, Python would start a text browser in this terminal.
         if browser and (sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))):
             threading.Thread(target=webbrowser.open, args=(self.address(page),), daemon=True).start()
-
-    def close(self) -> None:
-        self._server.shutdown()
-        self._server.server_close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()

@@ -2,8 +2,9 @@
 
 import secrets
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from flask import current_app, request
@@ -65,10 +66,9 @@ class Episode:
     attempt: int
 
     @classmethod
-    def asked(cls, given: Mapping[str, str] | None = None, suffix: str = "") -> "Episode":
+    def asked(cls, suffix: str = "") -> "Episode":
         """From `run`, `task`, `seed` and `attempt` in the request, each followed by `suffix`."""
-        given = request.args if given is None else given
-        name, task, seed, attempt = (given.get(f"{it}{suffix}", "") for it in ("run", "task", "seed", "attempt"))
+        name, task, seed, attempt = (request.args.get(it + suffix, "") for it in ("run", "task", "seed", "attempt"))
         run = site().library.run(name or ".")
         if task not in run.manifest.tasks or seed not in map(str, run.manifest.tasks[task].seeds):
             raise NotFound(f"The run has no episode of {task!r} with the seed {seed!r}.")
@@ -90,7 +90,7 @@ class Episode:
     def address(self) -> dict[str, object]:
         return {"run": self.name, "task": self.key[0], "seed": self.key[1]}
 
-    @property
+    @cached_property
     def desktop(self) -> Listing | None:
         return site().playing(self.name).get(self.key)
 

@@ -31,8 +31,7 @@ class Sitting:
         try:
             result = play(provider, self.folder, Budget(), 0, self.spec, threading.Event(), self.person)
             if result.final:
-                turns = json.dumps(solution(self.folder.steps(result)), indent=1, ensure_ascii=False)
-                self.folder.write(f"{attempt_path(result)}/solution.json", f"{turns}\n".encode())
+                self.folder.write(f"{attempt_path(result)}/solution.json", solution(self.folder.steps(result)))
             self.outcome.set_result(result)
         except BaseException as error:  # noqa: BLE001 - raised again in the main thread
             self.outcome.set_exception(error)

@@ -2,15 +2,14 @@
 
 import logging
 import re
-import threading
-from typing import Self
 
 from werkzeug import Request, Response
 from werkzeug.exceptions import Forbidden, HTTPException, MethodNotAllowed, NotFound
-from werkzeug.serving import WSGIRequestHandler, make_server
+from werkzeug.serving import WSGIRequestHandler
 
 from deskgym.core.channel import MAX_FILE_BYTES
 from deskgym.core.errors import DeskgymError, DesktopLost
+from deskgym.core.loopback import LoopbackServer
 from deskgym.osworld.machine import Machine
 from deskgym.osworld.protocol import command_routes, desktop_routes
 from deskgym.osworld.protocol.replies import Refusal, failure
@@ -35,15 +34,12 @@ def _from_a_web_page(request: Request) -> bool:
     return foreign_host or "Origin" in headers or headers.get("Sec-Fetch-Site", "none") != "none"
 
 
-class GuestServer:
+class GuestServer(LoopbackServer):
     """Listens on a free port of 127.0.0.1 until `close`. Like OSWorld's, it asks for no password."""
 
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
-        application = Request.application(self._answer)
-        self._server = make_server("127.0.0.1", 0, application, threaded=True, request_handler=_Handler)
-        self.port: int = self._server.port
-        threading.Thread(target=self._server.serve_forever, args=(0.1,), name="deskgym-routes", daemon=True).start()
+        super().__init__(Request.application(self._answer), _Handler)
 
     def _answer(self, request: Request) -> Response | HTTPException:
         if _from_a_web_page(request):
@@ -60,14 +56,3 @@ class GuestServer:
             return refusal.response
         except DeskgymError as error:
             return failure(str(error), 503 if isinstance(error, DesktopLost) else 500)
-
-    def close(self) -> None:
-        """Stop listening. The desktop stays. Calling it again does nothing."""
-        self._server.shutdown()
-        self._server.server_close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
