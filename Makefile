@@ -22,17 +22,17 @@ ifeq ($(SYSTEM),Linux)
 setup: $(BIN)/deskgym
 	@sh scripts/system-packages.sh desktop
 
-$(BIN)/deskgym: pyproject.toml compat/pyproject.toml requirements.lock
+$(BIN)/deskgym: pyproject.toml compat/pyproject.toml client/pyproject.toml requirements.lock
 	@sh scripts/system-packages.sh python
 	python3 -m venv .venv
 	$(BIN)/pip install --quiet --require-hashes --requirement requirements.lock
-	$(BIN)/pip install --quiet --no-deps --editable . --editable compat
+	$(BIN)/pip install --quiet --no-deps --editable . --editable compat --editable client
 	@touch $@
 else
 # Desktops run in Docker here, and some extras have no build for these systems.
 setup:
 	$(if $(filter Windows,$(SYSTEM)),python,python3) -m venv .venv
-	$(BIN)/pip install --quiet --editable . --editable compat
+	$(BIN)/pip install --quiet --editable . --editable compat --editable client
 endif
 
 # Needs uv. The output names no package server, so it works behind any mirror.

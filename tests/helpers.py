@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -71,6 +72,14 @@ def descendants(pid):
                 found[child] = Path(f"/proc/{child}/cmdline").read_text(errors="replace").replace("\0", " ")
                 found |= descendants(child)
     return found
+
+
+def kill_desktop(name):
+    """All processes of a sandbox's desktop, from outside. `name` is its keeper, a descendant of this process."""
+    assert int(name) in descendants(os.getpid())
+    for pid in descendants(int(name)):
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
 
 
 def alive(pid):

@@ -1,6 +1,6 @@
 """Real desktops on which computer-use agents are evaluated and trained.
 
-The names in `__all__` are the public API. All submodules are private, and may change in any release.
+The names in `__all__` are the public API. All submodules but `envs` and `authoring` are private.
 """
 
 from importlib import import_module
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         Ask,
         Click,
         Code,
+        DBus,
         Done,
         Drag,
         Fail,
@@ -24,7 +25,9 @@ if TYPE_CHECKING:
         Press,
         Scroll,
         Selector,
+        Shell,
         Type,
+        Uno,
         Wait,
     )
     from deskgym.core.checkpoints import Checkpoint
@@ -40,17 +43,24 @@ if TYPE_CHECKING:
         UsageError,
     )
     from deskgym.core.grade import Alternative, Check, Evidence, Grade, Hazard, NearMiss, Preference, Probe, Verdict
-    from deskgym.core.observation import Element, Observation
+    from deskgym.core.observation import Element, Frame, Observation, SystemEvent
     from deskgym.core.selection import load_tasks
     from deskgym.core.story import Breakpoint, Event, Fact
     from deskgym.core.task import Scenario, Task
-    from deskgym.env.environment import Environment, make
+    from deskgym.env.environment import Environment
+    from deskgym.env.making import make
+    from deskgym.env.pool import Pool
+    from deskgym.env.snapshots import Diverged, Snapshot
     from deskgym.osworld.plugins import register_getter, register_metric, register_step
+    from deskgym.training.asynchronous import AsyncEnvironment
+    from deskgym.training.curriculum import Curriculum
+    from deskgym.training.vector import VectorEnvironment, make_vec
 
 __all__ = [
     "Action",
     "Alternative",
     "Ask",
+    "AsyncEnvironment",
     "BadResult",
     "BaseAgent",
     "Breakpoint",
@@ -58,10 +68,13 @@ __all__ = [
     "Checkpoint",
     "Click",
     "Code",
+    "Curriculum",
+    "DBus",
     "DeskgymError",
     "Desktop",
     "DesktopLost",
     "DesktopSpec",
+    "Diverged",
     "Done",
     "Drag",
     "Element",
@@ -71,6 +84,7 @@ __all__ = [
     "Fact",
     "Fail",
     "Finding",
+    "Frame",
     "Grade",
     "GuestError",
     "HarnessError",
@@ -83,6 +97,7 @@ __all__ = [
     "Move",
     "NearMiss",
     "Observation",
+    "Pool",
     "Preference",
     "Press",
     "Probe",
@@ -90,14 +105,20 @@ __all__ = [
     "Scenario",
     "Scroll",
     "Selector",
+    "Shell",
+    "Snapshot",
+    "SystemEvent",
     "Task",
     "Type",
     "Unavailable",
+    "Uno",
     "UsageError",
+    "VectorEnvironment",
     "Verdict",
     "Wait",
     "load_tasks",
     "make",
+    "make_vec",
     "register_getter",
     "register_metric",
     "register_step",
@@ -106,7 +127,7 @@ __all__ = [
 # Searched on first use, the cheapest first, so that importing the package costs nothing.
 _HOMES = """
 core.errors core.observation core.actions core.desktop core.grade core.checkpoints core.story core.task core.selection
-agents.base env.environment osworld.plugins
+agents.base training.asynchronous training.curriculum env.environment env.making training.vector osworld.plugins
 """
 
 

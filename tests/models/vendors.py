@@ -23,6 +23,7 @@ class Say:
     calls: list = field(default_factory=list)
     stop: str | None = None
     more: dict = field(default_factory=dict)
+    choice: dict = field(default_factory=dict)
 
 
 @dataclass
@@ -124,8 +125,9 @@ def _chat(request, say, number):
     if say.calls:
         functions = [{"name": name, "arguments": json.dumps(arguments)} for name, arguments in say.calls]
         message["tool_calls"] = [{"id": f"call_{number}", "type": "function", "function": each} for each in functions]
-    choice = {"index": 0, "message": message, "finish_reason": say.stop or "stop"}
-    return {"id": f"chat_{number}", "choices": [choice], "usage": _openai_usage("prompt_tokens", "completion_tokens")}
+    choice = {"index": 0, "message": message, "finish_reason": say.stop or "stop"} | say.choice
+    reply = {"id": f"chat_{number}", "choices": [choice], "usage": _openai_usage("prompt_tokens", "completion_tokens")}
+    return reply | ({"prompt_token_ids": [1, 2]} if request.body.get("return_token_ids") else {})
 
 
 def _gemini(request, say, number):

@@ -21,6 +21,9 @@ class Seen:
     marked: bool = False
     """Marks are numbered anew in each turn, so only the current turn's table is sent."""
     reply: str = ""
+    more: str = ""
+    """Output and system events."""
+    frames: Sequence[Picture] = ()
 
 
 Turn = tuple[Seen, str]
@@ -42,8 +45,16 @@ class Dialogue:
         table = trim_rows(seen.table, self.tree_tokens)
         values = {"screenshot": bool(seen.picture), "marked": seen.marked, "table": table, "error": seen.error}
         reply = seen.reply and self.templates.render("user_reply", reply=seen.reply)
-        parts = opening, reply, self.templates.render(self.template, **values), seen.picture
+        parts = opening, reply, seen.more, *seen.frames, self.templates.render(self.template, **values), seen.picture
         return Message("user", [part for part in parts if part])
+
+    def messages(self, system: str, past: Sequence[Turn], seen: Seen, start: str = "") -> list[Message]:
+        messages = [Message("system", [system])] * bool(system)
+        for earlier, said in past[len(past) - min(self.history, len(past)) :]:
+            shown = replace(earlier, table="" if earlier.marked else earlier.table, frames=())
+            messages += [self._shown(shown, start), Message("assistant", [said or "No valid action"])]
+            start = ""
+        return [*messages, self._shown(seen, start)]
 
     def answer(
         self,
@@ -60,14 +71,8 @@ class Dialogue:
         self.replies = list(dict.fromkeys([*self.replies, seen.reply])) if seen.reply else self.replies
 
         def question() -> list[Message]:
-            kept = past[len(past) - min(self.history, len(past)) :]
-            messages, start = [Message("system", [system])] * bool(system), opening(len(kept))
-            start = "\n\n".join(filter(None, [start, earlier_replies or ""]))
-            for earlier, said in kept:
-                messages.append(self._shown(replace(earlier, table="") if earlier.marked else earlier, start))
-                messages.append(Message("assistant", [said or "No valid action"]))
-                start = ""
-            return [*messages, self._shown(seen, start)]
+            start = opening(min(self.history, len(past)))
+            return self.messages(system, past, seen, "\n\n".join(filter(None, [start, earlier_replies or ""])))
 
         def shrink() -> bool:
             if past and self.history:

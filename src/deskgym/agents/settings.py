@@ -9,6 +9,7 @@ from deskgym.core import registry
 from deskgym.core.errors import UsageError
 from deskgym.core.observation import ObservationType
 from deskgym.core.validation import explain
+from deskgym.env.extras import Allowed, Observed
 from deskgym.models import Effort
 from deskgym.models.messages import Sampling
 
@@ -20,10 +21,14 @@ class AgentSettings(BaseModel):
 
     agent: str
     observation: ObservationType = "screenshot"
+    observe: tuple[Observed, ...] = ()
+    allow: tuple[Allowed, ...] = ()
+    input_only: bool = False
     model: str | None = None
     temperature: float | None = Field(default=None, ge=0, le=2)
     effort: Effort | None = None
     max_tokens: int | None = Field(default=None, ge=1)
+    logprobs: bool | None = None
     options: dict[str, JsonValue] = {}
     """Those of `--set`. In a manifest, a built-in agent's defaults are filled in."""
     sources: dict[str, str] = {}
@@ -39,11 +44,11 @@ class AgentSettings(BaseModel):
 
     @property
     def sampling(self) -> Sampling:
-        return Sampling(self.temperature, self.effort, self.max_tokens)
+        return Sampling(self.temperature, self.effort, self.max_tokens, logprobs=bool(self.logprobs))
 
     def about_the_model(self) -> dict[str, object]:
         """Those of the model's settings that were given."""
-        return self.model_dump(include={"model", "temperature", "effort", "max_tokens"}, exclude_none=True)
+        return self.model_dump(include={"model", "temperature", "effort", "max_tokens", "logprobs"}, exclude_none=True)
 
 
 def agent_name(agent: str | None, model: str | None) -> str:

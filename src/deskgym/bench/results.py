@@ -15,7 +15,7 @@ from deskgym.core.desktop import Provider
 from deskgym.core.selection import select
 from deskgym.core.terminal import console
 
-PARTS = ("speed", "reset", "memory", "stale", "endurance", "viewer", "scheduling")
+PARTS = ("speed", "reset", "memory", "stale", "endurance", "viewer", "scheduling", "pool", "rollouts")
 
 
 def measure(provider: Provider, parts: Collection[str], *, repeats: int, seeds: int) -> dict[str, Any]:
@@ -50,6 +50,16 @@ def measure(provider: Provider, parts: Collection[str], *, repeats: int, seeds: 
         if "scheduling" in parts:
             status.update("Scheduling episodes on Ray")
             found["scheduling"] = scheduling.scheduling(1000 * repeats)
+        if "pool" in parts:
+            from deskgym.bench.rollouts import resets
+
+            status.update("Timing resets with the warm pool")
+            found["pool"] = resets(provider, max(1, repeats // 4))
+        if "rollouts" in parts:
+            from deskgym.bench.rollouts import rate
+
+            status.update("Collecting groups of rollouts")
+            found["rollouts"] = rate(provider, min(repeats, 8), min(repeats, 8))
     return found
 
 
@@ -86,6 +96,19 @@ def show(found: dict[str, Any]) -> None:
         verdict = "" if scheduled["ratio"] <= scheduled["target"] else " MISSED"
         out.print(
             f"On Ray, the driver plays {' and '.join(runs)}: {scheduled['ratio']:.1f} times{verdict}.", soft_wrap=True
+        )
+    if pool := found.get("pool"):
+        out.print(
+            f"Through the server, a reset takes {pool['cold_seconds']:.1f} s cold, {pool['drained_seconds']:.1f} s "
+            f"with the pool drained and {pool['full_seconds'] * 1000:.0f} ms with it full: "
+            f"{pool['ratio']:.0f} times as fast{'' if pool['ratio'] >= pool['target'] else ' MISSED'}.",
+            soft_wrap=True,
+        )
+    if it := found.get("rollouts"):
+        out.print(
+            f"{it['groups']} groups of {it['size']} rollouts of {it['turns']} turns take {it['seconds']:.0f} s: "
+            f"{it['per_minute']:.1f} a minute, with the processors {it['busy']:.0%} busy.",
+            soft_wrap=True,
         )
     if frames := found.get("frames"):
         stale, count = frames["stale"], frames["count"]

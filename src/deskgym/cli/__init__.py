@@ -11,7 +11,9 @@ from deskgym.cli import (
     clean,
     doctor,
     export,
+    generate,
     image,
+    mcp,
     new,
     osworld,
     play,
@@ -19,6 +21,7 @@ from deskgym.cli import (
     regrade,
     report,
     run,
+    serve,
     skills,
     tasks,
     verify,
@@ -30,6 +33,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for command in (
     *(run.run, report.report, view.view, play.play, export.export, regrade.regrade),
     *(tasks.tasks, verify.verify, new.new, prompts.prompts, skills.skills),
+    *(generate.generate, serve.serve, mcp.mcp),
     *(doctor.doctor, clean.clean, bench.bench),
 ):
     app.command()(command)

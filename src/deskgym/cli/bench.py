@@ -10,7 +10,9 @@ from deskgym.core.errors import UsageError, nearest
 def bench(
     parts: Annotated[
         list[str] | None,
-        typer.Argument(help="speed, reset, memory, stale, endurance, viewer or scheduling.", show_default="all"),
+        typer.Argument(
+            help="speed, reset, memory, stale, endurance, viewer, scheduling, pool or rollouts.", show_default="all"
+        ),
     ] = None,
     repeats: Annotated[
         int, typer.Option(min=1, max=200, help="Calls timed for each median. The long episode has 50 steps for each.")
@@ -19,7 +21,7 @@ def bench(
     provider: options.Provider = options.DEFAULT_PROVIDER,
     as_json: options.Json = False,
 ) -> None:
-    """Measure deskgym beside OSWorld's method on one desktop. All parts take about half an hour."""
+    """Measure deskgym beside OSWorld's method on one desktop. All parts take about 40 minutes."""
     from deskgym.bench import results
     from deskgym.providers import load_provider
 

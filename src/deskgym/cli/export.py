@@ -1,19 +1,50 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import typer
 
+from deskgym.core.errors import UsageError
+
+
+def _for_data(text: str, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel="Data sets", **more)
+
 
 def export(
-    folder: Annotated[str, typer.Argument(help="A run folder, or OSWorld's result tree.")],
-    out: Annotated[Path, typer.Option(help="A file that ends in .mp4 or .gif.")],
-    task: Annotated[str | None, typer.Option(help="The task's id, if the run has several.")] = None,
-    seed: Annotated[int | None, typer.Option(help="The seed, if the run has several.")] = None,
+    folders: Annotated[list[str], typer.Argument(help="Run folders, or OSWorld's result trees.")],
+    out: Annotated[Path, typer.Option(help="A new folder, or a file that ends in .parquet, .jsonl, .mp4 or .gif.")],
+    task: Annotated[str | None, typer.Option(help="Only this task. For a data set it may be a glob.")] = None,
+    seed: Annotated[int | None, typer.Option(help="Only this seed.")] = None,
+    kind: Annotated[
+        Literal["parquet", "chat", "grounding"] | None,
+        _for_data("What to write.", "--format", show_default="parquet; chat for .jsonl"),
+    ] = None,
+    min_score: Annotated[
+        float | None, _for_data("The lowest score.", min=0, max=1, show_default="0; 1 for chat")
+    ] = None,
+    max_score: Annotated[float, _for_data("The highest score.", min=0, max=1)] = 1,
+    test: Annotated[float, _for_data("The share that is held out for testing.")] = 0,
+    validation: Annotated[float, _for_data("The share that is held out for validation.")] = 0,
+    split_by: Annotated[Literal["template", "seed"], _for_data("What the splits do not share.")] = "template",
 ) -> None:
-    """Write a stored episode as a video, with its actions drawn."""
+    """Write stored episodes as a data set, or one of them as a video."""
     from deskgym.reports import files, video
     from deskgym.reports.run import read_runs
+    from deskgym.training.data import episodes, exporting
+    from deskgym.training.data.splits import Splits
 
-    run, key = video.chosen(read_runs([folder]), task, seed)
-    files.save(out, video.video(run, key, out.suffix.lower().removeprefix(".")))
-    print(f"Wrote {out}.")
+    suffix, splits = out.suffix.lower(), Splits(split_by, test, validation)
+    if suffix in (".mp4", ".gif"):
+        if kind:
+            raise UsageError("--format is for data sets, and --out names a video.")
+        run, key = video.chosen(read_runs(folders), task, seed)
+        files.save(out, video.video(run, key, suffix.removeprefix(".")))
+        print(f"Wrote {out}.")
+        return
+    if not kind and suffix[1:2].isalpha() and suffix not in exporting.SUFFIXES:
+        raise UsageError(f"--out is a folder, or ends in .parquet, .jsonl, .mp4 or .gif, not in {suffix}.")
+    kind = kind or ("chat" if suffix == ".jsonl" else "parquet")
+    lowest = int(kind == "chat" and max_score == 1) if min_score is None else min_score
+    if not (chosen := list(episodes.chosen(read_runs(folders), lowest, max_score, task, seed))):
+        raise UsageError(f"No episode{' of those named' * bool(task or seed)} scored from {lowest:g} to {max_score:g}.")
+    print("\n".join(exporting.export(chosen, kind, out, splits)))

@@ -1,6 +1,9 @@
 """Arguments that several commands take."""
 
 import re
+import signal
+import threading
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
@@ -18,7 +21,9 @@ MAX_WORKERS = 20_000
 Selection = Annotated[
     list[str], typer.Argument(help="Suites, task ids, globs, task files, folders or OSWorld index files.")
 ]
-Provider = Annotated[str, typer.Option(help="Where desktops come from: NAME, NAME@IMAGE or module:Class.")]
+Provider = Annotated[
+    str, typer.Option(help="Where desktops come from: NAME, NAME@IMAGE, module:Class or a server's URL.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Assets = Annotated[Path | None, typer.Option(help="A read-only folder laid out as OSWorld's cache.")]
 Network = Annotated[bool, typer.Option("--network", help="Let desktops reach the internet.")]
@@ -29,6 +34,11 @@ MovedTasks = Annotated[list[str] | None, typer.Option(help="A selection, for tas
 Out = Annotated[Path | None, typer.Option(help="The run folder.", show_default="a new one in runs/")]
 Screen = Annotated[str, typer.Option(help="The screen's size.")]
 Record = Annotated[bool, typer.Option("--record", help="Film the screen.")]
+Observe = Annotated[list[str] | None, typer.Option(help="More to see: frames or events. May be repeated.")]
+Allow = Annotated[list[str] | None, typer.Option(help="More to do: shell, dbus or uno. May be repeated.")]
+InputOnly = Annotated[bool, typer.Option("--input-only", help="Refuse all code but plain PyAutoGUI calls.")]
+Memory = Annotated[int, typer.Option(help="Each desktop's memory limit.")]
+Disk = Annotated[int, typer.Option(help="Each desktop's limit on what it writes.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The viewer's port.", show_default="any that is free")]
 Browser = Annotated[bool, typer.Option(help="Open the browser.")]
 
@@ -66,6 +76,13 @@ def chosen(selection: list[str], assets: Path | None, plugins: list[str] | None)
     if refused and not tasks:
         raise typer.Exit(2)
     return tasks, refused
+
+
+def wait_for_the_end() -> None:
+    """Until Ctrl+C, or the signal with which a service is stopped."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        threading.Event().wait()
 
 
 def leave(refused: list[str], failed: bool = False) -> NoReturn:

@@ -23,7 +23,7 @@ def play(
     plugin: options.Plugins = None,
 ) -> None:
     """Do a task yourself, in the browser or at a prompt. It is stored as a run that can be replayed."""
-    from deskgym.env.environment import desktop_spec
+    from deskgym.env.making import desktop_spec
     from deskgym.runs.records import PERSON, Settings
     from deskgym.viewer.playing import MAX_TURNS, play_by_hand
 

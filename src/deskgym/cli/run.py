@@ -4,10 +4,14 @@ from typing import Annotated, Any, Literal
 import typer
 
 from deskgym.cli import options
+from deskgym.core.errors import UsageError
 from deskgym.core.observation import ObservationType, Protocol
 from deskgym.models import Effort
 
-_AGENTS = "prompt, claude, openai, gemini, uitars, qwen, planner; replay, solution, noop, give-up; or module:Class."
+_AGENTS = (
+    "prompt, claude, openai, gemini, uitars, qwen, planner; replay, solution, demonstrator, noop, give-up; "
+    "or module:Class."
+)
 _DISTURB = (
     "update-prompt, permission-dialog, network-drop, slow-loading, clipboard, read-only, crash, moved-file, "
     "moved-window; all, or any one. May be repeated."
@@ -28,6 +32,7 @@ def run(
     temperature: Annotated[float | None, _for_models("From 0 to 2.", show_default="the service's")] = None,
     effort: Annotated[Effort | None, _for_models("How much the model thinks.", show_default="the service's")] = None,
     max_tokens: Annotated[int | None, _for_models("The longest reply, with its reasoning.", min=1)] = None,
+    logprobs: Annotated[bool, _for_models("Ask for log-probabilities and token ids.", "--logprobs")] = False,
     max_cost: Annotated[float | None, _for_models("US dollars for the whole run, which stops there.")] = None,
     price: Annotated[
         str | None, _for_models("US dollars a million tokens, if there is no list price.", metavar="IN,OUT[,CACHED]")
@@ -43,6 +48,10 @@ def run(
         str | None,
         typer.Option(help="Episodes played side by side.", metavar="N|auto", show_default="1; auto with --ray"),
     ] = None,
+    warm: Annotated[
+        int | None,
+        typer.Option(min=0, max=1000, help="Desktops set up ahead.", show_default="one for each worker, in containers"),
+    ] = None,
     cpus: Annotated[
         float | None,
         typer.Option(min=0.01, help="Processors that an episode counts as.", show_default="the provider's"),
@@ -55,6 +64,9 @@ def run(
     observation: Annotated[
         ObservationType | None, typer.Option(help="What the agent sees.", show_default="the agent's")
     ] = None,
+    observe: options.Observe = None,
+    allow: options.Allow = None,
+    input_only: options.InputOnly = False,
     provider: options.Provider = options.DEFAULT_PROVIDER,
     assets: options.Assets = None,
     network: options.Network = False,
@@ -65,8 +77,8 @@ def run(
     judge: options.Judge = None,
     human_steps: options.HumanSteps = None,
     screen: options.Screen = "1920x1080",
-    memory_mib: Annotated[int, typer.Option(help="Each desktop's memory limit.")] = 4096,
-    disk_mib: Annotated[int, typer.Option(help="Each desktop's limit on what it writes.")] = 2048,
+    memory_mib: options.Memory = 4096,
+    disk_mib: options.Disk = 2048,
     strict_settle: Annotated[bool, typer.Option("--strict-settle", help="Wait for late repaints too.")] = False,
     retries: Annotated[int, typer.Option(min=0, help="Further attempts after a harness error.")] = 2,
     record: options.Record = False,
@@ -78,7 +90,8 @@ def run(
     from deskgym.agents import default_observation
     from deskgym.agents.settings import agent_name, parse_options
     from deskgym.env.disturbances.schedule import parse_disturb
-    from deskgym.env.environment import desktop_spec
+    from deskgym.env.extras import Extras
+    from deskgym.env.making import desktop_spec
     from deskgym.models.budget import Limits
     from deskgym.models.failures import OutOfFunds
     from deskgym.reports.document import document
@@ -91,6 +104,8 @@ def run(
     from deskgym.runs.stores import place
 
     agent, count = agent_name(agent, model), options.worker_count(workers or ("auto" if ray else "1"))
+    if ray and warm:
+        raise UsageError("--warm keeps desktops on this machine, and does not go with --ray.")
     limits = Limits.given(concurrency, max_cost, price, model_retries)
     settings = Settings.given(
         agent=agent,
@@ -98,6 +113,8 @@ def run(
         temperature=temperature,
         effort=effort,
         max_tokens=max_tokens,
+        logprobs=logprobs or None,
+        **Extras.given(observe or (), allow or (), input_only).model_dump(),
         options=parse_options(option),
         max_seconds=max_seconds,
         observation=observation or default_observation(agent),
@@ -126,6 +143,7 @@ def run(
                 settings,
                 folder,
                 workers=count,
+                warm=warm,
                 cpus=cpus,
                 retries=retries,
                 limits=limits,

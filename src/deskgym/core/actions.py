@@ -33,6 +33,7 @@ def _whole(value: object) -> object:
 
 
 Key = Annotated[str, AfterValidator(_key)]
+Word = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 Button = Literal["left", "middle", "right"]
 Point = tuple[Annotated[int, BeforeValidator(_whole)], Annotated[int, BeforeValidator(_whole)]]
 Notches = Annotated[int, BeforeValidator(_whole), Field(ge=-1000, le=1000)]
@@ -150,6 +151,32 @@ class Code(_Frozen):
     source: str = Field(max_length=MAX_TEXT)
 
 
+class Shell(_Frozen):
+    """A line for bash, run in the desktop as its user. It must be allowed."""
+
+    type: Literal["shell"] = "shell"
+    command: Word = Field(min_length=1, max_length=MAX_TEXT)
+
+
+class DBus(_Frozen):
+    """A call of a D-Bus method, such as `org.freedesktop.DBus.ListNames`. It must be allowed."""
+
+    type: Literal["dbus"] = "dbus"
+    destination: Word = Field(max_length=255)
+    path: Word = Field(max_length=1000)
+    method: Word = Field(max_length=511)
+    arguments: tuple[Annotated[Word, Field(max_length=MAX_QUESTION)], ...] = Field(default=(), max_length=32)
+    """Each in GVariant's text form."""
+    bus: Literal["session", "system"] = "session"
+
+
+class Uno(_Frozen):
+    """Python source, run in the desktop with LibreOffice's `document`, `desktop` and `office`. It must be allowed."""
+
+    type: Literal["uno"] = "uno"
+    source: Word = Field(max_length=MAX_TEXT)
+
+
 class Wait(_Frozen):
     """Wait for `seconds`; or at most that long for an element, or a part of a window's title, to show."""
 
@@ -183,6 +210,7 @@ class Fail(_Frozen):
 
 
 Input = Click | Move | Drag | MouseDown | MouseUp | Scroll | Type | Press | KeyDown | KeyUp
-Action = Input | Code | Wait | Ask | Done | Fail
+SystemAction = Shell | DBus | Uno
+Action = Input | Code | SystemAction | Wait | Ask | Done | Fail
 ActionLike = Action | str | Mapping[str, Any]
 Turns = Sequence[ActionLike | Sequence[ActionLike]]

@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple, NotRequired, TypedDict
 ObservationType = Literal["screenshot", "a11y_tree", "screenshot_a11y_tree", "som"]
 Protocol = Literal["deskgym", "osworld"]
 """How an episode is paced, and whether the agent is told of its errors."""
+TOP_BAR_ROWS = 32
+"""The bar at the top of the screen, which has the clock."""
 
 
 class Box(NamedTuple):
@@ -57,6 +59,21 @@ class Window:
     """Whether it is a dialog that keeps input from the window behind it."""
 
 
+class Frame(NamedTuple):
+    """The screen as PNG, so many seconds after the last observation."""
+
+    seconds: float
+    screenshot: bytes
+
+
+class SystemEvent(NamedTuple):
+    """Such as `file`, `created` and its path."""
+
+    kind: Literal["file", "window", "request"]
+    action: str
+    subject: str
+
+
 class Observation(TypedDict):
     """The optional keys are present as the observation type asks."""
 
@@ -73,3 +90,8 @@ class Observation(TypedDict):
     """The whole tree."""
     terminal: NotRequired[str]
     """The focused terminal's text, or empty. It comes with the tree."""
+    frames: NotRequired[tuple[Frame, ...]]
+    """How the screen changed since the last observation."""
+    system_events: NotRequired[tuple[SystemEvent, ...]]
+    output: NotRequired[str]
+    """What the last turn's shell, D-Bus and UNO actions printed."""

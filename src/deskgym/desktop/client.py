@@ -4,6 +4,7 @@ import secrets
 import socket
 import threading
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Self
 
 from deskgym.core.actions import Input
@@ -15,6 +16,15 @@ from deskgym.core.streams import Streams
 
 # The daemon bounds each of its own waits. This much later than that, it counts as lost.
 _GRACE_SECONDS = 90
+_LENT_SECONDS = 86_400  # The borrower keeps the real deadlines.
+
+
+class _Passed(dict[str, Callable[..., object]]):
+    def __init__(self, handler: Callable[[str], Callable[..., object]]) -> None:
+        self._handler = handler
+
+    def __missing__(self, name: str) -> Callable[..., object]:
+        return self._handler(name)
 
 
 class DaemonDesktop:
@@ -149,6 +159,13 @@ class DaemonDesktop:
 
     def _accepted(self, name: str, port: int) -> None:
         self._streams.add(name, self._listeners[port]())
+
+    def lend(self, stream: Stream) -> None:
+        """Pass calls on in both directions, until the stream ends. Another `DaemonDesktop` is at its other end."""
+        borrower = Channel(stream)
+        borrower.handlers = _Passed(lambda name: partial(self._call, name, _LENT_SECONDS))
+        self._channel.handlers = _Passed(lambda name: partial(borrower.call, name, None))
+        borrower.serve()
 
     def detach(self) -> None:
         """End the channel, and leave destroying the desktop to the caller."""

@@ -79,6 +79,12 @@ def _apply(function: Callable[..., Any], /, *arguments: Any, **keywords: Any) ->
 
 _place = partial(_apply, _target)
 
+
+def _dbus(destination: Any, path: Any, method: Any, *arguments: Any, bus: Any = "session") -> Action:
+    texts = tuple(str(each).lower() if isinstance(each, bool) else str(each) for each in arguments)
+    return actions.DBus(destination=destination, path=path, method=method, arguments=texts, bus=bus)
+
+
 CALLS: dict[str, Callable[..., Action]] = {
     "click": _click,
     "double_click": partial(_click, count=2),
@@ -93,6 +99,9 @@ CALLS: dict[str, Callable[..., Action]] = {
     "hotkey": lambda *keys: actions.Press(keys=_keys(*keys)),
     "key_down": lambda key: actions.KeyDown(key=key),
     "key_up": lambda key: actions.KeyUp(key=key),
+    "shell": lambda command: actions.Shell(command=command),
+    "dbus": _dbus,
+    "uno": lambda source: actions.Uno(source=source),
     "wait": _wait,
     "ask": lambda question: actions.Ask(question=question),
     "done": lambda answer="": actions.Done(answer=answer),

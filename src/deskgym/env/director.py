@@ -19,7 +19,15 @@ class Director:
         self._questions: list[Question] = []
         self._told: list[Happening] = []
 
-    def answer(self, step: int, question: str) -> Question:
+    @property
+    def reached(self) -> set[str]:
+        return self._progress.reached
+
+    def answer(self, step: int, question: str, answered: Question | None = None) -> Question:
+        """In a replay it has been `answered`, and a model or a person is not asked again."""
+        if answered:
+            self._questions.append(answered)
+            return answered
         question = question.encode(errors="replace").decode()  # It is stored, and may hold a lone surrogate.
         with during("user"):
             reply, topics = self._user(self._scenario, question)

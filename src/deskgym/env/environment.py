@@ -1,19 +1,22 @@
 """One task as a Gymnasium environment."""
 
 import io
+import os
 import time
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
+from copy import copy, deepcopy
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, get_args
 
 import gymnasium
 import numpy as np
 from PIL import Image
-from pydantic import ValidationError
 
-from deskgym.core.actions import Action, Ask, Done, Fail, Input
+from deskgym.core.actions import Action, Ask, Done, Fail, Input, SystemAction
 from deskgym.core.desktop import Desktop, DesktopSpec, Provider
 from deskgym.core.errors import (
     ActionError,
@@ -27,31 +30,34 @@ from deskgym.core.errors import (
     nearest,
 )
 from deskgym.core.grade import Ending, Evidence, Grade
+from deskgym.core.history import Question
 from deskgym.core.observation import Observation, ObservationType, Protocol
 from deskgym.core.registry import DEFAULT_PROVIDER
-from deskgym.core.selection import select
 from deskgym.core.task import Scenario, Task
-from deskgym.core.validation import explain
 from deskgym.desktop import states
 from deskgym.desktop.elements import table
 from deskgym.desktop.marks import draw_marks
-from deskgym.env import acting, spaces
+from deskgym.env import acting, snapshots, spaces, system_actions
 from deskgym.env.director import Director
 from deskgym.env.disturbances.base import Stage
 from deskgym.env.disturbances.schedule import Schedule, parse_disturb
+from deskgym.env.extras import Extras
 from deskgym.env.mistakes import Mistakes
 from deskgym.env.parsing import parse
+from deskgym.env.pool import Pool
+from deskgym.env.rewards import Payer, Reward
+from deskgym.env.snapshots import Diverged, Logged, Snapshot
+from deskgym.env.staging import PAUSES, Recipe, Staged
 from deskgym.env.user import load_user
+from deskgym.env.watching import Watcher
 from deskgym.grading import engine
 from deskgym.live.broadcast import Broadcast
 from deskgym.models import journal
-from deskgym.providers import load_provider, provider_for
+from deskgym.providers import load_provider
 from deskgym.services.hosting import Hosting
 
 Info = dict[str, Any]
-SETUP_SETTLE_SECONDS = 10
-PAUSES = {"deskgym": (0, 0), "osworld": (60, 20)}
-"""Seconds after set-up, and before grading."""
+MAX_FORKS = 1024
 
 
 class Witnessed(list[str]):
@@ -59,7 +65,7 @@ class Witnessed(list[str]):
 
 
 class Environment(gymnasium.Env[Observation, Any]):
-    """Every reset starts a new desktop. A step is one turn, and the reward is the score at the last.
+    """Every reset starts a new desktop. A step is one turn, and an episode's rewards add up to its score.
 
     A fault of the harness raises `HarnessError`; it never becomes a reward.
     """
@@ -78,96 +84,158 @@ class Environment(gymnasium.Env[Observation, Any]):
         protocol: Protocol = "deskgym",
         disturb: str | Iterable[str] = (),
         user: str = "rule",
+        reward: Reward = "sparse",
+        observe: str | Iterable[str] = (),
+        allow: str | Iterable[str] = (),
+        input_only: bool = False,
+        pool: Pool | None = None,
         render_mode: str | None = None,
     ) -> None:
-        if protocol not in PAUSES:
-            raise UsageError(f"Unknown protocol {protocol!r}.{nearest(protocol, PAUSES)}")
-        if observation not in (known := get_args(ObservationType)):
-            raise UsageError(f"Unknown observation type {observation!r}.{nearest(observation, known)}")
+        for what, name, known in (
+            ("protocol", protocol, PAUSES),
+            ("observation type", observation, get_args(ObservationType)),
+            ("reward", reward, get_args(Reward)),
+        ):
+            if name not in known:
+                raise UsageError(f"Unknown {what} {name!r}.{nearest(name, known)}")
         if max_steps is not None and max_steps < 1:
             raise UsageError("max_steps must be at least 1.")
         self.task = task
         self.render_mode = render_mode
-        self._kind = observation
+        self._kind, self._reward, self._pool = observation, reward, pool
         self._provider = load_provider(provider)
         self._spec = desktop or DesktopSpec()
         self._max_steps = max_steps or task.max_steps
         self._strict = strict_settle
         self._protocol = protocol
+        source = provider if isinstance(provider, str) else ""
+        self._recipe = Recipe(task, self._provider, self._spec, strict_settle, protocol, source)
         self._disturb, self._user = parse_disturb(disturb), load_user(user)
-        self._desktop: Desktop | None = None
-        self._hosting, self._open = Hosting(), ExitStack()
-        self._graded: tuple[Evidence, Grade] | None = None
+        self._extras = Extras.given(observe, allow, input_only)
         self._acted: Callable[[], None] = lambda: None
         """Called after each action that was carried out."""
         self._run: str | None = None
         """The folder that the episode is written to."""
+        size = self._spec.width, self._spec.height
+        self.observation_space = spaces.observation_space(observation, size, self._extras)  # type: ignore[assignment]
+        self.action_space = spaces.Actions(size)
+        self._vacate()
+
+    def _vacate(self) -> None:
+        self._staged: Staged | None = None
+        self._open = ExitStack()
+        self._graded: tuple[Evidence, Grade] | None = None
+        self._drawn: int | None = None
+        """The next seed, which the pool is preparing."""
         self._name = ""
         """That of the last desktop."""
-        size = self._spec.width, self._spec.height
-        self.observation_space = spaces.observation_space(observation, size)  # type: ignore[assignment]
-        self.action_space = spaces.Actions(size)
+
+    @property
+    def _current(self) -> Staged:
+        if self._staged is None:
+            raise gymnasium.error.ResetNeeded("There is no desktop: call reset() first.")
+        return self._staged
 
     @property
     def desktop(self) -> Desktop:
         """The running desktop, for looking around. What is done through it counts towards the grade."""
-        if self._desktop is None:
-            raise gymnasium.error.ResetNeeded("There is no desktop: call reset() first.")
-        return self._desktop
+        return self._current.desktop
 
-    def _scenario(self, seed: int) -> Scenario:
-        """Raises `Unavailable` if the task cannot be played here."""
-        if missing := self.task.needs - self._provider.capabilities:
-            raise Unavailable(f"The task needs what the provider lacks: {', '.join(sorted(missing))}.")
-        if "network" in self.task.needs and not self._spec.network:
-            why = f" ({self.task.why['network']})" if "network" in self.task.why else ""
-            raise Unavailable(f"The task needs the network{why}: allow it with --network.")
-        if self._disturb and "linux" not in self._provider.capabilities:
-            raise Unavailable("Disturbances need a Linux desktop.")
-        with during("task"):
-            return self.task.scenario(seed)
+    @property
+    def _hosting(self) -> Hosting:
+        return self._current.hosting
+
+    @property
+    def observation(self) -> Observation:
+        """The last one. A fork has its original's."""
+        self.desktop  # noqa: B018 - raises without one
+        return self._last.copy()
+
+    def prepare(self, *seeds: int) -> None:
+        """Have the pool set up a desktop for each of these seeds, which later resets will name."""
+        if self._pool is None:
+            raise UsageError("Preparing episodes takes a pool: give make() pool=deskgym.Pool(SIZE).")
+        for seed in seeds:
+            self._pool._add(self._recipe, seed)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Observation, Info]:
         """Start an episode. Without a seed, the next is drawn from the environment's generator."""
         super().reset(seed=seed)
-        seed = int(self.np_random.integers(2**31)) if seed is None else seed
-        self.close()
-        self._graded = None
-        self._timings: dict[str, float] = {}
-        info: Info = {"task": self.task.id, "seed": seed, "timings": self._timings}
-        self.scenario: Scenario = self._scenario(seed)
-        self._steps, self._answer = 0, ""
-        self._ending: Ending = "unfinished"
-        with during("start"), self._timed("start"):
-            self._desktop = provider_for(self.task, self._provider).start(self._spec)
-        self._name = getattr(self._desktop, "name", "")
+        drawn, self._drawn = self._drawn, None
+        if seed is not None:
+            if self._pool and drawn is not None:
+                self._pool._forget(self._recipe, drawn)
+            return self._begin(seed)
         try:
-            with during("setup"), self._timed("setup"):
-                self._broadcast = Broadcast(self._desktop, self.task.id, seed, self._run)
-                self._open.callback(self._broadcast.close)
-                self._hosting.start(self.scenario.services, self._desktop)
-                for step in self.scenario.setup:
-                    step(self._desktop)
-                time.sleep(PAUSES[self._protocol][0])
-                self._desktop.settle(limit=SETUP_SETTLE_SECONDS, strict=self._strict)
-                stage = Stage(self._desktop, self._hosting, self.scenario, self._spec.network)
-                schedule = Schedule(self._disturb, stage, f"{self.task.id}:{seed}", self._max_steps)
-                self._director = Director(self.scenario, self._desktop, self._user, schedule)
-                self._mistakes = Mistakes(self._desktop)
-                info["checkpoints"] = self._director.read(0)
-                info["events"] = self._advance()
-                self._last = self._observe("")
+            return self._begin(int(self.np_random.integers(2**31)) if drawn is None else drawn)
+        finally:
+            if self._pool:
+                self._drawn = int(self.np_random.integers(2**31))
+                self.prepare(self._drawn)
+
+    @contextmanager
+    def _entering(self, seed: int) -> Iterator[None]:
+        """Leaves the last episode, and no desktop if the block fails."""
+        self._leave()
+        self._graded, self._seed, self._steps, self._answer = None, seed, 0, ""
+        self._ending: Ending = "unfinished"
+        self._log: list[Logged] = []
+        self._unlogged = ""
+        """What has changed the desktop that a replay would not do again."""
+        self._watcher: Watcher | None = None
+        try:
+            yield
         except BaseException:
-            self.close()
+            self._leave()
             raise
+
+    def _show(self, desktop: Desktop) -> None:
+        self._name = getattr(desktop, "name", "")
+        self._broadcast = Broadcast(desktop, self.task.id, self._seed, self._run)
+        self._open.callback(self._broadcast.close)
+
+    def _watch(self) -> None:
+        if wanted := self._extras.observe:
+            self._watcher = Watcher(self.desktop, self._hosting, frames="frames" in wanted, events="events" in wanted)
+            self._open.callback(self._watcher.close)
+
+    def _begin(self, seed: int) -> tuple[Observation, Info]:
+        info: Info = {"task": self.task.id, "seed": seed}
+        with self._entering(seed):
+            if "linux" not in self._provider.capabilities:
+                if self._disturb:
+                    raise Unavailable("Disturbances need a Linux desktop.")
+                if self._extras.allow or "events" in self._extras.observe:
+                    raise Unavailable("System events and actions need a Linux desktop.")
+            if self._pool:
+                self._staged, info["warm"] = self._pool._take(self._recipe, seed, self._show)
+            else:
+                self._staged = self._recipe.stage(seed, self._show)
+            self.scenario: Scenario = self._staged.scenario
+            info["timings"] = self._timings = self._staged.timings
+            with during("setup"), self._timed("setup"):
+                stage = Stage(self.desktop, self._hosting, self.scenario, self._spec.network)
+                schedule = Schedule(self._disturb, stage, f"{self.task.id}:{seed}", self._max_steps)
+                self._director = Director(self.scenario, self.desktop, self._user, schedule)
+                self._mistakes = Mistakes(self.desktop)
+                info["checkpoints"] = self._director.read(0)
+                dense = self._reward == "checkpoints"
+                self._payer = Payer(self.scenario, self.desktop, self._director.reached) if dense else None
+                info["events"] = self._advance()
+                self._watch()
+                self._outputs: list[str] = []
+                self._last = self._observe("")
         return self._last.copy(), info
+
+    def _require_episode(self) -> None:
+        if self._staged is None or self._ending != "unfinished":
+            raise gymnasium.error.ResetNeeded("No episode is under way: call reset() first.")
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
         """Do one action, or a list of them in order up to the first that fails, and observe."""
-        if self._desktop is None or self._ending != "unfinished":
-            raise gymnasium.error.ResetNeeded("No episode is under way: call reset() first.")
+        self._require_episode()
         self._steps += 1
-        self._timings = {}
+        self._timings, self._outputs, reward = {}, [], 0.0
         info: Info = {"actions": [], "settled": True, "timings": self._timings, "mistakes": [], "events": []}
         journal.current().waited += self._broadcast.wait_while_taken()
         with during("step"):
@@ -176,6 +244,9 @@ class Environment(gymnasium.Env[Observation, Any]):
                 with self._timed("observe"):
                     error = info["error"] if self._protocol == "deskgym" else ""
                     self._last = self._observe(error, info["question"]["reply"] if "question" in info else "")
+                if self._payer and self._ending == "unfinished":
+                    with self._timed("watch"), during("grade"):
+                        reward = self._payer.pay(self._director.reached)
             except SessionWrecked as wreck:
                 info["error"] = str(wreck)
                 self._last = self._last | {"error": str(wreck), "reply": ""}
@@ -184,18 +255,18 @@ class Environment(gymnasium.Env[Observation, Any]):
         terminated = self._ending != "unfinished"
         if truncated := not terminated and self._steps >= self._max_steps:
             self._ending = "out-of-steps"
-        reward = 0.0
         if terminated or truncated:
             with self._timed("grade"):
                 time.sleep(PAUSES[self._protocol][1])
-                reward = self.grade().score
-            info["ending"] = self._ending
+                score = self.grade().score
+            reward += self._payer.settle(score) if self._payer else score
+            info |= {"ending": self._ending, "score": score}
             if self.grade().pending:
                 info["pending"] = True
-            elif info["ending"] == "done" and reward < 1:
+            elif info["ending"] == "done" and score < 1:
                 info["mistakes"].append("false-completion")
         if self._broadcast.was_touched():
-            info["taken_over"] = True
+            info["taken_over"], self._unlogged = True, "a person has used the desktop"
         return self._last.copy(), reward, terminated, truncated, info
 
     def _end(self, ending: Ending) -> None:
@@ -213,13 +284,18 @@ class Environment(gymnasium.Env[Observation, Any]):
                 begun += parse(turn)
                 with self._timed("settle"):
                     info["settled"] = self.desktop.settle(strict=self._strict)
+            elif isinstance(turn, Logged):
+                self._act(list(turn.actions), begun, info, turn.question)
             else:
-                self._act(parse(turn), begun, info)
+                self._extras.permit(actions := parse(turn))
+                self._act(actions, begun, info)
         except ActionError as fault:
             error = fault
         finally:
             info["actions"] = [action.model_dump(mode="json") for action in begun]
         info["error"] = str(error or "")
+        question = self._director.history.questions[-1] if "question" in info else None
+        self._log.append(Logged(tuple(begun), info["error"], question, self._mistakes.before))
         with self._timed("watch"):
             schedule.review(self._steps)
             if not isinstance(turn, Witnessed):  # The screen before it was not seen.
@@ -234,7 +310,7 @@ class Environment(gymnasium.Env[Observation, Any]):
             self.desktop.settle(strict=self._strict)
         return [each.model_dump(include={"name", "kind", "detail"}) for each in fired]
 
-    def _act(self, actions: list[Action], begun: list[Action], info: Info) -> None:
+    def _act(self, actions: list[Action], begun: list[Action], info: Info, answered: Question | None = None) -> None:
         for action in actions:
             if isinstance(action, Input):
                 with self._timed("act"):
@@ -246,13 +322,17 @@ class Environment(gymnasium.Env[Observation, Any]):
                 return
             if isinstance(action, Ask):
                 with self._timed("user"):
-                    info["question"] = self._director.answer(self._steps, action.question).model_dump(mode="json")
+                    question = self._director.answer(self._steps, action.question, answered)
+                info["question"] = question.model_dump(mode="json")
                 if len(begun) < len(actions):
                     raise ActionError("A question ends the turn: the actions after it were not carried out.")
                 return
             try:
                 with self._timed("act"):
-                    acting.perform(action, self.desktop)
+                    if isinstance(action, SystemAction):
+                        system_actions.run(action, self.desktop, self._outputs)
+                    else:
+                        acting.perform(action, self.desktop)
             finally:  # Code that failed may have done something first.
                 with self._timed("settle"):
                     info["settled"] = self.desktop.settle(strict=self._strict)
@@ -268,6 +348,14 @@ class Environment(gymnasium.Env[Observation, Any]):
         if self._kind != "a11y_tree":
             screenshot = self.desktop.screenshot()
             observation["screenshot"] = draw_marks(screenshot, tree) if self._kind == "som" else screenshot
+        if self._watcher:
+            frames, events = self._watcher.take()
+            if "frames" in self._extras.observe:
+                observation["frames"] = frames
+            if "events" in self._extras.observe:
+                observation["system_events"] = events
+        if self._extras.allow:
+            observation["output"] = system_actions.shortened("".join(self._outputs))
         return observation
 
     def _evaluate(self) -> tuple[Evidence, Grade]:
@@ -284,6 +372,8 @@ class Environment(gymnasium.Env[Observation, Any]):
             graded = evidence, engine.judge(self.scenario, evidence)
         if self._ending != "unfinished":
             self._graded = graded
+        elif any(probe.intrusive for probe in self.scenario.probes):
+            self._unlogged = "grade() has run checks that change the desktop"
         return graded
 
     def grade(self) -> Grade:
@@ -296,6 +386,97 @@ class Environment(gymnasium.Env[Observation, Any]):
     def evidence(self) -> Evidence:
         """What the grade is computed from."""
         return self._evaluate()[0]
+
+    def _settings(self, seed: int) -> object:
+        return self._recipe.key(seed), self._kind, self._max_steps, self._disturb, self._extras, self._reward
+
+    def _facts(self) -> dict[str, object]:
+        fired = [(each.name, each.step) for each in self._director.history.events]
+        facts = {"the set of checkpoints": sorted(self._director.reached), "the list of events": fired}
+        return facts | snapshots.verdicts(self.scenario, self.desktop)
+
+    def snapshot(self) -> Snapshot:
+        """This moment of the episode, for `restore` in this or a like environment."""
+        self._require_episode()
+        in_memory = isinstance(self._provider, snapshots.Remembering) and not self.scenario.services
+        if self._unlogged and not in_memory:
+            raise UsageError(f"This episode cannot be replayed: {self._unlogged}.")
+        taken = self.task.id, self._seed, self._steps, self._settings(self._seed), tuple(self._log), self._last
+        with during("snapshot"):
+            if isinstance(self._provider, snapshots.Remembering) and in_memory:
+                memory = self._provider.remember(self.desktop)
+                parts = self._copied((self._director, self._mistakes, self._payer), self._current, self._user)
+                return Snapshot(*taken, b"", {}, (memory, (self._current, self._user, parts, self._unlogged)))
+            self.desktop.settle(strict=True)
+            return Snapshot(*taken, self.desktop.screenshot(cursor=False), self._facts())
+
+    def _copied(self, parts: Any, old: Staged, user: object) -> Any:
+        """What follows an episode on the `old` desktop, made to follow it on this one."""
+        scenario = old.scenario
+        kept = {id(each): each for each in (scenario, *scenario.checks, *scenario.events, *scenario.probes)}
+        return deepcopy(
+            parts, kept | {id(old.desktop): self.desktop, id(old.hosting): self._hosting, id(user): self._user}
+        )
+
+    def restore(self, snapshot: Snapshot, *, tolerance: int = 0) -> tuple[Observation, Info]:
+        """Go on from a snapshot, on a new desktop. A replay raises `Diverged` if it leads anywhere else.
+
+        `tolerance` is the number of pixels that may differ.
+        """
+        if snapshot._settings != self._settings(snapshot.seed):
+            raise UsageError("The snapshot is of another task, or of an environment with other settings.")
+        began = time.perf_counter()
+        with during("restore"):
+            if snapshot._memory:
+                self._resume(snapshot.seed, *snapshot._memory)
+            else:
+                self._replay(snapshot, tolerance)
+        self._steps, self._log, self._last = snapshot.steps, list(snapshot._log), snapshot._observation
+        info = {"task": self.task.id, "seed": snapshot.seed, "steps": snapshot.steps, "method": snapshot.method}
+        return self._last.copy(), info | {"timings": {"restore": time.perf_counter() - began}}
+
+    def _resume(self, seed: int, memory: snapshots.Memory, state: Any) -> None:
+        old, user, parts, unlogged = state
+        desktop = memory.resume()  # First, so that a closed snapshot costs no episode.
+        with self._entering(seed):
+            self._staged, self.scenario, self._unlogged = Staged(old.scenario, desktop), old.scenario, unlogged
+            self._director, self._mistakes, self._payer = self._copied(parts, old, user)
+            self._show(desktop)
+            self._watch()
+
+    def _replay(self, snapshot: Snapshot, tolerance: int) -> None:
+        self._begin(snapshot.seed)
+        try:
+            for turn in snapshot._log:
+                snapshots.catch_up(self.desktop, turn)
+                info = self.step(turn)[4]
+                if "ending" in info or (info["error"] and not turn.error):
+                    raise Diverged(f"The replay of {self.task.id} failed in step {self._steps}: {info['error']}")
+            snapshots.require_screen(snapshot, self.desktop, tolerance)
+            snapshots.require_facts(snapshot, self._facts())
+        except BaseException:
+            self._leave()
+            raise
+
+    def _twin(self) -> "Environment":
+        """A like environment without an episode."""
+        twin = copy(self)
+        twin._vacate()
+        twin.np_random = self.np_random.spawn(1)[0]
+        return twin
+
+    def fork(self, count: int = 1, *, tolerance: int = 0) -> list["Environment"]:
+        """New environments that go on from this moment, each on its own desktop. The caller closes them."""
+        if not (isinstance(count, int) and 1 <= count <= MAX_FORKS):
+            raise UsageError(f"A number of forks is from 1 to {MAX_FORKS}.")
+        twins = [self._twin() for _ in range(count)]
+        with closing(self.snapshot()) as snapshot, ExitStack() as made:
+            for twin in twins:
+                made.callback(twin.close)
+            with ThreadPoolExecutor(os.cpu_count()) as threads:
+                list(threads.map(lambda twin: twin.restore(snapshot, tolerance=tolerance), twins))
+            made.pop_all()
+        return twins
 
     def save_state(self, path: str | Path) -> None:
         """Write what has changed on the desktop's disk to a file, which a task can name as its `initial_state`."""
@@ -320,12 +501,16 @@ class Environment(gymnasium.Env[Observation, Any]):
 
     def close(self) -> None:
         """Destroy the desktop and its services."""
-        desktop, self._desktop = self._desktop, None
-        hosting, self._hosting = self._hosting, Hosting()
-        with closing(hosting):
+        if self._pool and self._drawn is not None:
+            self._pool._forget(self._recipe, self._drawn)
+        self._leave(wait=True)
+
+    def _leave(self, *, wait: bool = False) -> None:
+        staged, self._staged = self._staged, None
+        with ExitStack() as stack:
+            if staged:
+                stack.callback(staged.close if wait or not self._pool else partial(self._pool._retire, staged))
             self._open.close()
-            if desktop:
-                desktop.close()
 
     @contextmanager
     def _timed(self, name: str) -> Iterator[None]:
@@ -334,60 +519,3 @@ class Environment(gymnasium.Env[Observation, Any]):
             yield
         finally:
             self._timings[name] = self._timings.get(name, 0) + time.perf_counter() - start
-
-
-def desktop_spec(screen: tuple[int, int], **limits: Any) -> DesktopSpec:
-    """A `DesktopSpec` from the user's values."""
-    try:
-        return DesktopSpec(width=screen[0], height=screen[1], **limits)
-    except ValidationError as error:
-        raise UsageError(f"Bad desktop settings: {explain(error)}.") from None
-
-
-def make(
-    task: str | Path | Task,
-    *,
-    observation: ObservationType = "screenshot",
-    provider: str | Provider = DEFAULT_PROVIDER,
-    screen: tuple[int, int] = (1920, 1080),
-    max_steps: int | None = None,
-    strict_settle: bool = False,
-    protocol: Protocol = "deskgym",
-    disturb: str | Iterable[str] = (),
-    user: str = "rule",
-    network: bool = False,
-    assets: str | Path | None = None,
-    render_mode: str | None = None,
-    **limits: int,
-) -> Environment:
-    """The environment for a task, a task's id or a task file. No desktop starts before `reset`.
-
-    `limits` are `memory_mib`, `disk_mib` and `processes`.
-    """
-    if not isinstance(task, Task):
-        tasks = select([str(task)], None if assets is None else Path(assets))
-        if len(tasks) != 1:
-            raise UsageError(f"{str(task)!r} names {len(tasks)} tasks, and an environment has one.")
-        task = tasks[0]
-    options: Info = {
-        "observation": observation,
-        "provider": provider,
-        "max_steps": max_steps,
-        "strict_settle": strict_settle,
-        "protocol": protocol,
-        "disturb": parse_disturb(disturb),
-        "user": user,
-        "render_mode": render_mode,
-        "desktop": desktop_spec(screen, network=network, **limits),
-    }
-    environment = Environment(task, **options)
-    # A clock is on the screen, so Gymnasium's checker must not expect the same pixels twice.
-    environment.spec = gymnasium.envs.registration.EnvSpec(
-        "deskgym/Task-v0",
-        f"{__name__}:Environment",
-        nondeterministic=True,
-        order_enforce=False,
-        disable_env_checker=True,
-        kwargs={"task": task, **options},
-    )
-    return environment

@@ -43,18 +43,18 @@ class Mistakes:
         self._turns: deque[int | None] = deque(maxlen=TURNS)
 
     def look(self) -> None:
-        self._before = self._desktop.fingerprint()
+        self.before = self._desktop.fingerprint()
 
     def of(self, actions: Sequence[Action], error: ActionError | None, covered: bool) -> list[Mistake]:
         """`covered`: a dialog of the whole session is open."""
         found: list[Mistake] = []
-        visible = self._before is not None and any(map(should_show, actions))
+        visible = self.before is not None and any(map(should_show, actions))
         if error:
             found.append("no-such-element" if isinstance(error, NoSuchElement) else "invalid-action")
-        elif visible and self._desktop.fingerprint() == self._before:
+        elif visible and self._desktop.fingerprint() == self.before:
             ignored = covered or (_does(actions, Click) and self._beside_dialog())
             found.append("dialog-ignored" if ignored else "typing-no-target" if _does(actions, Type) else "no-effect")
-        self._turns.append(hash((self._before, *actions)) if visible else None)
+        self._turns.append(hash((self.before, *actions)) if visible else None)
         if visible and self._turns.count(self._turns[-1]) >= REPEATS:
             self._turns.clear()
             found.append("loop")

@@ -47,7 +47,7 @@ def _batch(turn: object) -> list[Action]:
 
 
 def _dictionary(action: Mapping[str, Any]) -> Action:
-    if "command" in action:
+    if "command" in action and action.get("type") != "shell":
         return actions.Code(source=action["command"])
     if "action_type" in action:
         return parse_computer_13(action)

@@ -7,7 +7,8 @@ from gymnasium import spaces
 from PIL import Image
 
 from deskgym.core.errors import ActionError
-from deskgym.core.observation import Element, ObservationType
+from deskgym.core.observation import Element, Frame, ObservationType, SystemEvent
+from deskgym.env.extras import Extras
 from deskgym.env.parsing import parse
 
 
@@ -63,6 +64,16 @@ class Elements(_Sized):
         return (Element(0, None, "application", name, "", None, frozenset(), None),)
 
 
+class Tuples(_Sized):
+    """Any number of frames, or of system events."""
+
+    def contains(self, x: Any) -> bool:
+        return isinstance(x, tuple) and all(isinstance(each, Frame | SystemEvent) for each in x)
+
+    def sample(self, mask: Any = None, probability: Any = None) -> tuple[()]:
+        return ()
+
+
 class Actions(_Sized):
     """Whatever parses as a turn. Samples are clicks."""
 
@@ -78,11 +89,13 @@ class Actions(_Sized):
         return f"click({x}, {y})"
 
 
-def observation_space(observation: ObservationType, size: tuple[int, int]) -> spaces.Dict:
+def observation_space(observation: ObservationType, size: tuple[int, int], extras: Extras) -> spaces.Dict:
     """The keys of `Observation` that this type has."""
     parts: dict[str, spaces.Space[Any]] = {key: AnyText(size) for key in ("instruction", "error", "reply")}
     if observation != "a11y_tree":
         parts["screenshot"] = Png(size)
     if observation != "screenshot":
         parts |= {"accessibility_tree": AnyText(size), "elements": Elements(size), "terminal": AnyText(size)}
+    parts |= {{"frames": "frames", "events": "system_events"}[name]: Tuples(size) for name in extras.observe}
+    parts |= {"output": AnyText(size)} if extras.allow else {}
     return spaces.Dict(parts)

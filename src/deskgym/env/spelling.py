@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from deskgym.core.actions import Action, Click, Code, Drag, Move, Point, Press, Scroll, Selector, Wait
+from deskgym.core.actions import Action, Click, Code, DBus, Drag, Move, Point, Press, Scroll, Selector, Wait
 
 _CLICKS = {("left", 2): "double_click", ("right", 1): "right_click"}
 
@@ -32,6 +32,9 @@ def spelled(action: Action) -> str:
                 return _call(name, *where, **how, **({"modifiers": action.modifiers} if action.modifiers else {}))
             first = [given.pop("dy", 0)] if isinstance(action, Scroll) else []
             return _call(action.type, *first, *where, **how, **given)
+        case DBus():
+            bus = {"bus": action.bus} if "bus" in given else {}
+            return _call("dbus", action.destination, action.path, action.method, *action.arguments, **bus)
         case Drag():
             return _call("drag", *(given.pop(end) for end in ("start", "target") if end in given), **given)
         case Press(keys=keys, count=1) if len(keys) > 1:

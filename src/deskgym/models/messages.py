@@ -72,6 +72,8 @@ class Sampling:
     effort: Effort | None = None
     max_tokens: int | None = None
     top_p: float | None = None
+    logprobs: bool = False
+    """Ask for log-probabilities, and a server of the user's own for token ids too."""
 
 
 @dataclass(frozen=True)

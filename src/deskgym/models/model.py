@@ -24,6 +24,8 @@ class Model:
 
     def __init__(self, endpoint: Endpoint, sampling: Sampling) -> None:
         self.endpoint, self.sampling = endpoint, sampling
+        if sampling.logprobs and endpoint.wire != "openai":
+            raise UsageError(f"--logprobs needs a server of chat completions, which {endpoint.service} is not.")
         self._service = connect(endpoint)
         self._service.chat_request([], sampling)  # Settings that the model cannot take are refused now.
         limits = journal.current().budget.limits

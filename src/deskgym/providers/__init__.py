@@ -17,9 +17,13 @@ if TYPE_CHECKING:
 
 
 def load_provider(provider: str | Provider) -> Provider:
-    """The provider `NAME` or `module:Class`, either with `@IMAGE`. A provider itself is returned as it is."""
+    """The provider `NAME` or `module:Class`, either with `@IMAGE`, or a server's URL. A provider stays as it is."""
     if not isinstance(provider, str):
         return provider
+    if provider.strip().lower().startswith(("http://", "https://")):
+        from deskgym.providers.served import ServedProvider
+
+        return ServedProvider(provider.strip())
     name, _, image = provider.strip().partition("@")
     kind = registry.load("provider", name)
     if not image:

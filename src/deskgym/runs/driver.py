@@ -3,7 +3,7 @@
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -14,6 +14,7 @@ from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 from deskgym.agents import checked
 from deskgym.core.task import Task
 from deskgym.core.terminal import console, printable
+from deskgym.env.pool import Pool
 from deskgym.env.user import load_user
 from deskgym.models.budget import Budget, Limits
 from deskgym.models.journal import Journal
@@ -25,6 +26,7 @@ from deskgym.runs.parcels import Belongings
 from deskgym.runs.plan import begun
 from deskgym.runs.records import Result, Settings, Status
 from deskgym.runs.stores import Place
+from deskgym.runs.warming import announced, pool_size
 from deskgym.runs.workers import side_by_side
 
 _INDEX_SECONDS = 30
@@ -80,6 +82,7 @@ def run(
     out: Place,
     *,
     workers: int | None = 1,
+    warm: int | None = None,
     cpus: float | None = None,
     retries: int = 2,
     limits: Limits | None = None,
@@ -89,7 +92,8 @@ def run(
 ) -> Counter[Status]:
     """Play every task on every seed, except those that `out` already has a grade for. Counts them all by status.
 
-    Without a number of `workers`, there are as many as fit, each with `cpus` processors.
+    Without a number of `workers`, there are as many as fit, each with `cpus` processors. Up to `warm` further desktops
+    are set up ahead.
     """
     with Journal(Budget(limits)).opened():
         settings = checked(settings)
@@ -108,23 +112,30 @@ def run(
         wanted = workers or (cluster.fitting() if cluster else sizing.fitting(each))
         stack.enter_context(begun(folder, tasks, seeds, settings, provider))
         index, done = stack.enter_context(_indexed(folder))
+        counts = Counter(done[task.id, seed] for seed in seeds for task in tasks if (task.id, seed) in done)
+        specs: Iterable[EpisodeSpec]
+        specs = (EpisodeSpec(it, seed, settings, record) for seed in seeds for it in tasks if (it.id, seed) not in done)
+        total = len(tasks) * len(seeds)
+        wanted = min(wanted, total - counts.total())
+        threads = sizing.capped(wanted, provider, asked=bool(workers), across_machines=bool(cluster))
         play: Attempt
         if cluster:
             play = cluster.player(folder, provider, limits)
         else:
-            budget = Budget(limits, folder.usage(), partial(folder.write, "usage.json"))
-            play = partial(attempt, provider, folder, budget)
-        counts = Counter(done[task.id, seed] for seed in seeds for task in tasks if (task.id, seed) in done)
-        specs = (EpisodeSpec(it, seed, settings, record) for seed in seeds for it in tasks if (it.id, seed) not in done)
-        total = len(tasks) * len(seeds)
-        wanted = min(wanted, total - counts.total())
+            budget, pool = Budget(limits, folder.usage(), partial(folder.write, "usage.json")), None
+            if total - counts.total() > threads and (size := pool_size(warm, threads, provider, each)):
+                pool = Pool(size)
+                stack.callback(pool._shut)
+                specs = announced(specs, pool, provider, threads)
+            play = partial(attempt, provider, folder, budget, pool=pool)
         columns = *Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn()
         with Progress(*columns, console=console(stderr=True), redirect_stdout=False) as progress:
             bar = progress.add_task("Episodes", total=total, completed=counts.total())
-            threads = sizing.capped(wanted, provider, asked=bool(workers), across_machines=bool(cluster))
             for result in side_by_side(specs, threads, partial(retried, play, folder, retries)):
                 counts[result.status] += 1
                 index.add(result)
                 progress.console.print(_line(result), soft_wrap=True)
                 progress.advance(bar)
+        if not cluster and pool:
+            pool.close()
     return counts

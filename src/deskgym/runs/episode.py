@@ -30,6 +30,7 @@ from deskgym.core.observation import Observation
 from deskgym.core.task import Task
 from deskgym.desktop import recording
 from deskgym.env.environment import Environment
+from deskgym.env.pool import Pool
 from deskgym.grading import engine
 from deskgym.models.budget import Budget
 from deskgym.models.failures import OutOfFunds
@@ -42,6 +43,9 @@ from deskgym.runs.records import Failure, Result, Settings, graded
 LOST = "machine"
 """The phase of an attempt whose spot machine or node was lost. It counts as no retry."""
 MAX_LOST = 10
+_OF_THE_ENVIRONMENT = {
+    "observation", "max_steps", "strict_settle", "protocol", "disturb", "user", "observe", "allow", "input_only",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -97,26 +101,29 @@ def _turns(
             return {"ending": "out-of-time", "reason": f"The limit of {seconds:g} s was reached."}
 
 
-def _played(spec: EpisodeSpec, provider: Provider, recorder: Recorder, person: Person | None) -> dict[str, object]:
+def environment_for(spec: EpisodeSpec, provider: Provider, pool: Pool | None) -> Environment:
+    settings = spec.settings
+    return Environment(
+        spec.task,
+        provider=provider,
+        pool=pool,
+        desktop=settings.desktop,
+        **settings.model_dump(include=_OF_THE_ENVIRONMENT),
+    )
+
+
+def _played(
+    spec: EpisodeSpec, provider: Provider, recorder: Recorder, person: Person | None, pool: Pool | None
+) -> dict[str, object]:
     settings = spec.settings
     recorder.journal.budget.check()
     with during("agent"):
         agent = person or build_agent(settings)
         if isinstance(agent, OwnAgent):
             agent.prepare(Briefing(spec.task.id, spec.seed, (settings.desktop.width, settings.desktop.height)))
-    with Environment(
-        spec.task,
-        observation=settings.observation,
-        provider=provider,
-        desktop=settings.desktop,
-        max_steps=settings.max_steps,
-        strict_settle=settings.strict_settle,
-        protocol=settings.protocol,
-        disturb=settings.disturb,
-        user=settings.user,
-    ) as environment:
+    with environment_for(spec, provider, pool) as environment:
         if isinstance(agent, SolutionAgent):
-            agent.study(environment._scenario(spec.seed))
+            agent.study(environment._recipe.scenario(spec.seed))
         environment._run = recorder.folder.address
         observation, info = environment.reset(seed=spec.seed)
         recorder.step(None, observation, info)
@@ -182,6 +189,7 @@ def attempt(
     failures: list[Failure],
     stop: threading.Event,
     person: Person | None = None,
+    pool: Pool | None = None,
 ) -> Result:
     """The attempt after `failures`. It writes all but the episode's result.
 
@@ -191,7 +199,7 @@ def attempt(
     recorder = Recorder(folder, f"{episode_path(spec.task.id, spec.seed)}/attempt-{number}", budget, stop)
     try:
         with recorder.journal.opened():
-            outcome = _played(spec, provider, recorder, person)
+            outcome = _played(spec, provider, recorder, person, pool)
     except Unavailable as absent:
         outcome = {"status": "skipped", "reason": str(absent)}
     except (UsageError, OutOfFunds) as error:
@@ -204,6 +212,9 @@ def attempt(
         phase, trace = LOST if isinstance(error, Reclaimed) else error.phase or "close", traceback.format_exc()
         failure = Failure(attempt=number, phase=phase, cause=str(error), traceback=trace, usage=recorder.usage)
         outcome, failures = _failed(folder, spec, failure), [*failures, failure]
+    finally:
+        if pool:  # The attempt may have ended before it took its desktop.
+            pool._forget(environment_for(spec, provider, pool)._recipe, spec.seed)
     outcome |= {"steps": max(0, recorder.steps), "actions": recorder.actions, "usage": recorder.usage}
     outcome["seconds"] = seconds = round(time.perf_counter() - began, 2)
     outcome |= {"time": recorder.split(seconds), "mistakes": recorder.mistakes, "taken_over": recorder.taken_over}

@@ -76,7 +76,10 @@ class Recorder:
         if "elements" in observation:
             files["elements"] = f"{stem}.elements.json.gz", _tree(observation["elements"])
             files["accessibility_tree"] = f"{stem}.tree.tsv", observation["accessibility_tree"].encode()
-        for name, data in files.values():
+        frames = {f"{stem}.frame-{n:02d}.png": it for n, it in enumerate(observation.get("frames", ()), start=1)}
+        for name, frame in frames.items():
+            self.journal.know(frame.screenshot, name)
+        for name, data in (*files.values(), *((name, frame.screenshot) for name, frame in frames.items())):
             self.folder.write(f"{self.path}/{name}", data)
         entries = self.journal.close_turn()
         record = Step(
@@ -88,11 +91,16 @@ class Recorder:
             timings={part: round(seconds, 4) for part, seconds in info["timings"].items()},
             files={key: name for key, (name, _) in files.items()},
             terminal=observation.get("terminal"),
+            output=observation.get("output", ""),
+            frames={name: frame.seconds for name, frame in frames.items()},
+            system_events=list(observation.get("system_events", ())),
             calls=entries.calls,
             usage=_if_any(entries.usage),
             notes=_as_json(entries.notes),
             **{
-                key: info[key] for key in ("checkpoints", "events", "question", "mistakes", "taken_over") if key in info
+                key: info[key]
+                for key in ("checkpoints", "events", "question", "mistakes", "warm", "taken_over")
+                if key in info
             },
         )
         self.folder.write(f"{self.path}/{stem}.json", record)

@@ -10,7 +10,7 @@ from deskgym.agents.settings import AgentSettings
 from deskgym.core.desktop import DesktopSpec
 from deskgym.core.grade import Ending, Evidence, Grade, Rating
 from deskgym.core.history import History, Question
-from deskgym.core.observation import Protocol
+from deskgym.core.observation import Protocol, SystemEvent
 from deskgym.core.task import Benchmark
 from deskgym.models.usage import Usage
 
@@ -89,6 +89,10 @@ class Step(_Record):
     files: dict[str, str] = {}
     """The observation's other files, by its keys."""
     terminal: str | None = None
+    output: str = ""
+    frames: dict[str, float] = {}
+    """The files of the frames since the step before, with their times."""
+    system_events: list[SystemEvent] = []
     calls: list[str] = []
     """The files of the turn's model calls."""
     usage: Usage | None = None
@@ -100,6 +104,8 @@ class Step(_Record):
     """Those that fired after it, and before its observation."""
     question: Question | None = None
     mistakes: list[str] = []
+    warm: bool = False
+    """Whether a reset took its desktop from the pool."""
     taken_over: bool = False
     """Whether a person used mouse or keyboard since the step before."""
 

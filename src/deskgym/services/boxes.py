@@ -12,7 +12,7 @@ from deskgym.core.errors import GuestError, HarnessError
 from deskgym.providers import local_provider
 from deskgym.providers.containers import ContainerProvider
 
-_SPEC = DesktopSpec(width=640, height=480, memory_mib=1024, disk_mib=1024, processes=512)
+BOX = DesktopSpec(width=640, height=480, memory_mib=1024, disk_mib=1024, processes=512)
 
 
 @cache
@@ -22,7 +22,7 @@ def _provider() -> ContainerProvider:
 
 def start(beside: Desktop | None = None) -> Desktop:
     """A new box, where the desktop runs if that has our image, and else on this machine. The caller closes it."""
-    box: Desktop = (getattr(beside, "start_box", None) or _provider().start_bare)(_SPEC)
+    box: Desktop = (getattr(beside, "start_box", None) or _provider().start_bare)(BOX)
     return box
 
 

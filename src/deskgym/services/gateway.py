@@ -42,6 +42,7 @@ class Gateway:
         self.sites: dict[str, WSGIApplication] = {}
         self.delay = 0.0
         """Seconds that each request waits."""
+        self.answered: Callable[[str, str, int], None] = lambda method, url, status: None
         self._fault = fault
         self._server = WSGIServer(("", 0), _Handler, bind_and_activate=False)
         self._server.socket.close()  # It is handed its connections.
@@ -89,4 +90,5 @@ class Gateway:
             log.write(traceback.format_exc())
         if response.status_code == 500:
             self._fault(f"The site {host} failed on {request}. {log.getvalue()[-1000:]}".strip())
+        self.answered(environ["REQUEST_METHOD"], get_current_url(environ), response.status_code)
         return response

@@ -16,6 +16,7 @@ from deskgym.env.parsing import ASK, parse
 
 WORDS = ("WAIT", "DONE", "FAIL")
 NO_BLOCK = "It has no fenced block with an action. Write the action itself between two lines of three backticks."
+_SYSTEM_ACTION = re.compile(r"(shell|dbus|uno)\(")
 _LANGUAGE = re.compile(r"(?!WAIT|DONE|FAIL|ASK)(?:[\w+-]+[ \t]*\r?\n|(?:python3?|json)\s+)")
 
 
@@ -82,6 +83,8 @@ def read_actions(text: str, space: str, frame: Frame, tree: Sequence[Element] | 
         with reading(piece):
             if piece in WORDS or piece.startswith(ASK):
                 actions += parse(piece)
+            elif _SYSTEM_ACTION.match(piece):
+                actions += [on_screen(action, frame, tree) for action in element_actions(piece)]
             elif space == "pyautogui":
                 actions += _script(piece, frame, tree)
             else:

@@ -112,10 +112,14 @@ class OpenAI:
             length = present(max_completion_tokens=sampling.max_tokens)
         else:
             length = {"max_tokens": sampling.max_tokens or _MAX_TOKENS}
+        tokens: Json = {"logprobs": True} if sampling.logprobs else {}
+        if tokens and self._endpoint.service == "openai" and self._endpoint.url:
+            tokens["extra_body"] = {"return_token_ids": True}  # In vLLM's words.
         return {
             "model": name,
             "messages": [{"role": message.role, "content": _content(message)} for message in messages],
             **length,
+            **tokens,
             **present(temperature=sampling.temperature, top_p=sampling.top_p, reasoning_effort=sampling.effort),
         }
 

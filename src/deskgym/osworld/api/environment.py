@@ -9,7 +9,8 @@ import gymnasium
 
 from deskgym.core.desktop import PASSWORD
 from deskgym.core.errors import SessionWrecked, during
-from deskgym.env.environment import SETUP_SETTLE_SECONDS, desktop_spec
+from deskgym.env.making import desktop_spec
+from deskgym.env.staging import SETUP_SETTLE_SECONDS
 from deskgym.osworld.api import settings, tasks
 from deskgym.osworld.api.actions import SPACES, special
 from deskgym.osworld.api.links import PORTS, Address, Link, Live, live_port

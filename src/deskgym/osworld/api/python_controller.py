@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
-from deskgym.core.actions import Ask, Code, Done, Fail, Input, Wait
+from deskgym.core.actions import Ask, Code, Done, Fail, Input, SystemAction, Wait
 from deskgym.core.errors import ActionError, GuestError
 from deskgym.core.observation import Element
 from deskgym.env import acting
@@ -101,6 +101,8 @@ class PythonController(Controller):
                     raise ActionError("Only the exact words DONE and FAIL end an episode.")
                 if isinstance(each, Ask):
                     raise ActionError("Nobody answers questions here.")
+                if isinstance(each, SystemAction):
+                    raise ActionError(f"There are no {each.type} actions here.")
                 try:
                     acting.perform(self._ready(each), desktop)
                 finally:  # Code that failed may have done something first.

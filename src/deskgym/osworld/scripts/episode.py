@@ -9,7 +9,7 @@ from typing import Any
 
 from deskgym.agents.own import EndEpisode
 from deskgym.core.errors import ActionError, HarnessError, during
-from deskgym.env.environment import PAUSES
+from deskgym.env.staging import PAUSES
 from deskgym.models import journal
 from deskgym.osworld.agents.predicting import reset_agent
 from deskgym.osworld.parts import Object

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from deskgym.core.errors import UsageError, nearest
 from deskgym.core.selection import select
-from deskgym.env.environment import desktop_spec
+from deskgym.env.making import desktop_spec
 from deskgym.osworld.api.machines import PAIRS
 from deskgym.osworld.api.settings import OUR_IMAGE
 from deskgym.osworld.scripts import flags, plan

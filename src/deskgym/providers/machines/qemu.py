@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import sys
+import weakref
 from contextlib import closing, suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -170,15 +171,18 @@ class QemuProvider(LocalMachines):
         except HarnessError as error:
             raise HarnessError(f"{error} If this keeps happening, delete {snapshot}.") from error
 
-    def fork(self, desktop: Desktop) -> Desktop:
-        """A second desktop with the same memory and disk. Open connections and boxes stay the first one's."""
+    def remember(self, desktop: Desktop) -> "_Memory":
+        """Its memory and disk, which outlast it."""
         if (original := _name(desktop)) not in self._running:
             raise UsageError("Only a running desktop of this provider can be forked.")
-        spec, saved = self._running[original][1], self._save(original)
-        try:
-            copy = self._reached(spec, saved)
-        finally:
-            shutil.rmtree(saved)
+        with self.leasing() as name:
+            self._save(original).rename(self._folder / name)
+        return _Memory(self, name, self._running[original][1])
+
+    def fork(self, desktop: Desktop) -> Desktop:
+        """A second desktop with the same memory and disk. Open connections and boxes stay the first one's."""
+        with closing(self.remember(desktop)) as memory:
+            copy = memory.resume()
         if isinstance(copy, DaemonDesktop) and isinstance(desktop, DaemonDesktop):
             copy.adopt_ports(desktop)
         return copy
@@ -200,6 +204,20 @@ class QemuProvider(LocalMachines):
         snapshots = self._folder.glob("snapshot-*")
         stale = [it for it in snapshots if current or not (it / "base").exists() or (it / "base").resolve() in disks]
         return [*stale, *disks]
+
+
+class _Memory:
+    def __init__(self, provider: QemuProvider, name: str, spec: DesktopSpec) -> None:
+        self._provider, self._name, self._spec = provider, name, spec
+        self._release = weakref.finalize(self, provider.release, name)
+
+    def resume(self) -> Desktop:
+        if not self._release.alive:
+            raise UsageError("The snapshot is closed.")
+        return self._provider._reached(self._spec, self._provider._folder / self._name)
+
+    def close(self) -> None:
+        self._release()
 
 
 def _name(desktop: Desktop) -> str:

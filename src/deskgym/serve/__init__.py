@@ -1,0 +1,1 @@
+"""Desktops for other programs: over HTTP, over MCP, and in Inspect AI."""

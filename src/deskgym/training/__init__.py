@@ -1,0 +1,1 @@
+"""What training takes: vector and asyncio environments, a curriculum, and data sets."""

@@ -1,0 +1,120 @@
+"""Episodes as chats for supervised tuning: an example for each turn, whose last message is what to learn."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache
+
+from deskgym.agents.dialogue import Dialogue, Seen
+from deskgym.agents.prompt.agent import PromptOptions, system_prompt
+from deskgym.agents.templating import Templates
+from deskgym.core.actions import Action, Ask, Click, Code, Done, Fail, Press, Selector, Type, Wait
+from deskgym.core.errors import ActionError
+from deskgym.env.parsing import parse
+from deskgym.env.spelling import spelled
+from deskgym.models.messages import Picture
+from deskgym.training.data.episodes import Episode, Json, Turn, tokens
+
+Keep = Callable[[bytes], str]
+"""Stores a picture, and returns its path."""
+_templates = cache(Templates)
+
+
+def _caption(action: Action) -> str:
+    match action:
+        case Click(target=Selector(name=str(name))):
+            return f"Click {name!r}."
+        case Type(text=text):
+            return f"Type {text[:60]!r}." if len(text) <= 60 else "Type the text."
+        case Press(keys=keys):
+            return f"Press {'+'.join(keys)}."
+        case Wait():
+            return "Wait for the screen."
+        case Done() | Fail():
+            return "The task is done." if isinstance(action, Done) else "The task cannot be done."
+    return ""
+
+
+def _scripted(turn: Turn) -> str:
+    """A script has no thoughts, so this only says in words what it does."""
+    assert turn.done
+    words = [str(each) for each in turn.done.notes.get("recovery", ())]
+    with suppress(ActionError):  # It is stored as it was given.
+        words += map(_caption, parse(turn.done.turn))
+    return " ".join(dict.fromkeys(filter(None, words)))
+
+
+def _block(action: Action, *, code: bool) -> str:
+    if action in (Done(), Fail()) or (code and isinstance(action, Done | Fail | Wait)):
+        return action.type.upper()
+    if isinstance(action, Ask):
+        return f"ASK: {action.question}"
+    # What a script waits for is not on the screen yet, so a model could not name it.
+    return "wait(1)" if isinstance(action, Wait) and (action.element or action.window) else spelled(action)
+
+
+def _said(turn: Turn, calls: list[Json], *, code: bool) -> str:
+    thought = calls[-1].get("reply", "").partition("```")[0].strip() if calls else _scripted(turn)
+    return "\n".join([thought, *(f"```\n{_block(action, code=code)}\n```" for action in turn.actions)]).strip()
+
+
+def _message(role: str, parts: list[str | bytes], images: list[str], keep: Keep) -> Json:
+    images += [keep(part) for part in parts if isinstance(part, bytes)]
+    content = [{"type": "text", "text": it} if isinstance(it, str) else {"type": "image", "text": None} for it in parts]
+    return {"role": role, "content": content, "reasoning_content": "", "weight": 0}
+
+
+def _as_sent(episode: Episode, call: Json) -> list[tuple[str, list[str | bytes]]] | None:
+    """The messages of a plain chat completion, if the call was one."""
+    request, answer = call["request"], (call["response"].get("choices") or [{}])[0].get("message")
+    if not answer or answer.get("tool_calls") or call["purpose"] != "act":
+        return None
+
+    def parts(content: str | list[Json]) -> list[str | bytes]:
+        if isinstance(content, str):
+            return [content]
+        return [it["text"] if "text" in it else episode.read(it["image_url"]["url"]["$image"]) for it in content]
+
+    return [(it["role"], parts(it["content"])) for it in request["messages"]] + [("assistant", [call["reply"]])]
+
+
+def examples(episode: Episode, keep: Keep) -> Iterator[Json]:
+    """A model's own chat is kept as it was sent. Any other player's turns are put in the words of the agent `prompt`.
+
+    A slip, and a turn that failed, appear only as history.
+    """
+    settings, turns, defaults = episode.run.manifest.settings, episode.turns(), PromptOptions()
+    code = any(isinstance(action, Code) for turn in turns for action in turn.actions)
+    screen = settings.desktop.width, settings.desktop.height
+    system = system_prompt(
+        _templates(), settings, "pyautogui" if code else "elements", screen, episode.result.instruction
+    )
+    dialogue = Dialogue(_templates(), "prompt_turn", defaults.history, defaults.tree_tokens, 0)
+    past: list[tuple[Seen, str]] = []
+    for turn in turns[:-1]:
+        step, calls, screenshot = turn.seen, episode.calls(turn), episode.part(turn.seen, "screenshot")
+        seen = Seen(
+            picture=Picture(screenshot) if screenshot else None,
+            table=episode.table(step),
+            error=step.error,
+            marked=settings.observation == "som",
+            reply=step.question.reply if step.question else "",
+            more=_templates().render("prompt_more", output=step.output, events=step.system_events),
+        )
+        said = _said(turn, calls, code=code)
+        sent = _as_sent(episode, calls[-1]) if calls else None
+        speakable = sent or not code or all(isinstance(it, Code | Wait | Ask | Done | Fail) for it in turn.actions)
+        if turn.done and turn.actions and speakable and not turn.done.error and turn.role != "slip":
+            chat = sent or [
+                *(
+                    (it.role, [part if isinstance(part, str) else part.data for part in it.parts])
+                    for it in dialogue.messages(system, past, seen)
+                ),
+                ("assistant", [said]),
+            ]
+            images: list[str] = []
+            messages = [_message(role, parts, images, keep) for role, parts in chat]
+            messages[-1] |= {"reasoning_content": calls[-1].get("reasoning", "") if calls else "", "weight": 1}
+            example = {"step": step.number, "role": turn.role, "player": episode.run.player}
+            given = {key: value for key, value in tokens(calls[-1]).items() if value} if sent else {}
+            yield episode.about | example | {"messages": messages, "images": images} | given
+        past = [*past[-defaults.history :], (seen, said)]

@@ -1,0 +1,127 @@
+"""Data sets, from runs on real desktops; filters and splits, from made runs."""
+
+import json
+import os
+
+import pytest
+from helpers import TASK_FILE, cli, report
+from made_runs import result, write_run
+from vendors import Say
+
+from deskgym.agents.frames import Frame
+from deskgym.agents.prompt.replies import read_actions
+from deskgym.reports.run import read_runs
+from deskgym.training.data import episodes, splits
+
+os.environ["HF_HUB_OFFLINE"] = "1"
+
+
+def loaded(folder, **options):
+    import datasets
+
+    return datasets.load_dataset(str(folder), cache_dir=str(folder.parent / "cache"), **options)
+
+
+def lines(file):
+    return [json.loads(line) for line in file.read_text().splitlines()]
+
+
+@pytest.fixture(scope="module")
+def shown(provider, tmp_path_factory):
+    run = tmp_path_factory.mktemp("run")
+    options = "--agent demonstrator --set slips=1 --disturb update-prompt@1 --observation screenshot_a11y_tree"
+    assert cli("run", "calc/line-totals", *options.split(), "--out", run).returncode == 0
+    assert report(run)["episodes"][0]["score"] == 1
+    return run
+
+
+def test_datasets_loads_a_demonstration_with_its_slip_and_its_recoveries(shown, tmp_path):
+    assert cli("export", shown, "--out", tmp_path / "data").returncode == 0
+    rows = loaded(tmp_path / "data", split="train")
+    assert rows[0]["screenshot"].size == (1920, 1080)
+    assert list(rows["step"]) == list(range(report(shown)["episodes"][0]["steps"] + 1))
+    assert (list(rows["role"]).count("slip"), list(rows["role"]).count("recovery") >= 2) == (1, True)
+    assert (rows[1]["events"], rows[-2]["actions"], rows[-1]["actions"]) == (["update-prompt"], ["done()"], [])
+    assert "exists" in cli("export", shown, "--out", tmp_path / "data").stderr
+
+
+def test_a_chat_teaches_the_recovery_and_not_the_slip_in_words_that_the_prompt_agent_reads(shown, tmp_path):
+    assert cli("export", shown, "--format", "chat", "--out", tmp_path / "chat").returncode == 0
+    examples = lines(tmp_path / "chat/train.jsonl")
+    assert len(examples) == report(shown)["episodes"][0]["steps"] - 1
+    for example in examples:
+        parts = [part for message in example["messages"] for part in message["content"]]
+        assert sum(part["type"] == "image" for part in parts) == len(example["images"])
+        assert all((tmp_path / "chat" / name).is_file() for name in example["images"])
+        assert [message["weight"] for message in example["messages"]] == [0] * (len(example["messages"]) - 1) + [1]
+        assert read_actions(parts[-1]["text"], "elements", Frame(*[(1920, 1080)] * 3), None)
+    assert any("by mistake" in it["messages"][-1]["content"][0]["text"] for it in examples if it["role"] == "recovery")
+    assert len(loaded(tmp_path / "chat", data_files="train.jsonl", split="train")) == len(examples)
+
+
+def test_a_grounding_pair_names_one_place(shown, tmp_path):
+    assert cli("export", shown, "--format", "grounding", "--out", tmp_path / "pairs.jsonl").returncode == 0
+    pairs = lines(tmp_path / "pairs.jsonl")
+    assert len({(it["image"], it["description"]) for it in pairs}) == len(pairs) > 100
+    assert all(0 <= it["box"][0] < it["box"][2] <= 1920 and (tmp_path / it["image"]).is_file() for it in pairs)
+    (left, top, _, bottom) = next(it["box"] for it in pairs if it["description"] == 'the menu "File"')
+    assert left < 150 and top < bottom < 150
+
+
+def test_a_models_chat_is_exported_as_it_was_sent_with_its_tokens(provider, vendors, tmp_path):
+    entries = [{"token": "Done", "logprob": -0.25}, {"token": ".", "logprob": -1.5}]
+    vendors.script.append(Say("Done.\n```DONE```", choice={"token_ids": [7, 8], "logprobs": {"content": entries}}))
+    run = tmp_path / "run"
+    assert cli("run", TASK_FILE, "--model", f"mine@{vendors.url}", "--logprobs", "--out", run).returncode == 0
+    assert (vendors.last.body["logprobs"], vendors.last.body["return_token_ids"]) == (True, True)
+    assert "No episode scored from 1 to 1" in cli("export", run, "--out", tmp_path / "a.jsonl").stderr
+    assert cli("export", run, "--out", tmp_path / "a.jsonl", "--min-score", 0).returncode == 0
+    (example,) = lines(tmp_path / "a.jsonl")
+    system, _, answer = example["messages"]
+    assert system["content"][0]["text"] == vendors.last.body["messages"][0]["content"]
+    assert (answer["content"][0]["text"], answer["reasoning_content"]) == ("Done.\n```DONE```", "Let me think.")
+    assert (example["prompt_token_ids"], example["token_ids"], example["logprobs"]) == ([1, 2], [7, 8], [-0.25, -1.5])
+    assert cli("export", run, "--out", tmp_path / "data").returncode == 0
+    assert loaded(tmp_path / "data", split="train")[0]["calls"][0]["token_ids"] == [7, 8]
+
+
+def test_templates_are_split_whole_and_scores_are_filtered(tmp_path):
+    played = [result(f"calc/t{task}", seed % 2, seed) for task in range(20) for seed in range(3)]
+    write_run(tmp_path / "run", [*played, result("calc/broken", None)], steps=True)
+    arguments = "--test", 0.3, "--validation", 0.2, "--max-score", 0.5, "--out", tmp_path / "data"
+    assert cli("export", tmp_path / "run", *arguments).returncode == 0
+    sides = loaded(tmp_path / "data")
+    tasks = [set(sides[name]["task"]) for name in ("train", "validation", "test")]
+    assert (sum(map(len, tasks)), len(set().union(*tasks))) == (20, 20)
+    assert {score for side in sides.values() for score in side["score"]} == {0}
+
+
+def test_seeds_that_start_alike_do_not_stand_on_two_sides(tmp_path):
+    played = [result("calc/a", 1, seed, instruction=f"Variant {seed % 12}") for seed in range(24)]
+    write_run(tmp_path, played, steps=True)
+    sides, dropped = splits.Splits("seed", test=0.3).divide(
+        list(episodes.chosen(read_runs([tmp_path]) * 2, 0, 1, None, None))
+    )
+    train, test = ({it.result.instruction for it in sides[name]} for name in ("train", "test"))
+    assert train and test and not train & test
+    assert dropped == 48 - len(sides["train"]) - len(sides["test"]) > 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ("--out a.parquet --test 0.1", "--out is a folder"),
+        ("--out a.parquet --format chat", "ends in .jsonl"),
+        ("--out a --test 0.6 --validation 0.4", "leave something"),
+        ("--out a --task other", "No episode of those named"),
+        ("--out a --format grounding", "screenshot_a11y_tree"),
+        ("--out damaged", "step-0002.json is damaged"),
+    ],
+)
+def test_a_wrong_export_says_why_and_leaves_nothing(tmp_path, arguments, said):
+    write_run(tmp_path / "run", [result(score=1)], steps=True)
+    if "damaged" in arguments:
+        next(tmp_path.rglob("step-0002.json")).write_text("{")
+    ended = cli("export", "run", *arguments.split(), cwd=tmp_path)
+    assert (ended.returncode, said in ended.stderr) == (2, True), ended.stderr
+    assert not [file for file in tmp_path.rglob("*") if file.is_file() and "run" not in file.parts]
