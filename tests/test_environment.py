@@ -10,6 +10,7 @@ from helpers import TASK
 from PIL import Image, ImageChops
 
 import deskgym
+import deskgym.envs
 from deskgym.desktop import setup
 
 COMMON, TREE = {"instruction", "error", "reply"}, {"accessibility_tree", "elements", "terminal"}
@@ -19,9 +20,10 @@ def changed(**fields):
     return dataclasses.replace(TASK, build=lambda rng: dataclasses.replace(TASK.build(rng), **fields))
 
 
-def test_it_passes_gymnasiums_own_checker(provider):
-    with deskgym.make(TASK, observation="screenshot_a11y_tree", provider=provider, screen=(800, 600)) as env:
-        check_env(env)
+def test_a_registered_id_passes_gymnasiums_own_checker(provider):
+    (name,) = deskgym.envs.register(TASK)
+    with gymnasium.make(name, observation="screenshot_a11y_tree", provider=provider, screen=(800, 600)) as env:
+        check_env(env.unwrapped)
 
 
 def test_an_episode_goes_on_after_bad_actions_and_is_rewarded_at_its_end(provider):
@@ -61,7 +63,8 @@ def test_the_step_limit_counts_turns_and_truncates(provider):
 def test_osworlds_protocol_has_its_pauses_and_no_error_feedback(provider, monkeypatch):
     slept = []
     clock = SimpleNamespace(sleep=slept.append, perf_counter=time.perf_counter)
-    monkeypatch.setattr("deskgym.env.environment.time", clock)
+    for module in ("staging", "playing"):
+        monkeypatch.setattr(f"deskgym.env.{module}.time", clock)
     with deskgym.make(TASK, provider=provider, protocol="osworld") as env:
         env.reset(seed=0)
         observation, *_, info = env.step("click(5000, 1)")

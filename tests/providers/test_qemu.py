@@ -9,10 +9,11 @@ from contextlib import closing
 from xml.etree import ElementTree
 
 import pytest
-from helpers import cli, report, shell
+from helpers import TASK, cli, report, shell
 from network_world import HOST, LINK_LOCAL, world
 from own_ray import needs_root
 
+import deskgym
 from deskgym.core.desktop import DesktopSpec
 from deskgym.core.errors import DesktopLost, HostError
 from deskgym.providers import load_provider
@@ -59,6 +60,22 @@ def test_a_fork_has_the_same_memory_disk_and_ports_and_then_goes_its_own_way(qem
             with pytest.raises(DesktopLost, match="QEMU ended with status -9"):
                 second.screenshot()
         assert first.screenshot()
+    assert not list(qemu._folder.glob("deskgym-*"))
+
+
+@on_request
+def test_an_episode_goes_on_from_a_snapshot_of_memory(qemu):
+    with deskgym.make(TASK, provider=qemu, reward="checkpoints", allow="shell") as env:
+        word = env.reset(seed=0)[0]["instruction"].split()[-1]
+        chance = env.step("shell('echo $RANDOM$RANDOM | tee chance')")[0]["output"]
+        (fork,) = env.fork()
+        with fork, closing(env.snapshot()) as snapshot:
+            seen, reward, *_ = fork.step(f"shell('cat chance; printf {word} > note.txt')")
+            assert (snapshot.method, seen["output"], reward) == ("memory", chance, 1)
+            assert env.step("DONE")[4]["score"] == 0
+            assert env.restore(snapshot)[1]["steps"] == 1
+            assert env.step("shell('cat chance')")[0]["output"] == chance
+            assert fork.step("DONE")[4]["score"] == 1
     assert not list(qemu._folder.glob("deskgym-*"))
 
 

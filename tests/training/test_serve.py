@@ -5,9 +5,9 @@ import json
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import deskgym_client as thin
 import errand
@@ -16,7 +16,9 @@ import pytest
 from helpers import DESKGYM, TASK, TASK_FILE, alive, cli, descendants, environment, kill_desktop, report
 
 import deskgym
+from deskgym.core.desktop import DesktopSpec
 from deskgym.desktop.waiting import wait_for
+from deskgym.providers import served
 from deskgym.serve.listening import read_tokens
 
 OURS, THEIRS = "a-token-of-one-client", "a-token-of-another-client"
@@ -71,6 +73,8 @@ def test_the_thin_client_has_the_interface_of_the_local_environment(server):
         seen = env.step(deskgym.Shell(command=f"printf {seen['instruction'].split()[-1]} > note.txt"))[0]
         assert seen["system_events"][0].subject == "/home/user/note.txt"
         snapshot = env.snapshot()
+        with pytest.raises(thin.UsageError, match="never room for one and 2 forks"):
+            env.fork(2)
         (fork,) = env.fork()
         with fork:
             assert fork.step(["shell('rm note.txt')", "DONE"])[1:3] == (0, True)
@@ -152,6 +156,19 @@ def test_run_plays_a_task_with_services_on_the_servers_desktops(server, tmp_path
     assert report(tmp_path / "run")["episodes"][0]["score"] == 1
     with pytest.raises(deskgym.HarnessError, match="network = False"):
         deskgym.make(TASK, provider=server.url, network=True).reset()
+
+
+def test_a_borrower_waits_while_the_server_is_full_and_one_that_hangs_up_leaves_nothing(server, monkeypatch):
+    monkeypatch.setenv("DESKGYM_TOKEN", OURS)
+    lender, query = served.ServedProvider(server.url), urlencode({"spec": DesktopSpec().model_dump_json()})
+    with ExitStack() as stack:
+        for held in thin.make_group(TASK.id, 2, server=server):
+            stack.enter_context(held)
+        with monkeypatch.context() as patch, pytest.raises(deskgym.HarnessError, match="2 of the server's 2 desktops"):
+            patch.setattr(served, "_WAIT_SECONDS", 1)
+            lender._connect(query)
+    with lender._connect(query):  # It leaves while its desktop starts.
+        assert server.status()["taken"] == 1
 
 
 def test_play_works_against_the_server(server, tmp_path):

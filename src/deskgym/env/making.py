@@ -14,7 +14,8 @@ from deskgym.core.registry import DEFAULT_PROVIDER
 from deskgym.core.selection import select
 from deskgym.core.task import Task
 from deskgym.core.validation import explain
-from deskgym.env.environment import Environment, Info
+from deskgym.env.environment import Environment
+from deskgym.env.playing import Info
 from deskgym.env.pool import Pool
 from deskgym.env.rewards import Reward
 

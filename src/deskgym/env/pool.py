@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -186,8 +186,10 @@ class Pool:
                 self._retire(staged)
             else:
                 staged.timings = {"start": time.perf_counter() - began}
-                with during("setup"):
+                with during("setup"), ExitStack() as undo:
+                    undo.callback(self._retire, staged)
                     started(staged.desktop)
+                    undo.pop_all()
                 return staged, True
         return self._stage(recipe, seed, started), False
 

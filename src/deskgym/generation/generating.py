@@ -36,7 +36,7 @@ _HINTS = {
     "terminal": "hotkey('ctrl', 'alt', 't') opens it, and its title holds 'user@'.",
 }
 _MAX_KNOWN, _MAX_FAULTS = 50, 6
-_BLOCK = re.compile(r"^```\w*[ \t]*\r?\n(.*)^```", re.DOTALL | re.MULTILINE)
+_BLOCK = re.compile(r"^```\w*[ \t]*\r?\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
 @dataclass(frozen=True)

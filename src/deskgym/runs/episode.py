@@ -31,6 +31,7 @@ from deskgym.core.task import Task
 from deskgym.desktop import recording
 from deskgym.env.environment import Environment
 from deskgym.env.pool import Pool
+from deskgym.env.staging import Recipe
 from deskgym.grading import engine
 from deskgym.models.budget import Budget
 from deskgym.models.failures import OutOfFunds
@@ -57,6 +58,9 @@ class EpisodeSpec:
     settings: Settings
     record: bool = False
     """Whether to film the screen."""
+
+    def recipe(self, provider: Provider) -> Recipe:
+        return Recipe(self.task, provider, self.settings.desktop, self.settings.strict_settle, self.settings.protocol)
 
 
 @contextmanager
@@ -101,17 +105,6 @@ def _turns(
             return {"ending": "out-of-time", "reason": f"The limit of {seconds:g} s was reached."}
 
 
-def environment_for(spec: EpisodeSpec, provider: Provider, pool: Pool | None) -> Environment:
-    settings = spec.settings
-    return Environment(
-        spec.task,
-        provider=provider,
-        pool=pool,
-        desktop=settings.desktop,
-        **settings.model_dump(include=_OF_THE_ENVIRONMENT),
-    )
-
-
 def _played(
     spec: EpisodeSpec, provider: Provider, recorder: Recorder, person: Person | None, pool: Pool | None
 ) -> dict[str, object]:
@@ -121,7 +114,8 @@ def _played(
         agent = person or build_agent(settings)
         if isinstance(agent, OwnAgent):
             agent.prepare(Briefing(spec.task.id, spec.seed, (settings.desktop.width, settings.desktop.height)))
-    with environment_for(spec, provider, pool) as environment:
+    options = settings.model_dump(include=_OF_THE_ENVIRONMENT)
+    with Environment(spec.task, provider=provider, pool=pool, desktop=settings.desktop, **options) as environment:
         if isinstance(agent, SolutionAgent):
             agent.study(environment._recipe.scenario(spec.seed))
         environment._run = recorder.folder.address
@@ -214,7 +208,7 @@ def attempt(
         outcome, failures = _failed(folder, spec, failure), [*failures, failure]
     finally:
         if pool:  # The attempt may have ended before it took its desktop.
-            pool._forget(environment_for(spec, provider, pool)._recipe, spec.seed)
+            pool._forget(spec.recipe(provider), spec.seed)
     outcome |= {"steps": max(0, recorder.steps), "actions": recorder.actions, "usage": recorder.usage}
     outcome["seconds"] = seconds = round(time.perf_counter() - began, 2)
     outcome |= {"time": recorder.split(seconds), "mistakes": recorder.mistakes, "taken_over": recorder.taken_over}

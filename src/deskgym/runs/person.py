@@ -13,7 +13,8 @@ from deskgym.agents.base import BaseAgent
 from deskgym.core.actions import Action, Input, Move, Point, Wait
 from deskgym.core.errors import DeskgymError, DesktopLost, SessionWrecked, UsageError
 from deskgym.core.observation import Observation
-from deskgym.env.environment import Environment, Witnessed
+from deskgym.env.environment import Environment
+from deskgym.env.playing import Witnessed
 from deskgym.env.spelling import spelled
 from deskgym.live.gestures import Gesture
 

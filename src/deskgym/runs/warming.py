@@ -11,7 +11,7 @@ from deskgym.core.desktop import Footprint, Provider
 from deskgym.env.pool import Pool
 from deskgym.providers import sizing
 from deskgym.providers.containers import ContainerProvider
-from deskgym.runs.episode import EpisodeSpec, environment_for
+from deskgym.runs.episode import EpisodeSpec
 
 
 def pool_size(warm: int | None, workers: int, provider: Provider, each: Footprint) -> int:
@@ -32,7 +32,7 @@ def announced(specs: Iterable[EpisodeSpec], pool: Pool, provider: Provider, work
 
     def announce(count: int) -> None:
         for spec in islice(source, count):
-            environment_for(spec, provider, pool).prepare(spec.seed)
+            pool._add(spec.recipe(provider), spec.seed)
             waiting.append(spec)
 
     announce(pool.size)

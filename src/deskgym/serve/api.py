@@ -164,6 +164,8 @@ def fork(environment: str, body: wire.Fork, client: Sender) -> Response:
     """New environments that go on from this moment."""
     with client.using(environment) as (_, held), ExitStack() as undo, ExitStack() as holding:
         held._require_episode()
+        if body.count >= (most := client.seats.capacity):
+            raise Refusal(f"The server has {most} desktops in all, and never room for one and {body.count} forks.")
         for seat in (seats := client.seats.take(client.owner, body.count)):
             undo.callback(client.seats.release, seat)
             holding.enter_context(client.seats.holding(client.owner, seat.id))

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 if TYPE_CHECKING:
     from deskgym.core.grade import Grade
     from deskgym.core.observation import Observation
-    from deskgym.env.environment import Environment, Info
+    from deskgym.env.environment import Environment
+    from deskgym.env.playing import Info
     from deskgym.env.snapshots import Snapshot
 
 T = TypeVar("T")

@@ -19,8 +19,9 @@ from deskgym.core.errors import HarnessError, HostError, UsageError
 from deskgym.core.observation import Observation
 from deskgym.core.registry import DEFAULT_PROVIDER
 from deskgym.core.task import Task
-from deskgym.env.environment import Environment, Info
+from deskgym.env.environment import Environment
 from deskgym.env.making import make
+from deskgym.env.playing import Info
 from deskgym.env.pool import Pool
 from deskgym.providers import load_provider
 from deskgym.training.curriculum import Curriculum, Tasks, tasks_of

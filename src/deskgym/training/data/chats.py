@@ -12,7 +12,7 @@ from deskgym.core.errors import ActionError
 from deskgym.env.parsing import parse
 from deskgym.env.spelling import spelled
 from deskgym.models.messages import Picture
-from deskgym.training.data.episodes import Episode, Json, Turn, tokens
+from deskgym.training.data.episodes import Call, Episode, Json, Turn
 
 Keep = Callable[[bytes], str]
 """Stores a picture, and returns its path."""
@@ -52,8 +52,8 @@ def _block(action: Action, *, code: bool) -> str:
     return "wait(1)" if isinstance(action, Wait) and (action.element or action.window) else spelled(action)
 
 
-def _said(turn: Turn, calls: list[Json], *, code: bool) -> str:
-    thought = calls[-1].get("reply", "").partition("```")[0].strip() if calls else _scripted(turn)
+def _said(turn: Turn, call: Call | None, *, code: bool) -> str:
+    thought = (call.reply or "").partition("```")[0].strip() if call else _scripted(turn)
     return "\n".join([thought, *(f"```\n{_block(action, code=code)}\n```" for action in turn.actions)]).strip()
 
 
@@ -63,10 +63,9 @@ def _message(role: str, parts: list[str | bytes], images: list[str], keep: Keep)
     return {"role": role, "content": content, "reasoning_content": "", "weight": 0}
 
 
-def _as_sent(episode: Episode, call: Json) -> list[tuple[str, list[str | bytes]]] | None:
+def _as_sent(episode: Episode, call: Call) -> list[tuple[str, list[str | bytes]]] | None:
     """The messages of a plain chat completion, if the call was one."""
-    request, answer = call["request"], (call["response"].get("choices") or [{}])[0].get("message")
-    if not answer or answer.get("tool_calls") or call["purpose"] != "act":
+    if not (answer := call.choice.get("message")) or answer.get("tool_calls"):
         return None
 
     def parts(content: str | list[Json]) -> list[str | bytes]:
@@ -74,7 +73,8 @@ def _as_sent(episode: Episode, call: Json) -> list[tuple[str, list[str | bytes]]
             return [content]
         return [it["text"] if "text" in it else episode.read(it["image_url"]["url"]["$image"]) for it in content]
 
-    return [(it["role"], parts(it["content"])) for it in request["messages"]] + [("assistant", [call["reply"]])]
+    asked = [(it["role"], parts(it["content"])) for it in call.request["messages"]]
+    return [*asked, ("assistant", [call.reply or ""])]
 
 
 def examples(episode: Episode, keep: Keep) -> Iterator[Json]:
@@ -91,7 +91,8 @@ def examples(episode: Episode, keep: Keep) -> Iterator[Json]:
     dialogue = Dialogue(_templates(), "prompt_turn", defaults.history, defaults.tree_tokens, 0)
     past: list[tuple[Seen, str]] = []
     for turn in turns[:-1]:
-        step, calls, screenshot = turn.seen, episode.calls(turn), episode.part(turn.seen, "screenshot")
+        step, screenshot = turn.seen, episode.part(turn.seen, "screenshot")
+        call = next((it for it in reversed(episode.calls(turn)) if it.purpose == "act"), None)
         seen = Seen(
             picture=Picture(screenshot) if screenshot else None,
             table=episode.table(step),
@@ -100,8 +101,8 @@ def examples(episode: Episode, keep: Keep) -> Iterator[Json]:
             reply=step.question.reply if step.question else "",
             more=_templates().render("prompt_more", output=step.output, events=step.system_events),
         )
-        said = _said(turn, calls, code=code)
-        sent = _as_sent(episode, calls[-1]) if calls else None
+        said = _said(turn, call, code=code)
+        sent = _as_sent(episode, call) if call else None
         speakable = sent or not code or all(isinstance(it, Code | Wait | Ask | Done | Fail) for it in turn.actions)
         if turn.done and turn.actions and speakable and not turn.done.error and turn.role != "slip":
             chat = sent or [
@@ -113,8 +114,8 @@ def examples(episode: Episode, keep: Keep) -> Iterator[Json]:
             ]
             images: list[str] = []
             messages = [_message(role, parts, images, keep) for role, parts in chat]
-            messages[-1] |= {"reasoning_content": calls[-1].get("reasoning", "") if calls else "", "weight": 1}
+            messages[-1] |= {"reasoning_content": call.reasoning if call else "", "weight": 1}
             example = {"step": step.number, "role": turn.role, "player": episode.run.player}
-            given = {key: value for key, value in tokens(calls[-1]).items() if value} if sent else {}
+            given = {key: value for key, value in call.tokens.items() if value} if call and sent else {}
             yield episode.about | example | {"messages": messages, "images": images} | given
         past = [*past[-defaults.history :], (seen, said)]

@@ -12,7 +12,7 @@ from functools import cached_property
 from itertools import zip_longest
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from deskgym.core.actions import Action
 from deskgym.core.errors import ActionError, UsageError
@@ -26,6 +26,32 @@ from deskgym.runs.stored import Damaged
 Json = dict[str, Any]
 _MAX_TREE_BYTES = 256 << 20
 _TREE = TypeAdapter(tuple[Element, ...])
+
+
+class Call(BaseModel):
+    """The record of a model's call."""
+
+    purpose: str
+    request: Json
+    response: Json = {}
+    reasoning: str = ""
+    reply: str | None = None
+
+    @property
+    def choice(self) -> Json:
+        """That of a chat completion. Empty for any other service."""
+        return dict((self.response.get("choices") or [{}])[0])
+
+    @property
+    def tokens(self) -> Json:
+        """As far as the server gave them: OpenAI's log-probabilities, and token ids where vLLM puts them."""
+        entries = (self.choice.get("logprobs") or {}).get("content")
+        return {
+            "prompt_token_ids": self.response.get("prompt_token_ids"),
+            "token_ids": self.choice.get("token_ids"),
+            "tokens": entries and [entry["token"] for entry in entries],
+            "logprobs": entries and [entry["logprob"] for entry in entries],
+        }
 
 
 @dataclass(frozen=True)
@@ -89,15 +115,15 @@ class Episode:
         except (OSError, EOFError, zlib.error, ValidationError):
             raise UsageError(f"{self.run.path / self.place / step.files['elements']} is damaged.") from None
 
-    def calls(self, turn: Turn) -> list[Json]:
+    def calls(self, turn: Turn) -> list[Call]:
         """Those that were answered."""
         calls = []
         for name in turn.done.calls if turn.done else ():
             try:
-                calls.append(dict(json.loads(self.read(name))))
-            except (ValueError, TypeError, RecursionError):
+                calls.append(Call.model_validate(json.loads(self.read(name))))
+            except (ValueError, RecursionError):
                 raise UsageError(f"{self.run.path / self.place / name} is damaged.") from None
-        return [call for call in calls if "response" in call]
+        return [call for call in calls if call.reply is not None]
 
 
 def chosen(runs: Sequence[Run], lowest: float, highest: float, task: str | None, seed: int | None) -> Iterator[Episode]:
@@ -107,15 +133,3 @@ def chosen(runs: Sequence[Run], lowest: float, highest: float, task: str | None,
             named = fnmatchcase(result.task, task or "*") and seed in (None, result.seed)
             if named and result.score is not None and lowest <= result.score <= highest:
                 yield Episode(number, run, result)
-
-
-def tokens(call: Json) -> Json:
-    """As far as the server gave them: OpenAI's log-probabilities, and token ids where vLLM puts them."""
-    choice = (call["response"].get("choices") or [{}])[0]
-    entries = (choice.get("logprobs") or {}).get("content")
-    return {
-        "prompt_token_ids": call["response"].get("prompt_token_ids"),
-        "token_ids": choice.get("token_ids"),
-        "tokens": entries and [entry["token"] for entry in entries],
-        "logprobs": entries and [entry["logprob"] for entry in entries],
-    }

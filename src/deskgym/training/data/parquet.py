@@ -7,7 +7,7 @@ from pathlib import Path
 
 from deskgym.core.optional import needing
 from deskgym.env.spelling import spelled
-from deskgym.training.data.episodes import Episode, Json, tokens
+from deskgym.training.data.episodes import Episode, Json
 
 with needing("Parquet", "'deskgym[parquet]'"):
     import pyarrow as pa
@@ -66,7 +66,7 @@ def _rows(episode: Episode) -> Iterator[Json]:
             "reached": done.checkpoints.get("reached", []) if done else [],
             "lost": done.checkpoints.get("lost", []) if done else [],
             "mistakes": done.mistakes if done else [],
-            "calls": [{key: it.get(key) for key in _CALL} | tokens(it) for it in episode.calls(turn)],
+            "calls": [it.model_dump(include=set(_CALL)) | it.tokens for it in episode.calls(turn)],
         }
 
 
