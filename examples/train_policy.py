@@ -126,6 +126,7 @@ async def success(policy: Policy, task: str, episodes: int, max_steps: int) -> i
 
 
 def main() -> None:
+    datasets.config.HF_HUB_OFFLINE = True  # The data set is a folder here.
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--task", default="calc/line-totals")
     parser.add_argument("--demonstrations", type=int, default=8)

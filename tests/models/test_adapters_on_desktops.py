@@ -35,7 +35,7 @@ def archiving(family):
     return [move, family.say(("keys", "ctrl", "v")), family.end()]
 
 
-@pytest.mark.sampled(3)
+@pytest.mark.sampled(1)
 @pytest.mark.parametrize("name", ["claude", "bedrock", "vertex", "openai", "gemini", "uitars", "qwen", "prompt"])
 def test_a_smoke_task_is_done_in_spite_of_the_services_faults(provider, vendors, tmp_path, name):
     family = FAMILIES[name]

@@ -42,6 +42,7 @@ if __name__ == "__main__":
     _import_all()
     for name in [name for name in sys.modules if name.startswith("deskgym")]:
         del sys.modules[name]
+    import_module("gymnasium").registry.clear()
     sys.platform = "darwin"
     sys.modules |= dict.fromkeys(("fcntl", "grp", "pwd", "resource", "termios"))
     for module, names in LACKING.items():

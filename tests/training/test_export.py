@@ -1,7 +1,7 @@
 """Data sets, from runs on real desktops; filters and splits, from made runs."""
 
 import json
-import os
+from unittest.mock import patch
 
 import pytest
 from helpers import TASK_FILE, cli, report
@@ -13,13 +13,12 @@ from deskgym.agents.prompt.replies import read_actions
 from deskgym.reports.run import read_runs
 from deskgym.training.data import episodes, splits
 
-os.environ["HF_HUB_OFFLINE"] = "1"
-
 
 def loaded(folder, **options):
     import datasets
 
-    return datasets.load_dataset(str(folder), cache_dir=str(folder.parent / "cache"), **options)
+    with patch.object(datasets.config, "HF_HUB_OFFLINE", True):
+        return datasets.load_dataset(str(folder), cache_dir=str(folder.parent / "cache"), **options)
 
 
 def lines(file):

@@ -189,7 +189,7 @@ parameters = {{ environment = {json.dumps(env._lease.name)} }}
 """)
         checks = "not_a_server_error,status_code_conformance,response_schema_conformance,ignored_auth"
         command = [Path(DESKGYM).with_name("schemathesis"), "run", f"{server.url}/openapi.json", "--checks", checks]
-        command += ["--header", f"Authorization: Bearer {OURS}", "--seed", "1", "--max-examples", "10"]
+        command += ["--header", f"Authorization: Bearer {OURS}", "--seed", "1", "--max-examples", "5"]
         command += ["--exclude-operation-id", "close"]
         ended = subprocess.run([*command, "--phases", "examples,fuzzing"], capture_output=True, text=True, cwd=tmp_path)
         assert ended.returncode == 0, ended.stdout

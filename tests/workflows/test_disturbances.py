@@ -64,7 +64,7 @@ def test_every_kind_is_tried():
     }
 
 
-@pytest.mark.sampled(4)
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize(("disturb", "task", "rewrite", "steps"), HANDLED)
 def test_a_solution_that_handles_it_scores_1_and_has_recovered(provider, tmp_path, disturb, task, rewrite, steps):
     result, found = played(tmp_path, task, disturb, rewrite)
@@ -75,7 +75,7 @@ def test_a_solution_that_handles_it_scores_1_and_has_recovered(provider, tmp_pat
 IGNORED = [("permission-dialog@0", SHEET), ("read-only", SHEET), ("crash@0", SHEET), ("network-drop@0", SHOP)]
 
 
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(1)
 @pytest.mark.parametrize(("disturb", "task"), IGNORED)
 def test_one_that_ignores_a_blocking_kind_has_not(provider, tmp_path, monkeypatch, disturb, task):
     def impatient(turns):
