@@ -194,13 +194,14 @@ class Playing(gymnasium.Env[Observation, Any]):
 
     def _begin(self, seed: int) -> tuple[Observation, Info]:
         info: Info = {"task": self.task.id, "seed": seed}
-        with self._entering(seed):
+        with self._entering(seed), ExitStack() as afterwards:
             if "linux" not in self._provider.capabilities:
                 if self._disturb:
                     raise Unavailable("Disturbances need a Linux desktop.")
                 if self._extras.allow or "events" in self._extras.observe:
                     raise Unavailable("System events and actions need a Linux desktop.")
             if self._pool:
+                afterwards.callback(self._pool._refill)
                 self._staged, info["warm"] = self._pool._take(self._recipe, seed, self._show)
             else:
                 self._staged = self._recipe.stage(seed, self._show)

@@ -172,11 +172,12 @@ class Pool:
                 self._drop(wish)
 
     def _take(self, recipe: Recipe, seed: int, started: Callable[[Desktop], None]) -> tuple[Staged, bool]:
-        """A desktop, and whether it is from the pool. A set-up that failed there raises here."""
+        """A desktop, and whether it is from the pool. A set-up that failed there raises here. Then `_refill`."""
         with self._changed:
             if wish := self._find(recipe, seed):
                 self._wishes.remove(wish)
-                self._fill()
+                if wish.ready_since is None:
+                    self._fill()
         if wish and wish.begun:
             began, staged = time.perf_counter(), wish.staged.result()
             try:
@@ -192,6 +193,11 @@ class Pool:
                     undo.pop_all()
                 return staged, True
         return self._stage(recipe, seed, started), False
+
+    def _refill(self) -> None:
+        """Only once a warm reset is over, which would take twice as long beside a new set-up."""
+        with self._changed:
+            self._fill()
 
     def _retire(self, staged: Staged) -> None:
         """Destroying a desktop takes longer than all the rest of a warm reset."""
