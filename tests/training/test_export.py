@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 import pytest
 from helpers import TASK_FILE, cli, report
-from made_runs import result, write_run
+from made_runs import png, result, write_run
 from vendors import Say
 
 from deskgym.agents.frames import Frame
@@ -124,3 +124,17 @@ def test_a_wrong_export_says_why_and_leaves_nothing(tmp_path, arguments, said):
     ended = cli("export", "run", *arguments.split(), cwd=tmp_path)
     assert (ended.returncode, said in ended.stderr) == (2, True), ended.stderr
     assert not [file for file in tmp_path.rglob("*") if file.is_file() and "run" not in file.parts]
+
+
+def test_a_chat_from_osworlds_results_teaches_no_turn_without_its_task_and_screen(tmp_path):
+    (episode := tmp_path / "pyautogui/screenshot/model/os/task").mkdir(parents=True)
+    steps = [{"action": it, "response": f"So. ```{it}```", "screenshot_file": "1.png"} for it in ("WAIT", "DONE")]
+    (episode / "traj.jsonl").write_text("\n".join(map(json.dumps, steps)))
+    (episode / "result.txt").write_text("1")
+    (episode / "1.png").write_bytes(png(1))
+    command = "export", tmp_path / "pyautogui", "--out", tmp_path / "chat.jsonl"
+    assert "whose instruction was not kept" in cli(*command).stderr
+    (episode / "task_instruction.jsonl").write_text('{"instruction": "Rest"}')
+    assert cli(*command).returncode == 0
+    (example,) = lines(tmp_path / "chat.jsonl")
+    assert example["messages"][-1]["content"][0]["text"] == "So.\n```\nDONE\n```"

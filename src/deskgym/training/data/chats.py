@@ -53,7 +53,9 @@ def _block(action: Action, *, code: bool) -> str:
 
 
 def _said(turn: Turn, call: Call | None, *, code: bool) -> str:
-    thought = (call.reply or "").partition("```")[0].strip() if call else _scripted(turn)
+    assert turn.done
+    reply = call.reply if call else turn.done.notes.get("response", [None])[0]  # As OSWorld's results keep it.
+    thought = reply.partition("```")[0].strip() if isinstance(reply, str) else _scripted(turn)
     return "\n".join([thought, *(f"```\n{_block(action, code=code)}\n```" for action in turn.actions)]).strip()
 
 
@@ -80,7 +82,7 @@ def _as_sent(episode: Episode, call: Call) -> list[tuple[str, list[str | bytes]]
 def examples(episode: Episode, keep: Keep) -> Iterator[Json]:
     """A model's own chat is kept as it was sent. Any other player's turns are put in the words of the agent `prompt`.
 
-    A slip, and a turn that failed, appear only as history.
+    A slip, a turn that failed and one whose screen was not kept appear only as history.
     """
     settings, turns, defaults = episode.run.manifest.settings, episode.turns(), PromptOptions()
     code = any(isinstance(action, Code) for turn in turns for action in turn.actions)
@@ -104,7 +106,8 @@ def examples(episode: Episode, keep: Keep) -> Iterator[Json]:
         said = _said(turn, call, code=code)
         sent = _as_sent(episode, call) if call else None
         speakable = sent or not code or all(isinstance(it, Code | Wait | Ask | Done | Fail) for it in turn.actions)
-        if turn.done and turn.actions and speakable and not turn.done.error and turn.role != "slip":
+        sound = turn.done and turn.actions and not turn.done.error and turn.role != "slip"
+        if sound and speakable and (screenshot or seen.table):
             chat = sent or [
                 *(
                     (it.role, [part if isinstance(part, str) else part.data for part in it.parts])

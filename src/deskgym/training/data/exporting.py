@@ -65,8 +65,14 @@ def export(episodes: Sequence[Episode], kind: Format, out: Path, splits: Splits)
         raise UsageError(f"For {kind}, --out is a folder; or without splits, a file that ends in {suffix}.")
     if out.is_file() or names_in(out):
         raise UsageError(f"{out} exists: choose another --out.")
-    told, wanted = [], {"train": True, "validation": splits.validation, "test": splits.test}
-    sides, dropped = splits.divide([it for it in episodes if kind != "chat" or not it.result.taken_over])
+    told, left_out, wanted = [], [], {"train": True, "validation": splits.validation, "test": splits.test}
+    if kind == "chat":
+        usable = [it for it in episodes if it.result.instruction and not it.result.taken_over]
+        if unusable := len(episodes) - len(usable):
+            left_out.append(f"Left out {unusable:,} episodes that were taken over, or whose instruction was not kept.")
+        episodes = usable
+    sides, dropped = splits.divide(episodes)
+    left_out += [f"Left out {dropped:,} episodes that start as a held-out one does."] * bool(dropped)
     with _whole(folder := out.parent if single else out) as scratch:
         for side in filter(wanted.get, sides):
             file = scratch / (out.name if single else side + suffix)
@@ -77,5 +83,5 @@ def export(episodes: Sequence[Episode], kind: Format, out: Path, splits: Splits)
                 told.append(f"Nothing falls to {side}: the shares hold only over many {splits.by}s.")
         if not os.listdir(scratch):
             why = "Grounding needs a run with --observation screenshot_a11y_tree." * (kind == "grounding")
-            raise UsageError(f"The episodes give no rows. {why}".strip())
-    return told + [f"Left out {dropped:,} episodes that start as a held-out one does."] * bool(dropped)
+            raise UsageError(" ".join(filter(None, ("The episodes give no rows.", why, *left_out))))
+    return told + left_out
