@@ -4,14 +4,15 @@ import json
 from unittest.mock import patch
 
 import pytest
-from helpers import TASK_FILE, cli, report
+from helpers import TASK, TASK_FILE, cli, report
 from made_runs import png, result, write_run
 from vendors import Say
 
+import deskgym
 from deskgym.agents.frames import Frame
 from deskgym.agents.prompt.replies import read_actions
 from deskgym.reports.run import read_runs
-from deskgym.training.data import episodes, splits
+from deskgym.training.data import episodes, grounding, splits
 
 
 def loaded(folder, **options):
@@ -65,6 +66,15 @@ def test_a_grounding_pair_names_one_place(shown, tmp_path):
     assert all(0 <= it["box"][0] < it["box"][2] <= 1920 and (tmp_path / it["image"]).is_file() for it in pairs)
     (left, top, _, bottom) = next(it["box"] for it in pairs if it["description"] == 'the menu "File"')
     assert left < 150 and top < bottom < 150
+
+
+def test_what_the_overview_hides_gives_no_pair(provider):
+    with deskgym.make(TASK, provider=provider, observation="a11y_tree") as env:
+        env.reset(seed=0)
+        turns = ["hotkey('ctrl', 'alt', 't')", "wait(window='user@')"], "press('win')"
+        trees = [env.step(turn)[0]["elements"] for turn in turns]
+    assert all("terminal" in {it.role for it in tree} for tree in trees)
+    assert ["terminal" in {it.role for it in grounding._in_view(tree)} for tree in trees] == [True, False]
 
 
 def test_a_models_chat_is_exported_as_it_was_sent_with_its_tokens(provider, vendors, tmp_path):

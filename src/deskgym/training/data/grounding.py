@@ -1,7 +1,8 @@
 """Grounding pairs: what an element is called, and where it is."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from random import Random
 
 from deskgym.core.observation import Element
@@ -11,6 +12,7 @@ from deskgym.training.data.episodes import Episode, Json
 
 MAX_PER_SCREEN = 24
 _MAX_NAME, _LEAST_SIDE = 80, 6
+_SHELL = "gnome-shell"
 _WORDS = {"push-button": "button", "page-tab": "tab", "table-cell": "cell", "entry": "field", "text": "field"}
 
 
@@ -23,13 +25,19 @@ def _fits(element: Element) -> bool:
     return bool(named and is_control(element) and element.box and min(element.box[2:]) >= _LEAST_SIDE)
 
 
+def _in_view(tree: Sequence[Element]) -> Sequence[Element]:
+    """The shell's overview and menus are no windows, so the tree does not know what they cover."""
+    shell = list(takewhile(lambda it: it.parent is not None, tree[1:])) if tree and tree[0].name == _SHELL else []
+    return shell if shell and "active" in shell[0].states else tree
+
+
 def pairs(episode: Episode, keep: Keep) -> Iterator[Json]:
     """Only a description that fits one place is kept, and only once for each place in an episode."""
     settings, used = episode.run.manifest.settings, set[object]()
-    for turn in (
-        episode.turns() if settings.observation == "screenshot_a11y_tree" else ()
-    ):  # Marks give the answer away.
-        tree = episode.elements(turn.seen)
+    if settings.observation != "screenshot_a11y_tree":  # Marks give the answer away.
+        return
+    for turn in episode.turns():
+        tree = _in_view(episode.elements(turn.seen))
         found = {(_description(it), it.box): it for it in tree if visible(it) and _fits(it)}
         counts = Counter(description for description, _ in found)
         # An open menu hides what lies under it, though that is in the same window.
