@@ -136,7 +136,8 @@ def test_a_killed_runner_takes_its_machine_with_it_and_the_expiry_role_can_end_n
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout.readline().strip() in [each.tags["deskgym-machine"] for each in cloud.machines.values()]
         process.kill()
-    wait_for(lambda: not cloud.machines and not cloud.client("scheduler").list_schedules()["Schedules"], "its end", 60)
+    wait_for(lambda: not cloud.client("scheduler").list_schedules()["Schedules"], "its end", 60)
+    assert not cloud.machines
     policy = cloud.client("iam").get_role_policy(RoleName="deskgym-expiry", PolicyName="deskgym-expiry")
     (allowed,) = policy["PolicyDocument"]["Statement"]
     assert allowed["Condition"] == {"StringLike": {"ec2:ResourceTag/deskgym-machine": "deskgym-*"}}
