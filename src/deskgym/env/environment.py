@@ -7,10 +7,7 @@ from contextlib import ExitStack, closing
 from copy import copy, deepcopy
 from typing import Any
 
-from deskgym.core.errors import (
-    UsageError,
-    during,
-)
+from deskgym.core.errors import UsageError, during
 from deskgym.core.observation import Observation
 from deskgym.env import snapshots
 from deskgym.env.playing import Info, Playing
@@ -37,15 +34,14 @@ class Environment(Playing):
     def snapshot(self) -> Snapshot:
         """This moment of the episode, for `restore` in this or a like environment."""
         self._require_episode()
-        in_memory = isinstance(self._provider, snapshots.Remembering) and not self.scenario.services
-        if self._unlogged and not in_memory:
-            raise UsageError(f"This episode cannot be replayed: {self._unlogged}.")
         taken = self.task.id, self._seed, self._steps, self._settings(self._seed), tuple(self._log), self._last
         with during("snapshot"):
-            if isinstance(self._provider, snapshots.Remembering) and in_memory:
+            if isinstance(self._provider, snapshots.Remembering) and not self.scenario.services:
                 memory = self._provider.remember(self.desktop)
                 parts = self._copied((self._director, self._mistakes, self._payer), self._current, self._user)
                 return Snapshot(*taken, b"", {}, (memory, (self._current, self._user, parts, self._unlogged)))
+            if self._unlogged:
+                raise UsageError(f"This episode cannot be replayed: {self._unlogged}.")
             self.desktop.settle(strict=True)
             return Snapshot(*taken, self.desktop.screenshot(cursor=False), self._facts())
 

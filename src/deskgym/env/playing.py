@@ -208,6 +208,8 @@ class Playing(gymnasium.Env[Observation, Any]):
             self.scenario: Scenario = self._staged.scenario
             info["timings"] = self._timings = self._staged.timings
             with during("setup"), self._timed("setup"):
+                if info.get("warm"):
+                    self._show(self.desktop)
                 stage = Stage(self.desktop, self._hosting, self.scenario, self._spec.network)
                 schedule = Schedule(self._disturb, stage, f"{self.task.id}:{seed}", self._max_steps)
                 self._director = Director(self.scenario, self.desktop, self._user, schedule)

@@ -6,12 +6,12 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Self
 
 from deskgym.core.desktop import Desktop, DesktopSpec, Provider
-from deskgym.core.errors import DesktopLost, GuestError, UsageError, during
+from deskgym.core.errors import DesktopLost, GuestError, UsageError
 from deskgym.env.staging import Recipe, Staged
 from deskgym.providers.containers import ContainerProvider
 
@@ -172,7 +172,10 @@ class Pool:
                 self._drop(wish)
 
     def _take(self, recipe: Recipe, seed: int, started: Callable[[Desktop], None]) -> tuple[Staged, bool]:
-        """A desktop, and whether it is from the pool. A set-up that failed there raises here. Then `_refill`."""
+        """A desktop, and whether it is from the pool. A set-up that failed there raises here.
+
+        `started` is given only a desktop that has yet to be set up. The caller calls `_refill` afterwards.
+        """
         with self._changed:
             if wish := self._find(recipe, seed):
                 self._wishes.remove(wish)
@@ -187,15 +190,11 @@ class Pool:
                 self._retire(staged)
             else:
                 staged.timings = {"start": time.perf_counter() - began}
-                with during("setup"), ExitStack() as undo:
-                    undo.callback(self._retire, staged)
-                    started(staged.desktop)
-                    undo.pop_all()
                 return staged, True
         return self._stage(recipe, seed, started), False
 
     def _refill(self) -> None:
-        """Only once a warm reset is over, which would take twice as long beside a new set-up."""
+        """Only once a warm reset is over, which a new set-up beside it would slow down."""
         with self._changed:
             self._fill()
 
