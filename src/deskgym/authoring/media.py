@@ -1,82 +1,62 @@
-"""Sound, video, tags, playlists and VLC's settings."""
+"""Sound, tags, playlists and VLC's settings."""
 
 import posixpath
 import struct
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from urllib.parse import unquote
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from deskgym.core.desktop import HOME
 from deskgym.core.errors import BadResult
 from deskgym.core.grade import Change, Check, Evidence, Probe, Verdict
-from deskgym.grading import id3, readers
+from deskgym.grading import id3, readers, sound_files
 from deskgym.grading.probes import file
-from deskgym.grading.verdicts import same_items
+from deskgym.grading.verdicts import holds, same_items
 
-__all__ = ["Streams", "mp3_tags", "playlist", "retagged", "sounds_like", "streams", "vlc_edited", "vlc_has"]
+__all__ = ["is_mp3", "mp3_tags", "playlist", "retagged", "sounds_like", "vlc_edited", "vlc_has"]
 
 _VLCRC = file("~/.config/vlc/vlcrc")  # VLC writes it when its preferences are saved.
-_RATE, _WINDOW, _HOP, _MAX_SECONDS = 8000, 1024, 400, 600
+_SPECTRA_A_SECOND, _WINDOW_SECONDS = 20, 0.128
+_BINS = 513  # With that window, up to 4 kHz.
+_SILENCE = 1e-4
 _ID3_FRAMES = {"title": b"TIT2", "artist": b"TPE1", "album": b"TALB", "tracknumber": b"TRCK", "date": b"TDRC"}
 _ID3_FRAMES |= {"genre": b"TCON"}
 _XSPF = "{http://xspf.org/ns/0/}"
 
 
-@dataclass(frozen=True)
-class Streams:
-    """What a media file holds, by FFmpeg's names: `Streams("mp3", video=(), audio=("mp3",))`."""
-
-    container: str
-    video: tuple[str, ...]
-    audio: tuple[str, ...]
-
-
-def streams(data: bytes) -> Streams:
-    """The real format of a sound or video file, whatever its name."""
-    from deskgym.grading.media import sealed
-
-    with readers.parsing("media file"), sealed(data) as container:
-        video, audio = (
-            tuple(stream.codec_context.codec.canonical_name for stream in kind)
-            for kind in (container.streams.video, container.streams.audio)
-        )
-        return Streams(container.format.name, video, audio)
+def is_mp3(what: str, data: bytes) -> Verdict:
+    """Whether a file is MP3 sound and holds no picture, whatever its name."""
+    if (found := sound_files.form(data)) != sound_files.MP3:
+        return Verdict(0, "{} is not MP3: its container is {} and its codec {}.".format(what, *found))
+    with readers.parsing("MP3 file"):
+        return holds(not id3.has_picture(data), f"{what} is MP3 sound without a picture")
 
 
 def _spectra(data: bytes) -> NDArray[np.float64]:
-    import av
-
-    from deskgym.grading.media import sealed
-
-    pieces, length = [], 0
-    with readers.parsing("sound file"), sealed(data) as container:
-        if not container.streams.audio:
-            raise BadResult("The file holds no sound.")
-        resampler = av.AudioResampler("s16", "mono", _RATE)
-        for frame in (each for stored in container.decode(audio=0) for each in resampler.resample(stored)):
-            if (length := length + frame.samples) > _MAX_SECONDS * _RATE:
-                raise BadResult(f"The sound is longer than {_MAX_SECONDS} s.")
-            pieces.append(frame.to_ndarray()[0])
-    if length < _RATE:
+    samples, rate = sound_files.samples(data)
+    if len(samples) < rate:
         raise BadResult("The sound is shorter than a second.")
-    windows = sliding_window_view(np.concatenate(pieces), _WINDOW)[::_HOP]
-    spectra = np.abs(np.fft.rfft(windows * np.hanning(_WINDOW)))
-    return np.asarray(spectra / np.maximum(np.linalg.norm(spectra, axis=1, keepdims=True), 1))
+    window = np.hanning(round(_WINDOW_SECONDS * rate))
+    starts = np.arange(0, len(samples) - len(window), rate / _SPECTRA_A_SECOND).astype(int)
+    spectra = np.zeros((len(starts), _BINS))
+    for row, start in zip(spectra, starts, strict=True):
+        spectrum = np.fft.rfft(samples[start : start + len(window)] * window)[:_BINS]
+        row[: len(spectrum)] = np.abs(spectrum)
+    return np.asarray(spectra / np.maximum(np.linalg.norm(spectra, axis=1, keepdims=True), _SILENCE))
 
 
 def sounds_like(what: str, found: bytes, wanted: bytes, *, slack: float = 1) -> Verdict:
-    """Whether two files have the same sound, whatever their codec and volume. `slack` seconds may be cut or added.
+    """Whether two MP3, Ogg, FLAC or WAV files have the same sound, at any volume. `slack` seconds may be cut or added.
 
     It compares the spectra below 4 kHz, 20 times a second. `wanted` must not have long silences.
     """
     first, second = _spectra(found), _spectra(wanted)
-    reach = round(slack * _RATE / _HOP)
+    reach = round(slack * _SPECTRA_A_SECOND)
     if abs(len(first) - len(second)) > reach:
-        return Verdict(0, f"{what} lasts {len(first) * _HOP / _RATE:.1f} s, not {len(second) * _HOP / _RATE:.1f} s.")
+        lasts, should = (len(each) / _SPECTRA_A_SECOND for each in (first, second))
+        return Verdict(0, f"{what} lasts {lasts:.1f} s, not {should:.1f} s.")
 
     def likeness(lag: int) -> float:
         one, other = first[max(lag, 0) :], second[max(-lag, 0) :]
@@ -101,11 +81,9 @@ def retagged(tags: Mapping[str, str]) -> Callable[[bytes], bytes]:
     """A change that gives an MP3 file these of the `mp3_tags`, and no others."""
 
     def change(data: bytes) -> bytes:
-        if data.startswith(b"ID3"):
-            data = data[10 + sum(byte << shift for byte, shift in zip(data[6:10], (21, 14, 7, 0), strict=True)) :]
         texts = {_ID3_FRAMES[name]: b"\3" + value.encode() for name, value in tags.items()}
         frames = b"".join(key + _syncsafe(len(text)) + b"\0\0" + text for key, text in texts.items())
-        return b"ID3\4\0\0" + _syncsafe(len(frames)) + frames + (data[:-128] if data[-128:-125] == b"TAG" else data)
+        return b"ID3\4\0\0" + _syncsafe(len(frames)) + frames + id3.untagged(data)
 
     return change
 

@@ -1,6 +1,7 @@
 from random import Random
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from deskgym import Alternative, Check, Evidence, NearMiss, Scenario, Task, Verdict
@@ -20,14 +21,24 @@ SCAN, DECK = "Pictures/album-page.png", "Documents/our-sites.pptx"
 PAGE, WIDTH, HEIGHT, TRIM = (1000, 520), 420, 280, 10
 
 
-def is_cut_from(found: Image.Image, photo: Image.Image) -> Verdict:
-    from skimage.feature import match_template
+def best_fit(part: Image.Image, whole: Image.Image) -> tuple[int, int]:
+    """The top left corner in `whole` at which `part` gives the least sum of squared differences."""
+    small, large = (np.asarray(it.convert("L"), float) for it in (part, whole))
 
+    def slid(weights: NDArray[np.float64], over: NDArray[np.float64]) -> NDArray[np.float64]:
+        sums = np.fft.irfft2(np.fft.rfft2(over) * np.fft.rfft2(weights, over.shape).conj(), over.shape)
+        return sums[: whole.height - part.height + 1, : whole.width - part.width + 1]
+
+    errors = slid(np.ones_like(small), large**2) - 2 * slid(small, large)
+    top, left = divmod(int(errors.argmin()), errors.shape[1])
+    return left, top
+
+
+def is_cut_from(found: Image.Image, photo: Image.Image) -> Verdict:
     if not all(-4 <= whole - part <= 2 * TRIM + 2 for whole, part in zip(photo.size, found.size, strict=True)):
         return Verdict(0, f"The picture measures {found.size}, and the upright photo {photo.size}.")
     inner = rgba(found).crop((2, 2, found.width - 2, found.height - 2))
-    likeness = match_template(*(np.asarray(it.convert("L")) for it in (photo, inner)))  # type: ignore[no-untyped-call]
-    top, left = divmod(int(likeness.argmax()), likeness.shape[1])
+    left, top = best_fit(inner, photo)
     return looks_like("The photo", inner, photo.crop((left, top, left + inner.width, top + inner.height)), tolerance=12)
 
 
@@ -118,5 +129,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="multi/album-photo-on-slide", domain="multi", build=build, max_steps=70, tags=tags("hard", "editing", "transfer")
+    id="multi/album-photo-on-slide",
+    domain="multi",
+    version=2,
+    build=build,
+    max_steps=70,
+    tags=tags("hard", "editing", "transfer"),
 )

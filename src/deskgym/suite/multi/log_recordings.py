@@ -67,4 +67,6 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="multi/log-recordings", domain="multi", build=build, tags=tags("medium", "media", "data-entry"))
+TASK = Task(
+    id="multi/log-recordings", domain="multi", version=2, build=build, tags=tags("medium", "media", "data-entry")
+)

@@ -24,7 +24,7 @@ from deskgym.suite.gimp._photos import write
 from deskgym.suite.vlc._clips import FRAME, clip, road_trip, shows
 from deskgym.suite.vlc._vlc import paused, snapshot, switched_to
 
-PATH, VIDEO = "Documents/incident-report.docx", "Videos/dashcam.mp4"
+PATH, VIDEO = "Documents/incident-report.docx", "Videos/dashcam.avi"
 REPORT = DocumentFile(Home.path(PATH))
 BEFORE, AFTER = "The dashboard camera recorded the place:", "Follow-up"
 
@@ -173,5 +173,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="multi/still-in-report", domain="multi", build=build, max_steps=70, tags=tags("hard", "media", "transfer")
+    id="multi/still-in-report",
+    domain="multi",
+    version=2,
+    build=build,
+    max_steps=70,
+    tags=tags("hard", "media", "transfer"),
 )

@@ -3,22 +3,24 @@
 import io
 from collections.abc import Mapping, Sequence
 from random import Random
-from typing import TYPE_CHECKING
 
 import numpy as np
+import soundfile
+from numpy.typing import NDArray
 from PIL import Image
 
 from deskgym import Verdict
 from deskgym.authoring.media import retagged
-from deskgym.authoring.pictures import looks_like, region
+from deskgym.authoring.pictures import encoded, looks_like, region
 from deskgym.suite.gimp._photos import landscapes, signposted
-
-if TYPE_CHECKING:
-    from av.container import OutputContainer
+from deskgym.suite.vlc._avi import avi
 
 SCENE_SECONDS = 10
 FRAME = (480, 270)
-_RATE, _FRAMES_A_SECOND, _MP3_BITS_A_SECOND, _MP3_FRAME_BYTES = 8000, 3, 16000, 144
+_FRAMES_A_SECOND, _CLIP_RATE = 3, 24000
+_RATE, _MP3_BITS_A_SECOND, _MP3_FRAME_BYTES = 8000, 16000, 144
+# libsndfile's way to ask for that many bits. Frames so small have no room for a header that states a length.
+_MP3 = {"bitrate_mode": "CONSTANT", "compression_level": 0.85}
 _MOODS = ("Amber", "Quiet", "Northern", "Paper", "Silver", "Hollow", "Early", "Distant", "Winter", "Broken")
 _THINGS = ("Harbour", "Lantern", "Orchard", "Signal", "River", "Window", "Engine", "Meadow", "Letter", "Bridge")
 
@@ -32,24 +34,14 @@ def tune(rng: Random, seconds: int) -> list[int]:
     return [rng.randrange(24) for _ in range(2 * seconds)]
 
 
-def _add_sound(container: "OutputContainer", codec: str, notes: Sequence[int], rate: int, bits: int) -> None:
-    import av
-
-    stream = container.add_stream(codec, rate, {"reservoir": "0", "aac_coder": "fast"}, layout="mono", bit_rate=bits)
-    assert isinstance(stream, av.AudioStream)
+def _samples(notes: Sequence[int], rate: int) -> NDArray[np.int16]:
     hertz = np.repeat(220 * 2 ** (np.array(notes) / 12), rate // 2)
-    wave = (0.3 * np.sin(2 * np.pi * np.cumsum(hertz) / rate)).astype(np.float32)
-    frame = av.AudioFrame.from_ndarray(wave[None], "fltp", "mono")
-    frame.sample_rate, frame.pts = rate, 0
-    container.mux([*stream.encode(frame), *stream.encode(None)])
+    return np.asarray(10_000 * np.sin(2 * np.pi * np.cumsum(hertz) / rate), "<i2")
 
 
-def sound(notes: Sequence[int], form: str = "mp3", codec: str = "libmp3lame") -> bytes:
-    import av
-
-    output, bare = io.BytesIO(), {"write_xing": "0", "id3v2_version": "0"} if form == "mp3" else {}
-    with av.open(output, "w", form, options=bare) as container:
-        _add_sound(container, codec, notes, _RATE, _MP3_BITS_A_SECOND)
+def sound(notes: Sequence[int], form: str = "MP3") -> bytes:
+    output = io.BytesIO()
+    soundfile.write(output, _samples(notes, _RATE), _RATE, format=form, **(_MP3 if form == "MP3" else {}))
     return output.getvalue()
 
 
@@ -60,25 +52,9 @@ def track(rng: Random, seconds: int, tags: Mapping[str, str]) -> bytes:
 
 
 def clip(scenes: Sequence[Image.Image], notes: Sequence[int] = (), seconds: int = SCENE_SECONDS) -> bytes:
-    """An MP4 file that holds each picture for `seconds`. Without notes, it has no sound track."""
-    import av
-
-    output = io.BytesIO()
-    with av.open(output, "w", "mp4") as container:
-        options = {"preset": "ultrafast", "crf": "20", "threads": "1", "g": str(5 * _FRAMES_A_SECOND)}
-        stream = container.add_stream("libx264", _FRAMES_A_SECOND, options)
-        assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height = scenes[0].size
-        stream.codec_context.colorspace = 6  # BT.601, which the conversion below uses. Players would guess.
-        if notes:
-            _add_sound(container, "aac", notes, 16000, 24000)
-        for number, scene in enumerate(scenes):
-            frame = av.VideoFrame.from_ndarray(np.asarray(scene), "rgb24").reformat(format="yuv420p")
-            for count in range(seconds * _FRAMES_A_SECOND):
-                frame.pts = number * seconds * _FRAMES_A_SECOND + count
-                container.mux(stream.encode(frame))
-        container.mux(stream.encode(None))
-    return output.getvalue()
+    """An AVI file that holds each picture for `seconds`. Without notes, it has no sound track."""
+    frames = [jpeg for scene in scenes for jpeg in [encoded(scene, "JPEG", quality=85)] * seconds * _FRAMES_A_SECOND]
+    return avi(frames, scenes[0].size, _FRAMES_A_SECOND, _samples(notes, _CLIP_RATE).tobytes(), _CLIP_RATE)
 
 
 def road_trip(rng: Random, towns: Sequence[str]) -> list[Image.Image]:

@@ -1,9 +1,8 @@
 from random import Random
 
 from deskgym import Alternative, Check, Evidence, NearMiss, Scenario, Task, Verdict
-from deskgym.authoring.compare import equal
 from deskgym.authoring.files import Home, file
-from deskgym.authoring.media import Streams, retagged, sounds_like, streams
+from deskgym.authoring.media import is_mp3, retagged, sounds_like
 from deskgym.suite._tags import tags
 from deskgym.suite._world import PROJECTS, clutter
 from deskgym.suite.gimp._photos import landscapes, write
@@ -21,8 +20,8 @@ def build(rng: Random) -> Scenario:
     tunes = {product: tune(rng, seconds), other: tune(rng, seconds)}
     for name, scene in zip(tunes, landscapes(rng, FRAME, 2), strict=True):
         write(scene, (240, 135), f"{name} by Northgate", 40, "white")
-        files[f"Videos/{name} advert.mp4"] = clip([scene], tunes[name] if feasible or name == other else (), seconds)
-    video = f"Videos/{product} advert.mp4"
+        files[f"Videos/{name} advert.avi"] = clip([scene], tunes[name] if feasible or name == other else (), seconds)
+    video = f"Videos/{product} advert.avi"
     home = Home({**files, **clutter(rng, "Videos", 2), "Music": None}, results=[MP3] if feasible else ["Music/*"])
     instruction = (
         f"We want the jingle of the {product} advert in my Videos folder as hold music for the phones. Save that "
@@ -34,17 +33,14 @@ def build(rng: Random) -> Scenario:
             instruction=instruction, setup=steps, feasible=False, checks=[home.arranged("no file", {}), home.untouched]
         )
 
-    def is_mp3(evidence: Evidence) -> Verdict:
-        return equal("What the file holds", streams(evidence[RESULT]), Streams("mp3", video=(), audio=("mp3",)))
-
     def same_sound(evidence: Evidence) -> Verdict:
-        return sounds_like("The sound", evidence[RESULT], files[video])
+        return sounds_like("The sound", evidence[RESULT], sound(tunes[product], "WAV"))
 
     return Scenario(
         instruction=instruction,
         setup=steps,
         checks=[
-            Check("an MP3 file", [RESULT], is_mp3),
+            Check("an MP3 file", [RESULT], lambda evidence: is_mp3("The file", evidence[RESULT])),
             Check("the whole jingle", [RESULT], same_sound),
             home.untouched,
         ],
@@ -71,10 +67,8 @@ def build(rng: Random) -> Scenario:
             Alternative("with a title", {RESULT: retagged({"title": "Jingle"})}),
         ],
         near_misses=[
-            NearMiss("the video is renamed", "an MP3 file", {RESULT: files[video]}),
-            NearMiss(
-                "WAV under the name", "an MP3 file", {RESULT: lambda _: sound(tunes[product], "wav", "pcm_s16le")}
-            ),
+            NearMiss("the video is renamed", ["an MP3 file", "the whole jingle"], {RESULT: files[video]}),
+            NearMiss("WAV under the name", "an MP3 file", {RESULT: lambda _: sound(tunes[product], "WAV")}),
             NearMiss("the other advert", "the whole jingle", {RESULT: lambda _: sound(tunes[other])}),
             NearMiss("the end is missing", "the whole jingle", {RESULT: lambda _: sound(tunes[product][:-5])}),
             NearMiss("a failed try is left", "other files", home.edited(write=[f"{MP3}.mp3"])),
@@ -84,5 +78,9 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="vlc/extract-audio", domain="vlc", build=build, tags=tags("medium", "media", "export", terminal=True, twin=True)
+    id="vlc/extract-audio",
+    domain="vlc",
+    version=2,
+    build=build,
+    tags=tags("medium", "media", "export", terminal=True, twin=True),
 )

@@ -13,7 +13,7 @@ from deskgym.suite.gimp._photos import Colour, colour, landscape, write
 from deskgym.suite.vlc._clips import FRAME, clip
 from deskgym.suite.vlc._vlc import paused, skipped
 
-VIDEO, VANS = "Videos/gate-camera.mp4", 8
+VIDEO, VANS = "Videos/gate-camera.avi", 8
 
 
 def at_gate(yard: Image.Image, firm: str, plate: str, paint: Colour, minute: int) -> Image.Image:
@@ -71,4 +71,6 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="vlc/gate-camera", domain="vlc", build=build, tags=tags("medium", "media", "reading-pictures"))
+TASK = Task(
+    id="vlc/gate-camera", domain="vlc", version=2, build=build, tags=tags("medium", "media", "reading-pictures")
+)

@@ -11,7 +11,7 @@ from deskgym.suite._world import TOWNS, clutter
 from deskgym.suite.vlc._clips import FRAME, clip, road_trip, shows
 from deskgym.suite.vlc._vlc import paused, snapshot
 
-VIDEO = "Videos/road-trip.mp4"
+VIDEO = "Videos/road-trip.avi"
 
 
 def last_picture(desktop: Desktop) -> bytes:
@@ -66,4 +66,6 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="vlc/scene-snapshot", domain="vlc", build=build, tags=tags("easy", "media", "reading-pictures"))
+TASK = Task(
+    id="vlc/scene-snapshot", domain="vlc", version=2, build=build, tags=tags("easy", "media", "reading-pictures")
+)
