@@ -69,6 +69,20 @@ def test_passes_and_failures_get_mcnemars_test(both, worse, better, neither):
     assert found.difference == pytest.approx(((better - worse) / len(pairs), max(-1, low), high))
 
 
+@pytest.mark.parametrize("count", [2, 3, 30, 5000])
+@pytest.mark.parametrize("gain", [0, 0.005, 0.1])
+def test_few_and_many_tasks_and_tiny_chances_match_scipy(count, gain):
+    rng = Random(count)
+    first = [rng.uniform(0.3, 0.7) for _ in range(count)]
+    second = [score + gain + rng.uniform(-0.1, 0.1) for score in first]
+    assert paired(first, second).p_value == pytest.approx(stats.ttest_rel(second, first).pvalue, rel=1e-8, abs=0)
+    low, high = stats.ttest_1samp(first, 0).confidence_interval()
+    assert mean_score([[it] for it in first])[1:] == pytest.approx((max(0, low), min(1, high)), rel=1e-9)
+    wins = [int(rng.random() < 0.5 + gain) for _ in range(count)]
+    known = stats.binomtest(sum(wins), count).pvalue
+    assert paired([1 - it for it in wins], wins).p_value == pytest.approx(known, rel=1e-8, abs=0)
+
+
 def test_partial_scores_get_the_paired_t_test():
     first, second = [0.2, 0.5, 1, 0, 0.75, 0.4], [0.6, 0.5, 1, 0.5, 0.5, 1]
     found, gains = paired(first, second), DescrStatsW(np.subtract(second, first))

@@ -89,6 +89,7 @@ def run(
     """Play tasks and grade them. The same command again resumes the run in --out."""
     from deskgym.agents import default_observation
     from deskgym.agents.settings import agent_name, parse_options
+    from deskgym.desktop import recording
     from deskgym.env.disturbances.schedule import parse_disturb
     from deskgym.env.extras import Extras
     from deskgym.env.making import desktop_spec
@@ -106,6 +107,8 @@ def run(
     agent, count = agent_name(agent, model), options.worker_count(workers or ("auto" if ray else "1"))
     if ray and warm:
         raise UsageError("--warm keeps desktops on this machine, and does not go with --ray.")
+    if record:
+        recording.require()
     limits = Limits.given(concurrency, max_cost, price, model_retries)
     settings = Settings.given(
         agent=agent,

@@ -10,16 +10,24 @@ from fractions import Fraction
 
 from PIL import Image
 
-from deskgym.core.errors import SessionWrecked
+from deskgym.core.errors import HarnessError, SessionWrecked
+from deskgym.core.optional import needing
 
 _MOVING_SECONDS, _STILL_SECONDS = 0.2, 0.5
 _TICK = Fraction(1, 1000)
+
+
+def require() -> None:
+    """Refuses if the extra is missing. Call it before a desktop starts."""
+    with needing("Filming the screen", "'deskgym[media]'"):
+        import av  # noqa: F401
 
 
 class Recorder:
     """Records from its making until `end`. A frame is encoded only when the picture has changed."""
 
     def __init__(self, screenshot: Callable[[], bytes]) -> None:
+        require()
         self._screenshot = screenshot
         self._first, self._began = screenshot(), time.monotonic()
         self._ending = threading.Event()
@@ -27,8 +35,13 @@ class Recorder:
         threading.Thread(target=self._record, name="deskgym-recorder", daemon=True).start()
 
     def end(self) -> bytes:
+        import av
+
         self._ending.set()
-        return self._video.result()
+        try:
+            return self._video.result()
+        except av.FFmpegError as error:
+            raise HarnessError(f"The screen could not be filmed: {error}") from error
 
     def _record(self) -> None:
         try:

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
+from itertools import accumulate
 from statistics import NormalDist, fmean, pstdev, stdev
 from typing import Literal, NamedTuple
 
@@ -24,10 +26,39 @@ class PairedTest(NamedTuple):
     p_value: float
 
 
-def _t(freedom: int) -> float:
-    from scipy.special import stdtrit
+def _beta(a: float, b: float, x: float, rest: float) -> float:
+    """The regularised incomplete beta function, by its continued fraction. `rest` is 1 - x, without the rounding."""
+    if x > (a + 1) / (a + b + 2):  # The fraction converges quickly only on the other side.
+        return 1 - _beta(b, a, rest, x)
+    if x == 0:
+        return 0
+    fraction = 1.0
+    for m in range(200, -1, -1):
+        fraction = 1 + (m + 1) * (b - m - 1) * x / ((a + 2 * m + 1) * (a + 2 * m + 2)) / fraction
+        fraction = 1 - (a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1)) / fraction
+    logarithm = a * math.log(x) + b * math.log(rest) + math.lgamma(a + b) - math.lgamma(a) - math.lgamma(b)
+    return math.exp(logarithm) / (a * fraction)
 
-    return float(stdtrit(freedom, _UPPER))
+
+def _t_tails(t: float, freedom: int) -> float:
+    """The chance that Student's t lies further from 0 than `t`."""
+    return _beta(freedom / 2, 0.5, freedom / (freedom + t * t), t * t / (freedom + t * t))
+
+
+@cache
+def _t(freedom: int) -> float:
+    """The `_UPPER` quantile of Student's t, by bisection."""
+    low, high = 0.0, 16.0
+    while high - low > 1e-12:
+        middle = (low + high) / 2
+        low, high = (middle, high) if _t_tails(middle, freedom) > 2 * (1 - _UPPER) else (low, middle)
+    return high
+
+
+def _coin_tails(heads: int, tosses: int) -> float:
+    """The chance that a fair coin shows either side at most `heads` times."""
+    ways = sum(accumulate(range(heads), lambda count, k: count * (tosses - k) // (k + 1), initial=1))
+    return min(1.0, 2 * ways / (1 << tosses))
 
 
 def _pooled(tasks: Tasks) -> tuple[float, float, int, int]:
@@ -74,18 +105,16 @@ def over_repeats(tasks: Tasks) -> list[dict[str, float]]:
 
 def paired(first: Sequence[float], second: Sequence[float]) -> PairedTest:
     """Of `second` minus `first`, for two tasks or more. The test is two-sided."""
-    from scipy.special import bdtr, stdtr
-
     gains = [after - before for before, after in zip(first, second, strict=True)]
     mean, error = fmean(gains), stdev(gains) / math.sqrt(len(gains))
     if error > 1e-12 and not all(score in (0, 1) for score in (*first, *second)):
         spread = _t(len(gains) - 1) * error
         difference = Estimate(mean, max(-1, mean - spread), min(1, mean + spread))
-        return PairedTest(difference, "paired-t", float(2 * stdtr(len(gains) - 1, -abs(mean) / error)))
+        return PairedTest(difference, "paired-t", _t_tails(mean / error, len(gains) - 1))
     # Where all tasks differ alike, t is undefined, and only the signs are left to go by.
     # Bonett and Price's interval adds one win and one loss, so that a few tasks never give a sure difference.
     padded = [*gains, 1, -1]
     spread = NormalDist().inv_cdf(_UPPER) * pstdev(padded) / math.sqrt(len(padded))
     difference = Estimate(mean, max(-1, fmean(padded) - spread), min(1, fmean(padded) + spread))
     better, worse = sum(gain > 1e-12 for gain in gains), sum(gain < -1e-12 for gain in gains)
-    return PairedTest(difference, "mcnemar-exact", min(1, float(2 * bdtr(min(better, worse), better + worse, 0.5))))
+    return PairedTest(difference, "mcnemar-exact", _coin_tails(min(better, worse), better + worse))

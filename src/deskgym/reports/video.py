@@ -9,6 +9,7 @@ from itertools import chain
 from PIL import Image, ImageDraw, ImageFont
 
 from deskgym.core.errors import UsageError, nearest
+from deskgym.core.optional import needing
 from deskgym.core.terminal import printable
 from deskgym.reports.film import Frame, Mark, frames, picture
 from deskgym.reports.run import Run
@@ -57,7 +58,8 @@ def _screen(folder: StoredRun, place: str, frame: Frame) -> Image.Image | None:
 
 
 def _mp4(images: Iterator[Image.Image], file: io.BytesIO) -> None:
-    import av
+    with needing("An MP4 file, unlike a GIF,", "'deskgym[media]'"):
+        import av
 
     with av.open(file, "w", format="mp4") as container:
         stream = container.add_stream("h264", rate=Fraction(1), options={"preset": "veryfast"})
