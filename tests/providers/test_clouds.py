@@ -17,7 +17,7 @@ from werkzeug import Response
 
 from deskgym import BaseAgent, Check, Scenario, Task
 from deskgym.core.desktop import DesktopSpec
-from deskgym.core.errors import HarnessError, HostError, NotSetUp
+from deskgym.core.errors import HarnessError, HostError, NotSetUp, UsageError
 from deskgym.desktop.waiting import wait_for
 from deskgym.grading.verdicts import equal
 from deskgym.image.recipe import Contents
@@ -95,7 +95,7 @@ def test_missing_credentials_and_a_missing_extra_are_named(cloud, monkeypatch):
     with pytest.raises(HostError, match="Unable to locate credentials"):
         load_provider(cloud.provider).prepare()
     monkeypatch.setitem(sys.modules, "boto3", None)
-    with pytest.raises(HostError, match=r"pip install 'deskgym\[aws\]'"):
+    with pytest.raises(UsageError, match=r"pip install 'deskgym\[aws\]'"):
         load_provider(cloud.provider).prepare()
 
 

@@ -169,6 +169,9 @@ def test_a_borrower_waits_while_the_server_is_full_and_one_that_hangs_up_leaves_
             lender._connect(query)
     with lender._connect(query):  # It leaves while its desktop starts.
         assert server.status()["taken"] == 1
+    with lender.start(DesktopSpec()) as desktop:
+        assert lender.is_running(desktop.name)
+    wait_for(lambda: not lender.is_running(desktop.name), "the server to destroy the desktop", 30)
 
 
 def test_play_works_against_the_server(server, tmp_path):

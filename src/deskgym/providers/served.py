@@ -6,7 +6,8 @@ import os
 import socket
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from typing import Any
 from urllib.parse import urlencode, urlsplit
@@ -21,7 +22,7 @@ from deskgym.desktop.client import DaemonDesktop
 
 TOKEN = "DESKGYM_TOKEN"
 CHUNK_BYTES = 256 << 10
-_WAIT_SECONDS = 3600
+_WAIT_SECONDS, _PAUSE_SECONDS = 3600, 1
 logger = logging.getLogger("deskgym.served")
 
 
@@ -62,16 +63,23 @@ class ServedProvider:
             raise UsageError(f"{self._url} needs a token: set {TOKEN} to the one that `deskgym serve` printed.")
         return {"Authorization": f"Bearer {token}"}
 
-    @cached_property
-    def _server(self) -> dict[str, Any]:
+    @contextmanager
+    def _asking(self, method: str, route: str) -> Iterator[httpx.Response]:
+        """An answer that the block cannot read is a `HostError`, like none."""
         try:
-            response = httpx.get(f"{self._url}/v1/server", headers=self._headers, timeout=30)
+            response = httpx.request(method, f"{self._url}/v1/{route}", headers=self._headers, timeout=30)
             if response.status_code == 401:
                 raise UsageError(f"{self._url} does not take the token in {TOKEN}.")
+            yield response
+        except (httpx.HTTPError, ValueError, LookupError, TypeError) as error:
+            cause = str(error).partition("\n")[0] or type(error).__name__
+            raise HostError(f"No `deskgym serve` answers at {self._url}: {cause}") from None
+
+    @cached_property
+    def _server(self) -> dict[str, Any]:
+        with self._asking("GET", "server") as response:
             found = response.raise_for_status().json()
             return {key: found[key] for key in ("image", "capabilities", "packages", "desktops")}
-        except (httpx.HTTPError, ValueError, LookupError, TypeError) as error:
-            raise HostError(f"No `deskgym serve` answers at {self._url}: {str(error).splitlines()[0]}") from None
 
     @property
     def capabilities(self) -> frozenset[str]:
@@ -98,16 +106,18 @@ class ServedProvider:
         while True:
             try:
                 address = f"ws{self._url.removeprefix('http')}/v1/desktops?{query}"
-                return connect(address, additional_headers=self._headers, compression=None, ping_timeout=120)
+                opening = connect(address, additional_headers=self._headers, compression=None, ping_timeout=120)
+                return opening.__enter__()  # Its desktop closes it. websockets gives none but through `with`.
             except InvalidStatus as refusal:
                 response = refusal.response
                 if response.status_code != 429 or time.monotonic() > deadline:
                     kind = HarnessError if response.status_code in (404, 429, 502, 503) else HostError
-                    raise kind(f"{self._url} gives no desktop: {bytes(response.body or b'').decode():.500}") from None
+                    said = bytes(response.body or b"").decode(errors="replace")
+                    raise kind(f"{self._url} gives no desktop: {said:.500}") from None
                 if not told and time.monotonic() > deadline - _WAIT_SECONDS + 10:
                     logger.warning("%s is full: waiting for a desktop.", self._url)
                     told = True
-                time.sleep(float(response.headers.get("Retry-After", "1")))
+                time.sleep(_PAUSE_SECONDS)
             except (OSError, WebSocketException) as error:
                 raise HarnessError(f"Cannot reach {self._url}: {error}") from error
 
@@ -129,10 +139,15 @@ class ServedProvider:
             (spec.width, spec.height),
             destroy=far.close,
             post_mortem=lambda: f"The connection to {self._url} has ended." if far.close_code else "",
-            name=greeting["name"],
+            name=greeting["id"],
             start_box=partial(self.start, beside=greeting["id"]),
             patience=greeting["patience"],
         )
+
+    def is_running(self, name: str) -> bool:
+        """A desktop is named after its lease, which ends once the server has destroyed it."""
+        with self._asking("POST", f"environments/{name}/renew") as response:
+            return response.status_code != 404 and response.raise_for_status().is_success
 
     def clean(self, *, images: bool = False, dry_run: bool = False) -> list[str]:
         """The server ends what its clients have left."""

@@ -21,24 +21,23 @@ from typing import Any, Self
 from deskgym.core.desktop import Footprint, Provider
 from deskgym.core.disks import Portable
 from deskgym.core.errors import DeskgymError, HarnessError, HostError, Stopped, UsageError
+from deskgym.core.optional import needing
 from deskgym.core.task import Task
 from deskgym.models.budget import Limits
 from deskgym.providers import provider_for
 from deskgym.providers.machines import disks
-from deskgym.providers.machines.base import MachineProvider, number
+from deskgym.providers.machines.base import OWN, MachineProvider, number
 from deskgym.runs import parcels
 from deskgym.runs.episode import Attempt, EpisodeSpec, lost
 from deskgym.runs.folder import RunFolder, episode_path
 from deskgym.runs.records import Failure, Result, Settings
 from deskgym.runs.stores import Url
 
-try:
+with needing("--ray", "'deskgym[ray]'"):
     import ray
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
     from deskgym.runs import node
-except ImportError:
-    raise UsageError("--ray needs an extra: pip install 'deskgym[ray]'") from None
 
 _FORWARDED = re.compile(
     r"(ALIYUN|ANTHROPIC|AWS|AZURE|FSSPEC|GCP|GEMINI|OPENAI|OSWORLD|VOLCENGINE|DESKGYM)_\w+|\w+_(API_KEY|BASE_URL)"
@@ -137,7 +136,7 @@ class Cluster:
         }
         sent = {name: value for name, value in os.environ.items() if _FORWARDED.fullmatch(name)}
         sent = {name: value for name, value in sent.items() if not _OF_ONE_MACHINE.fullmatch(name)}
-        if isinstance(provider, MachineProvider) and provider.kind == "deskgym":
+        if isinstance(provider, MachineProvider) and provider.kind == OWN:
             sent["DESKGYM_MACHINE_KEY"] = disks.machine_key().decode()
         here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
         beside = partial(ray.remote, num_cpus=0, scheduling_strategy=here)

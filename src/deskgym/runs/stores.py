@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from deskgym.core import leases
 from deskgym.core.errors import HostError, UsageError
+from deskgym.core.optional import needing
 
 LEASE_SECONDS = 60
 _URL = re.compile(r"([a-zA-Z][a-zA-Z0-9+]+)://(.*)", re.DOTALL)
@@ -29,12 +30,12 @@ class Stat(NamedTuple):
 def _store(protocol: str) -> Any:
     import fsspec
 
+    if protocol == "s3":
+        with needing("A run folder on S3", "'deskgym[s3]'"):
+            import s3fs  # noqa: F401
     try:
         return fsspec.filesystem(protocol, use_listings_cache=False)
-    except ImportError as error:
-        fix = "pip install 'deskgym[s3]'" if protocol == "s3" else error
-        raise UsageError(f"Run folders at {protocol}:// need a further package: {fix}") from None
-    except (ValueError, TypeError) as error:
+    except (ImportError, ValueError, TypeError) as error:
         raise UsageError(f"{protocol}:// is not a store that fsspec can open: {error}") from None
 
 

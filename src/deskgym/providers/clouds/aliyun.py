@@ -3,12 +3,13 @@
 import json
 import time
 from datetime import UTC, datetime
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
 from deskgym.core.errors import DeskgymError, HarnessError, HostError
-from deskgym.providers.clouds.base import IMAGE_SECONDS, NAME_TAG, CloudProvider, Instance, Order, Refusal, State
+from deskgym.providers.clouds.base import IMAGE_SECONDS, NAME_TAG, Instance, Order, Refusal, State
+from deskgym.providers.clouds.ecs import EcsProvider
 from deskgym.providers.machines.base import switch, until
 
 _STATES: dict[str, State] = {"Pending": "starting", "Starting": "starting", "Running": "running"}
@@ -24,10 +25,11 @@ def _instance(raw: Any) -> Instance:
     return Instance(raw.instance_id, state, tags, private, public or "")
 
 
-class AliyunProvider(CloudProvider):
+class AliyunProvider(EcsProvider):
     name, sdk = "aliyun", "alibabacloud_ecs20140526"
     required = ("ACCESS_KEY_ID", "ACCESS_KEY_SECRET", "REGION")
     for_launch = ("INSTANCE_TYPE", "VSWITCH_ID", "SECURITY_GROUP_ID")
+    busy, absent = "IncorrectInstanceStatus", "InvalidInstanceId.NotFound"
     minutes = 60
 
     def __init__(self, image: str = "", region: str | None = None) -> None:
@@ -83,10 +85,6 @@ class AliyunProvider(CloudProvider):
             tag=[models.RunInstancesRequestTag(key=key, value=value) for key, value in order.tags.items()],
         )
 
-    def _try(self, order: Order) -> None:
-        with self._unless("DryRunOperation"):
-            self._run(order, dry_run=True)
-
     def _room(self) -> int | None:
         names = [f"{end}-{'spot' if self.spot else 'postpaid'}-instance-vcpu-count" for end in ("max", "used")]
         with self._unless("Forbidden"):  # `doctor` then says that the quota is not known.
@@ -101,13 +99,9 @@ class AliyunProvider(CloudProvider):
     def _create(self, order: Order) -> str:
         return str(self._run(order, dry_run=False).instance_id_sets.instance_id_set[0])
 
-    def _listed(self, **wanted: object) -> list[Instance]:
-        found, token = [], None
-        while True:
-            page = self._call("describe_instances", region_id=self.region, max_results=100, next_token=token, **wanted)
-            found += list(map(_instance, page.instances.instance))
-            if not (token := page.next_token):
-                return found
+    def _page(self, **wanted: object) -> tuple[list[Instance], str | None]:
+        page = self._call("describe_instances", region_id=self.region, **wanted)
+        return list(map(_instance, page.instances.instance)), page.next_token
 
     def _instances(self, name: str = "") -> list[Instance]:
         from alibabacloud_ecs20140526 import models
@@ -117,12 +111,8 @@ class AliyunProvider(CloudProvider):
     def _describe(self, instance: str) -> Instance | None:
         return next(iter(self._listed(instance_ids=json.dumps([instance]))), None)
 
-    def _terminate(self, instance: str) -> None:
-        delete = partial(self._call, "delete_instance", instance_id=instance, force=True)
-        self._delete_when_made(instance, delete, busy="IncorrectInstanceStatus", absent="InvalidInstanceId.NotFound")
-
-    def _power(self, instance: str, on: bool) -> None:
-        self._call("start_instance" if on else "stop_instance", instance_id=instance)
+    def _delete(self, instance: str) -> None:
+        self._call("delete_instance", instance_id=instance, force=True)
 
     def _save(self, instance: str, name: str) -> str:
         image = str(self._call("create_image", region_id=self.region, instance_id=instance, image_name=name).image_id)

@@ -7,7 +7,7 @@ import logging
 import os
 import time
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -17,6 +17,7 @@ from typing import Literal
 from deskgym.core import leases
 from deskgym.core.desktop import Desktop, DesktopSpec
 from deskgym.core.errors import DeskgymError, DesktopLost, HarnessError, HostError, NotSetUp, Reclaimed
+from deskgym.core.optional import needing
 from deskgym.image.recipe import Contents
 from deskgym.providers.machines.base import OWN, Machine, MachineProvider, number, switch, until
 
@@ -118,10 +119,8 @@ class CloudProvider(MachineProvider):
     def calling(self) -> Iterator[None]:
         """Calls to the SDK. What no retry can mend is a `HostError`, which ends the run."""
         self._require(self.required)
-        try:
+        with needing(f"The provider {self.name}", f"'deskgym[{self.name}]'"):
             import_module(self.sdk)
-        except ImportError:
-            raise NotSetUp(f"The provider {self.name} needs an extra: pip install 'deskgym[{self.name}]'") from None
         try:
             yield
         except DeskgymError:
@@ -143,18 +142,6 @@ class CloudProvider(MachineProvider):
         except Exception as error:
             if not (isinstance(ours := self._refusal(error), Refusal) and any(it in ours.code for it in codes)):
                 raise
-
-    def _delete_when_made(self, instance: str, delete: Callable[[], object], *, busy: str, absent: str) -> None:
-        """Some clouds refuse, with the code `busy`, while an instance is still being made."""
-
-        def deleted() -> bool:
-            with self._unless(busy):
-                with self._unless(absent):
-                    delete()
-                return True
-            return False
-
-        until(deleted, f"{instance} to be deleted", pause=2)
 
     @abstractmethod
     def _try(self, order: Order) -> None:

@@ -1,12 +1,13 @@
 """Volcengine's ECS. It has no timed release, so an expired machine goes with the next run or `deskgym clean`."""
 
 import json
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
 from deskgym.core.errors import DeskgymError, HarnessError, HostError
-from deskgym.providers.clouds.base import IMAGE_SECONDS, NAME_TAG, CloudProvider, Instance, Order, Refusal, State
+from deskgym.providers.clouds.base import IMAGE_SECONDS, NAME_TAG, Instance, Order, Refusal, State
+from deskgym.providers.clouds.ecs import EcsProvider
 from deskgym.providers.machines.base import until
 
 _STATES: dict[str, State] = {"RUNNING": "running", "STOPPING": "stopped", "STOPPED": "stopped", "DELETING": "gone"}
@@ -20,10 +21,11 @@ def _instance(raw: Any) -> Instance:
     return Instance(raw.instance_id, state, {tag.key: tag.value for tag in raw.tags or ()}, private, public or "")
 
 
-class VolcengineProvider(CloudProvider):
+class VolcengineProvider(EcsProvider):
     name, sdk = "volcengine", "volcenginesdkecs"
     required = ("ACCESS_KEY_ID", "SECRET_ACCESS_KEY", "REGION")
     for_launch = ("ZONE_ID", "INSTANCE_TYPE", "SUBNET_ID", "SECURITY_GROUP_ID", "DEFAULT_PASSWORD")
+    busy, absent = "InvalidInstanceStatus", "NotFound"
 
     @cached_property
     def _client(self) -> Any:
@@ -85,23 +87,15 @@ class VolcengineProvider(CloudProvider):
             tags=[kinds.TagForRunInstancesInput(key=key, value=value) for key, value in order.tags.items()],
         )
 
-    def _try(self, order: Order) -> None:
-        with self._unless("DryRunOperation"):
-            self._run(order, dry_run=True)
-
     def _room(self) -> None:
         """The dry run tells only whether there is room for one."""
 
     def _create(self, order: Order) -> str:
         return str(self._run(order, dry_run=False).instance_ids[0])
 
-    def _listed(self, **wanted: object) -> list[Instance]:
-        found, token = [], None
-        while True:
-            page = self._call("describe_instances", max_results=100, next_token=token, **wanted)
-            found += list(map(_instance, page.instances or ()))
-            if not (token := page.next_token):
-                return found
+    def _page(self, **wanted: object) -> tuple[list[Instance], str | None]:
+        page = self._call("describe_instances", **wanted)
+        return list(map(_instance, page.instances or ())), page.next_token
 
     def _instances(self, name: str = "") -> list[Instance]:
         from volcenginesdkecs import TagFilterForDescribeInstancesInput
@@ -112,13 +106,6 @@ class VolcengineProvider(CloudProvider):
 
     def _describe(self, instance: str) -> Instance | None:
         return next(iter(self._listed(instance_ids=[instance])), None)
-
-    def _terminate(self, instance: str) -> None:
-        delete = partial(self._call, "delete_instance", instance_id=instance)
-        self._delete_when_made(instance, delete, busy="InvalidInstanceStatus", absent="NotFound")
-
-    def _power(self, instance: str, on: bool) -> None:
-        self._call("start_instance" if on else "stop_instance", instance_id=instance)
 
     def _save(self, instance: str, name: str) -> str:
         image = str(self._call("create_image", instance_id=instance, image_name=name).image_id)
