@@ -2,11 +2,13 @@
 
 import io
 import os
+import pwd
 import socket
 import subprocess
 import tarfile
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -88,6 +90,16 @@ class Careless(SandboxProvider):
         return self.desktop
 
 
+def test_subordinate_ids_are_found_for_a_user_of_a_directory_service_and_past_comments(tmp_path, monkeypatch):
+    """Such a service answers for one user, and lists none."""
+    monkeypatch.setattr(pwd, "getpwall", list)
+    monkeypatch.setattr(pwd, "getpwuid", lambda uid: SimpleNamespace(pw_name="ada"))
+    monkeypatch.setattr(os, "geteuid", lambda: 4321)
+    for name in ("subuid", "subgid"):
+        (tmp_path / name).write_text("# name:start:count\n#ada:100000:65536\nada:300000:65536\n")
+    assert host_ids(tmp_path).uid == 300000
+
+
 def test_conformance_finds_a_provider_that_shares_and_keeps_its_desktops(desktop):
     Careless.desktop, close = desktop, desktop.close
     problems = {each.subject: each.message for each in conformance(Careless()) if each.level != "ok"}
@@ -153,6 +165,7 @@ def test_an_imported_image_keeps_its_id_and_writes_nothing_outside_its_folder(st
     [
         (lambda data: data[:5000], "not a whole OCI archive"),
         (lambda data: b"", "not a whole OCI archive"),
+        (lambda data: archives.entry("index.json", b"[" * 100_000) + bytes(1024), "not a whole OCI archive"),
         (lambda data: data.replace(b"a\t1", b"a\t2"), "is damaged"),
         (lambda data: data.replace(recipe.digest(recipe.layers()).encode(), b"0" * 16), "another release"),
         (lambda data: data.replace(f'"{archives.processor()}"'.encode(), b'"s390x"'), "is for s390x processors"),

@@ -1,6 +1,7 @@
 """Which of the host's user and group ids stand for a container's."""
 
 import os
+import re
 import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -51,9 +52,11 @@ def _subordinate(table: Path) -> int:
     import pwd  # Absent on Windows, where the package must still import.
 
     uid = os.geteuid()
-    name = next((entry.pw_name for entry in pwd.getpwall() if entry.pw_uid == uid), str(uid))
-    lines = table.read_text().split() if table.exists() else []
-    ranges = [line.split(":") for line in lines if line.count(":") == 2]
+    try:
+        name = pwd.getpwuid(uid).pw_name
+    except KeyError:  # A user of a pod may have no account.
+        name = str(uid)
+    ranges = re.findall(r"^([^#:\s]+):(\d+):(\d+)\s*$", table.read_text() if table.exists() else "", re.MULTILINE)
     for owner, start, count in ranges:
         if owner in (name, str(uid)) and int(count) >= COUNT:
             return int(start)

@@ -113,7 +113,9 @@ def inspect(path: Path, layers: Sequence[Layer]) -> Archived:
         with path.open("rb") as file, tarfile.open(fileobj=file, mode="r:") as archive:
 
             def read(name: str) -> Any:
-                return json.loads((archive.extractfile(name) or file).read(_MAX_JSON_BYTES))
+                if not (member := archive.extractfile(name)):
+                    raise KeyError(name)
+                return json.loads(member.read(_MAX_JSON_BYTES))
 
             manifest = read(_path(read("index.json")["manifests"][0]))
             config, (layer,) = read(_path(manifest["config"])), manifest["layers"]
@@ -128,7 +130,7 @@ def inspect(path: Path, layers: Sequence[Layer]) -> Archived:
             return Archived(labels["id"], member.offset_data, member.size)
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
-    except (tarfile.TarError, LookupError, TypeError, ValueError):
+    except (tarfile.TarError, LookupError, TypeError, ValueError, RecursionError):
         raise UsageError(
             f"{path} is not a whole OCI archive from `deskgym image export`. If it is compressed, unpack it first."
         ) from None
