@@ -1,26 +1,18 @@
 """A user who has no sudo, no subordinate ids and not even an account, as on a shared cluster."""
 
 import json
-import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import pytest
 from helpers import DESKGYM, by_commit, cli
+from ordinary_user import ordinary_user
 from own_ray import needs_root
 
 import deskgym
 
 pytestmark = [pytest.mark.alone, pytest.mark.lengthy, pytest.mark.timeout(1200), needs_root]
 USER = 54321
-# In a mount namespace of its own, the user can reach Python and the project even below a private folder.
-OPENED = """
-for folder in $NEEDED; do mkdir -p "$SPARE$folder"; mount --bind "$folder" "$SPARE$folder"; done
-for folder in $PRIVATE; do mount -t tmpfs -o mode=755 none "$folder"; done
-for folder in $NEEDED; do mkdir -p "$folder"; mount --bind "$SPARE$folder" "$folder"; done
-exec setpriv --reuid $USER --regid $USER --clear-groups --no-new-privs "$@"
-"""
 PROBE = """
 import deskgym
 with deskgym.make("system/archive-report") as env:
@@ -33,20 +25,8 @@ with deskgym.make("system/archive-report") as env:
 
 @pytest.fixture(scope="module")
 def as_user():
-    needed = [Path(sys.base_prefix), Path(__file__).parents[2]]
-    private = {up for path in needed for up in path.parents if not up.stat().st_mode & 1}
-    private = [path for path in private if not private & set(path.parents)]
-    with tempfile.TemporaryDirectory(dir="/var/tmp") as home, tempfile.TemporaryDirectory(dir="/var/tmp") as spare:
-        subprocess.run(["chown", f"{USER}:{USER}", home], check=True)
-        variables = {"HOME": home, "PATH": "/usr/bin:/bin", "USER": str(USER), "SPARE": spare, "COLUMNS": "200"}
-        variables |= {"NEEDED": " ".join(map(str, needed)), "PRIVATE": " ".join(map(str, private))}
-
-        def run(*command):
-            command = ["unshare", "--mount", "sh", "-ec", OPENED, "sh", *map(str, command)]
-            return subprocess.run(command, cwd=home, env=variables, capture_output=True, text=True)
-
-        run.home = Path(home)
-        yield run
+    with ordinary_user(USER, Path(__file__).parents[2], options=["--no-new-privs"]) as user:
+        yield user
 
 
 @pytest.fixture(scope="module")
