@@ -11,6 +11,8 @@ from deskgym.core.keys import KEYSYMS, typeable
 MAX_TEXT = 100_000
 MAX_QUESTION = 4000
 MAX_WAIT_SECONDS = 60
+MAX_NUMBER = 1_000_000
+"""Of a coordinate, an element's id or an index, either way from 0."""
 
 
 def _text(text: str) -> str:
@@ -35,7 +37,8 @@ def _whole(value: object) -> object:
 Key = Annotated[str, AfterValidator(_key)]
 Word = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 Button = Literal["left", "middle", "right"]
-Point = tuple[Annotated[int, BeforeValidator(_whole)], Annotated[int, BeforeValidator(_whole)]]
+Number = Annotated[int, Field(ge=-MAX_NUMBER, le=MAX_NUMBER)]
+Point = tuple[Annotated[Number, BeforeValidator(_whole)], Annotated[Number, BeforeValidator(_whole)]]
 Notches = Annotated[int, BeforeValidator(_whole), Field(ge=-1000, le=1000)]
 
 
@@ -46,10 +49,10 @@ class _Frozen(BaseModel):
 class Selector(_Frozen):
     """An element on the screen: by its `id` in the last observation, or by name and role."""
 
-    id: int | None = None
+    id: Number | None = None
     name: str | None = Field(default=None, max_length=1000)
     role: str | None = Field(default=None, max_length=100)
-    index: int | None = None
+    index: Number | None = None
     """Which of several matches, counted from 0 in tree order. Without it, several are an error."""
 
     @model_validator(mode="after")

@@ -3,7 +3,7 @@
 import ast
 import builtins
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -119,21 +119,21 @@ def _as_call(statement: ast.stmt) -> tuple[str, ast.Call] | None:
 def _literal(node: ast.expr) -> Any:
     try:
         return ast.literal_eval(node)
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, OverflowError):
         raise ActionError(
             f"Arguments must be plain values, such as 'File' or 12, not {ast.unparse(node)[:80]}."
         ) from None
 
 
-def parse_calls(module: ast.Module) -> list[Action] | None:
+def _action(name: str, call: ast.Call) -> Action:
+    if name not in CALLS:
+        raise ActionError(f"Unknown action {name[:40]!r}.{nearest(name[:40], CALLS)}")
+    keywords = {keyword.arg or "**": _literal(keyword.value) for keyword in call.keywords}
+    action: Action = _apply(CALLS[name], *map(_literal, call.args), **keywords)
+    return action
+
+
+def parse_calls(module: ast.Module) -> Iterator[Action] | None:
     """The actions, or None if the source is more than a list of calls and so is a PyAutoGUI script."""
     calls = list(filter(None, map(_as_call, module.body)))
-    if len(calls) < len(module.body):
-        return None
-    parsed = []
-    for name, call in calls:
-        if name not in CALLS:
-            raise ActionError(f"Unknown action {name[:40]!r}.{nearest(name[:40], CALLS)}")
-        keywords = {keyword.arg or "**": _literal(keyword.value) for keyword in call.keywords}
-        parsed.append(_apply(CALLS[name], *map(_literal, call.args), **keywords))
-    return parsed
+    return (_action(*each) for each in calls) if len(calls) == len(module.body) else None

@@ -3,7 +3,8 @@
 import ast
 import json
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any, get_args
 
 from pydantic import ValidationError
@@ -24,26 +25,30 @@ _TYPED = {kind.model_fields["type"].default: kind for kind in get_args(Action)}
 def parse(turn: object) -> list[Action]:
     """The actions of one turn: one action in any syntax, or a list of them. Raises `ActionError`."""
     try:
-        parsed = _batch(turn)
+        parsed = list(islice(_batch(turn), MAX_BATCH + 1))
     except ValidationError as error:
         raise ActionError(f"Malformed {error.title.lower()} action: {explain(error)}.") from None
+    except (SyntaxError, ValueError) as error:
+        raise ActionError(f"The action cannot be parsed: {error}.") from None
     except (RecursionError, MemoryError):  # Python's parser raises either on deep nesting.
         raise ActionError("The action is nested too deeply.") from None
     if not 1 <= len(parsed) <= MAX_BATCH:
-        raise ActionError(f"A turn holds from 1 to {MAX_BATCH} actions, not {len(parsed)}.")
+        raise ActionError(f"A turn holds from 1 to {MAX_BATCH} actions, and this has {'more' if parsed else 'none'}.")
     return parsed
 
 
-def _batch(turn: object) -> list[Action]:
+def _batch(turn: object) -> Iterator[Action]:
     if isinstance(turn, list | tuple):
-        return [action for item in turn for action in _batch(item)]
-    if isinstance(turn, Action):
-        return [turn]
-    if isinstance(turn, str):
-        return _text(turn)
-    if isinstance(turn, Mapping):
-        return [_dictionary(turn)]
-    raise ActionError(f"An action is text, a dictionary or a typed action, not {type(turn).__name__}.")
+        for item in turn:
+            yield from _batch(item)
+    elif isinstance(turn, Action):
+        yield turn
+    elif isinstance(turn, str):
+        yield from _text(turn)
+    elif isinstance(turn, Mapping):
+        yield _dictionary(turn)
+    else:
+        raise ActionError(f"An action is text, a dictionary or a typed action, not {type(turn).__name__}.")
 
 
 def _dictionary(action: Mapping[str, Any]) -> Action:
@@ -59,7 +64,7 @@ def _dictionary(action: Mapping[str, Any]) -> Action:
     return typed
 
 
-def _text(text: str) -> list[Action]:
+def _text(text: str) -> Iterable[Action]:
     if len(text) > MAX_TEXT:
         raise ActionError(f"The action is longer than {MAX_TEXT} characters.")
     text = (textwrap.dedent(text) if text[:1].isspace() else text).strip()
@@ -67,13 +72,7 @@ def _text(text: str) -> list[Action]:
         return [_WORDS[text.upper()]]
     if text.startswith(ASK):
         return [actions.Ask(question=text.removeprefix(ASK))]
-    try:
-        if text.startswith(("{", "[{")):
-            return _batch(json.loads(text))
-        module = ast.parse(text, "<action>")
-    except ValidationError:
-        raise
-    except (SyntaxError, ValueError) as error:
-        raise ActionError(f"The action cannot be parsed: {error}.") from None
-    calls = parse_calls(module)
+    if text.startswith(("{", "[{")):
+        return _batch(json.loads(text))
+    calls = parse_calls(ast.parse(text, "<action>"))
     return [actions.Code(source=text)] if calls is None else calls

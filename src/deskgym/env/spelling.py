@@ -36,7 +36,8 @@ def spelled(action: Action) -> str:
             bus = {"bus": action.bus} if "bus" in given else {}
             return _call("dbus", action.destination, action.path, action.method, *action.arguments, **bus)
         case Drag():
-            return _call("drag", *(given.pop(end) for end in ("start", "target") if end in given), **given)
+            ends = [given.pop(end) for end in ("start", "target") if end in given]
+            return _call("drag", *(end["name"] if list(end) == ["name"] else end for end in ends), **given)
         case Press(keys=keys, count=1) if len(keys) > 1:
             return _call("hotkey", *keys)
         case Press(keys=keys):
