@@ -207,6 +207,9 @@ def test_a_users_prompts_replace_ours_however_they_were_saved(vendors, tmp_path)
         ("prompt_task.jinja", b"\n{% if %}", "prompt_task.jinja, line 2"),
         ("prompt_task.jinja", b"f\xfcr", "cannot be read as UTF-8"),
         ("prompt_task.jinja", b"{{ task }}", "'task' is undefined. It is given: instruction"),
+        ("prompt_task.jinja", b"{{ instruction + 1 }}", "prompt_task.jinja: can only concatenate"),
+        ("prompt_task.jinja", b"{% include 'prompt_task.jinja' %}", "prompt_task.jinja: maximum recursion"),
+        pytest.param("prompt_task.jinja", b"{{ %s1 }}" % (b"-" * 4000), "cannot be compiled", id="deep"),
     ],
 )
 def test_a_fault_in_a_prompt_is_named(vendors, tmp_path, name, content, told):

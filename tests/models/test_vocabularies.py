@@ -1,24 +1,18 @@
 """Every action of every family, and what each is told in return."""
 
 import io
-from contextlib import suppress
 
 import pytest
 from families import FAMILIES, Blank, Family, Player, qwen_json, qwen_xml
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image
 from vendor_rules import SKIPPED
 from vendors import Say
 
 from deskgym.agents import gestures
 from deskgym.agents.frames import frame_for
-from deskgym.agents.native.tools import Call
-from deskgym.core.errors import ActionError, Unavailable
+from deskgym.core.errors import Unavailable
 from deskgym.env.parsing import parse
 from deskgym.models.journal import Journal
-from deskgym.models.messages import Reply
-from deskgym.models.usage import Usage
 
 SQUARE = (1000, 1000)  # Pixels and thousandths are then the same.
 AT, XY = {"coordinate": [40, 90]}, {"x": 40, "y": 90}
@@ -128,6 +122,7 @@ QWEN = [
     (AT | {"action": "left_click_drag"}, "drag((40, 90))"),
     ({"action": "key", "keys": ["ctrl", "["]}, "hotkey('ctrl', '[')"),
     ({"action": "type", "text": " [007]\n"}, r"type(' [007]\n')"),
+    ({"action": "type", "text": "<parameter=a>"}, "type('<parameter=a>')"),
     ({"action": "scroll", "pixels": -7}, "scroll(-7)"),
     ({"action": "hscroll", "pixels": 300}, "scroll(dx=3)"),
     ({"action": "wait", "time": 2}, "wait(2)"),
@@ -273,38 +268,3 @@ def test_uitars_finds_its_markers_in_its_history(vendors):
     player = Player(FAMILIES["uitars"])
     player.turn(), player.turn()
     assert "start_box='<|box_start|>(5,6)<|box_end|>'" in vendors.last.body["messages"][1]["content"]
-
-
-VALUES = st.recursive(
-    st.none() | st.booleans() | st.floats() | st.integers() | st.text(max_size=8) | st.sampled_from(["up", "ctrl"]),
-    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.sampled_from("xy"), inner),
-    max_leaves=5,
-)
-
-
-@pytest.mark.parametrize(("name", "known"), [("claude", CLAUDE), ("openai", OPENAI), ("gemini", GEMINI)])
-def test_whatever_the_arguments_the_fault_is_the_models(vendors, name, known):
-    agent = Player(FAMILIES[name]).agent
-
-    @given(st.sampled_from(known), st.data())
-    def translate(case, data):
-        arguments = {key: data.draw(VALUES | st.just(value)) for key, value in case[1].items()}
-        with suppress(ActionError), gestures.reading(case[0]):
-            assert parse(agent.translate(Call({}, case[0], arguments)))
-
-    translate()
-
-
-@pytest.mark.parametrize("name", ["uitars", "qwen"])
-def test_a_mangled_reply_is_the_models_fault(vendors, name):
-    agent = Player(FAMILIES[name]).agent
-    texts = [f"Action: {call}" for call, _ in UITARS] + [
-        form(**given) for given, _ in QWEN for form in (qwen_json, qwen_xml)
-    ]
-
-    @given(st.sampled_from(texts), st.integers(0, 120), st.integers(0, 9), st.text("'\"()[]{},=\\ \n9", max_size=4))
-    def read(text, place, length, other):
-        with suppress(ActionError):
-            assert parse(agent.read(Reply(text[:place] + other + text[place + length :], "", "", "complete", Usage())))
-
-    read()

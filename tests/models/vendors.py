@@ -150,6 +150,11 @@ _OVERFLOWS = {
 }
 
 
+def response(wire, body, say):
+    """What the stand-in would answer, for a test that goes round HTTP."""
+    return _REPLIES[wire](Request(wire, "", body["model"], body, []), say, 1)
+
+
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True

@@ -37,8 +37,8 @@ CLICKS: dict[str, dict[str, Any]] = {
 }
 _MAX_PAUSE_SECONDS = 300
 _DIRECTIONS = {"up": (0, 1), "down": (0, -1), "left": (-1, 0), "right": (1, 0)}
-_INFEASIBLE = re.compile(r"^\W*\[INFEASIBLE\]|\[INFEASIBLE\]\W*\Z", re.MULTILINE)
-_QUESTION = re.compile(r"^\W*\[ASK\][*:\s]*(\S.*)", re.MULTILINE | re.DOTALL)
+_INFEASIBLE = re.compile(r"^[^\w\n]*\[INFEASIBLE\]|\[INFEASIBLE\]\W*\Z", re.MULTILINE)
+_QUESTION = re.compile(r"^[^\w\n]*\[ASK\][*:\s]*(\S.*)", re.MULTILINE | re.DOTALL)
 _SIGN_NAMES = """
 exclam quotedbl numbersign dollar percent ampersand apostrophe parenleft parenright asterisk plus comma minus period
 slash colon semicolon less equal greater question at bracketleft backslash bracketright asciicircum underscore grave
@@ -121,5 +121,5 @@ def reading(action: object) -> Iterator[None]:
         raise ActionError(f"The action {name} is malformed: {explain(error)}.") from None
     except KeyError as missing:
         raise ActionError(f"The action {name} needs {missing}.") from None
-    except (TypeError, ValueError, AttributeError, IndexError, RecursionError) as error:
+    except (TypeError, ValueError, AttributeError, IndexError, OverflowError, RecursionError) as error:
         raise ActionError(f"The action {name} has an argument of the wrong kind: {str(error)[:200]}.") from None

@@ -1,6 +1,7 @@
 """Prompts are Jinja templates. A file of the same name in the user's folder replaces ours."""
 
 import hashlib
+from functools import cache
 from pathlib import Path
 
 import jinja2
@@ -46,12 +47,20 @@ class Templates:
                 self._jinja.get_template(name)
             except jinja2.TemplateSyntaxError as error:
                 raise UsageError(f"The prompt {name}, line {error.lineno}: {error.message}") from None
+            except (SyntaxError, ValueError, RecursionError, MemoryError) as error:  # Python's own limits.
+                raise UsageError(f"The prompt {name} cannot be compiled: {error}") from None
 
     def render(self, name: str, /, **values: object) -> str:
         try:
             return self._jinja.get_template(f"{name}.jinja").render(values).strip()
-        except jinja2.TemplateError as error:
-            raise UsageError(f"The prompt {name}.jinja: {error}. It is given: {', '.join(values)}.") from None
+        except Exception as error:  # A template is the user's code.
+            cause = str(error).rstrip(".")
+            raise UsageError(f"The prompt {name}.jinja: {cause}. It is given: {', '.join(values)}.") from error
+
+
+@cache
+def our_templates() -> Templates:
+    return Templates()
 
 
 def export(folder: Path) -> list[Path]:

@@ -1,6 +1,6 @@
 """An episode in words and pictures, for a model that calls tools."""
 
-from deskgym.agents.templating import Templates
+from deskgym.agents.templating import our_templates
 from deskgym.agents.tokens import trim_rows
 from deskgym.core.observation import Observation
 from deskgym.env.environment import Environment
@@ -10,7 +10,7 @@ _TREE_TOKENS = 10_000
 
 def manual(environment: Environment) -> str:
     """How to write actions."""
-    templates, size = Templates(), f"{environment._spec.width}x{environment._spec.height}"
+    templates, size = our_templates(), f"{environment._spec.width}x{environment._spec.height}"
     parts = (
         f"Drives the mouse and keyboard of a Linux desktop of {size} pixels. Give one action on each line:",
         templates.render("action_list"),
@@ -28,7 +28,7 @@ def told(observation: Observation, *, task: bool = False) -> list[str | bytes]:
         task and f"The task: {observation['instruction']}",
         observation["error"] and f"The action failed: {observation['error']}",
         observation["reply"] and f"The user answers: {observation['reply']}",
-        Templates().render("prompt_more", **more),
+        our_templates().render("prompt_more", **more),
         trim_rows(observation.get("accessibility_tree", ""), _TREE_TOKENS),
     )
     text = "\n\n".join(each for each in texts if each).encode(errors="replace").decode()

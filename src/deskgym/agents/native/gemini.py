@@ -15,6 +15,7 @@ from deskgym.models.messages import Json, Picture, Reply, present
 
 _FOR_BROWSERS = r"gemini-(2\.5|3-flash-preview|3\.1-pro-preview)"
 _CLICKS: dict[str, Json] = gestures.CLICKS | {"click": {}, "click_at": {}}
+_CLEAR = Press(keys=("ctrl", "a")), Press(keys=("backspace",))
 _WITHOUT_ARGUMENTS: dict[str, Action] = {
     "take_screenshot": Wait(seconds=0),
     "open_web_browser": Wait(seconds=0),
@@ -93,7 +94,7 @@ class GeminiAgent(ToolAgent[ConfirmOptions]):
             case "type":
                 return [Type(text=given["text"]), *enter]
             case "type_text_at":
-                clear = [Press(keys=("ctrl", "a")), Press(keys=("backspace",))] * given.get("clear_before_typing", True)
+                clear = _CLEAR if given.get("clear_before_typing", True) else ()
                 return [Click(target=self._point(given)), *clear, Type(text=given["text"]), *enter]
             case "navigate":
                 return [Press(keys=("ctrl", "l")), Type(text=given["url"] + "\n")]

@@ -20,10 +20,11 @@ class QwenOptions(ChatOptions):
 
 
 def _arguments(call: str) -> Json:
-    if "<parameter=" not in call:
+    if call.lstrip().startswith("{") or "<parameter=" not in call:
         arguments = json.loads(call)["arguments"]
         return dict(json.loads(arguments) if isinstance(arguments, str) else arguments)
-    given = dict(re.findall(r"<parameter=(\w+)>\n?(.*?)\n?</parameter>", call, re.DOTALL))
+    found = (re.search(r"<parameter=(\w+)>\n?(.*)", part, re.DOTALL) for part in call.split("</parameter>")[:-1])
+    given: Json = {match[1]: match[2].removesuffix("\n") for match in found if match}
     values = {name: text if name == "text" else text.strip() for name, text in given.items()}
     if "coordinate" in values:
         values["coordinate"] = values["coordinate"].strip("[]()").split(",")

@@ -137,15 +137,17 @@ class ToolAgent(ModelAgent[Chosen]):
             reply = answered(lambda: self.model.call(self.request()), self._shrink)
             try:
                 require_whole(reply)
-                calls = self.calls(reply)
+                with reading("computer"):
+                    calls = self.calls(reply)
+                    ending = None if calls or self.goes_on(reply) else last_word(reply.text)
             except ActionError as error:
                 repairs.spend(str(error))
                 self.messages.append(self.said_by_user(self.templates.render("repair", reason=str(error))))
                 continue
             self.messages += self.said_by_model(reply)
             self._log.append((reply.text[:_MAX_SAID] or reply.reasoning[-_MAX_SAID:], calls))
-            if not calls and not self.goes_on(reply):
-                return [last_word(reply.text)]
+            if ending:
+                return [ending]
             actions, fault = self._accept(calls)
             if actions:
                 if fault:

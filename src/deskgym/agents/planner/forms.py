@@ -5,6 +5,7 @@ from typing import Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from deskgym.core.actions import MAX_TEXT, Number
 from deskgym.core.errors import ActionError
 from deskgym.core.validation import explain
 
@@ -12,7 +13,7 @@ _MAX_STARTS = 50
 
 
 class _Form(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(frozen=True, defer_build=True, coerce_numbers_to_str=True, str_max_length=MAX_TEXT)
 
 
 class Subgoal(_Form):
@@ -43,7 +44,7 @@ class Verdict(_Form):
 
 
 class Place(_Form):
-    element: int | None = None
+    element: Number | None = None
     point: tuple[float, float] | None = None
     missing: str | None = None
 

@@ -98,7 +98,7 @@ class Anthropic:
             response: Json = api.with_raw_response.create(**named, extra_body=older).http_response.json()
         except anthropic.APIStatusError as error:
             raise Failed(error.status_code, error.response.text, error.response.headers) from None
-        except (anthropic.APIConnectionError, json.JSONDecodeError) as error:
+        except (anthropic.APIConnectionError, json.JSONDecodeError, UnicodeDecodeError) as error:
             raise Failed(None, f"{error} {error.__cause__ or ''}".strip()) from None
         except self._login_errors as error:  # A cloud's token is fetched when it is first needed.
             refused = not getattr(error, "retryable", False) and not re.search(

@@ -129,7 +129,7 @@ class OpenAI:
             response: Json = api.with_raw_response.create(**request).http_response.json()
         except openai.APIStatusError as error:
             raise Failed(error.status_code, error.response.text, error.response.headers) from None
-        except (openai.APIConnectionError, json.JSONDecodeError) as error:
+        except (openai.APIConnectionError, json.JSONDecodeError, UnicodeDecodeError) as error:
             raise Failed(None, f"{error} {error.__cause__ or ''}".strip()) from None
         return response
 
