@@ -1,4 +1,4 @@
-"""From a person's keys and pointer to actions, and from actions to text."""
+"""From a person's keys and pointer to actions."""
 
 import pytest
 from hypothesis import given
@@ -79,31 +79,14 @@ def test_any_input_gives_turns_that_parse(events):
         assert not any(isinstance(action, actions.Code) for action in parse(turn))
 
 
-TEXT, KEYS = st.text("a'\"\\\né+ ", min_size=1), st.sampled_from(["ctrl", "a", "+", "'", "f5"])
-NAMED = st.builds(actions.Selector, name=TEXT, role=st.none() | TEXT, index=st.none() | st.integers(-2, 2))
-TARGETS = POINTS | NAMED | st.builds(actions.Selector, id=st.integers(0, 9))
-BUTTONS = st.sampled_from(["left", "middle", "right"])
-
-
-@given(
-    st.builds(
-        actions.Click,
-        target=st.none() | TARGETS,
-        button=BUTTONS,
-        count=st.integers(1, 3),
-        modifiers=st.lists(KEYS, max_size=2),
-    )
-    | st.builds(actions.Move, target=TARGETS)
-    | st.builds(actions.Drag, target=POINTS, start=st.none() | POINTS, button=BUTTONS)
-    | st.builds(actions.Scroll, dx=st.integers(-2, 2), dy=st.integers(-2, 2), target=st.none() | TARGETS)
-    | st.builds(actions.Press, keys=st.lists(KEYS, min_size=1, max_size=3), count=st.integers(1, 2))
-    | st.builds(
-        actions.Wait, seconds=st.integers(0, 30), element=st.none() | NAMED, window=st.none() | TEXT, gone=st.booleans()
-    )
-    | st.builds(actions.MouseDown, button=BUTTONS)
-    | st.builds(actions.KeyUp, key=KEYS)
-    | st.builds(actions.Type, text=TEXT)
-    | st.builds(actions.Done, answer=TEXT)
+@pytest.mark.parametrize(
+    "held",
+    [tap(ENTER) * 1001, [((0, 0), 1), ((0, 0), 1 | 8)] * 1001, (tap(97) + tap(ENTER)) * 60],
+    ids=["a key", "the wheel", "keys in turn"],
 )
-def test_a_spelled_action_parses_as_itself(action):
-    assert parse(spelled(action)) == [action]
+def test_what_goes_on_while_a_button_is_held_is_cut_into_turns(held):
+    assert len([parse(turn) for turn in turns([((0, 0), 1), *held, ((0, 0), 0)])]) > 1
+
+
+def test_a_modifier_that_was_held_for_a_side_button_does_not_stick():
+    assert turns([(CTRL, True), *click((0, 0), 128) * 9, (CTRL, False), *click((0, 0))]) == turns(click((0, 0)))

@@ -3,7 +3,6 @@
 import math
 
 from deskgym.core.actions import (
-    MAX_TEXT,
     Click,
     Drag,
     Input,
@@ -20,7 +19,7 @@ from deskgym.core.actions import (
 
 _DOUBLE_CLICK_SECONDS, _TYPING_SECONDS = 0.4, 1.0
 _SLIP_PIXELS, _CURVE_PIXELS = 4, 20
-_MAX_PATH, _MAX_REPEATS = 30, 1000
+_MAX_PATH, _MAX_STROKE, _MAX_REPEATS = 30, 40, 1000
 
 
 def _curved(path: list[Point]) -> bool:
@@ -54,21 +53,35 @@ class Gesture:
             return None
         return self._last + (_TYPING_SECONDS if isinstance(self._action, Type) else _DOUBLE_CLICK_SECONDS)
 
+    @property
+    def _full(self) -> bool:
+        """Whether more might not fit a turn."""
+        match self._action:
+            case Type(text=text):
+                repeats = len(text)
+            case Press(count=count):
+                repeats = count
+            case Scroll(dx=dx, dy=dy):
+                repeats = abs(dx) + abs(dy)
+            case _:
+                repeats = 0
+        return repeats >= _MAX_REPEATS or len(self._stroke) >= _MAX_STROKE
+
     def takes(self, event: Input, when: float) -> bool:
         """Whether it belongs to this gesture, and not to the next."""
+        if self._full:
+            return False
         if (deadline := self.deadline) is None:
             return True
         match self._action, event:
             case _ if when > deadline:
                 return False
-            case _, Move():
+            case (_, Move()) | (Type(), Type()):
                 return True
-            case Type(text=text), Type():
-                return len(text) < MAX_TEXT
             case Press() as earlier, Press():
-                return earlier.keys == event.keys and earlier.count < _MAX_REPEATS
+                return earlier.keys == event.keys
             case Scroll() as earlier, Scroll() if not self._modifiers:
-                return earlier.target == event.target and abs(earlier.dx) + abs(earlier.dy) < _MAX_REPEATS
+                return earlier.target == event.target
             case Click(target=tuple(place), count=1 | 2, modifiers=()) as earlier, MouseDown():
                 return earlier.button == event.button and math.dist(place, self.point) <= _SLIP_PIXELS
         return False
@@ -83,8 +96,10 @@ class Gesture:
         self._last = when
         self._held = max(0, self._held + isinstance(event, KeyDown | MouseDown) - isinstance(event, KeyUp | MouseUp))
         match event, earlier:
-            case KeyDown(key=key), _:
+            case KeyDown(key=key), _ if key not in self._modifiers:
                 self._modifiers.append(key)
+            case KeyUp(), None if not self._stroke:  # It was held for a button that does nothing.
+                self._modifiers = []
             case MouseDown(), _:
                 self._path = [self.point]
             case MouseUp(), _:
