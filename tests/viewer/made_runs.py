@@ -48,8 +48,8 @@ def write_episode(folder, each, turns=TURNS, **last):
         folder.write(f"{place}/{files['screenshot']}", png(number))
         folder.write(f"{place}/{files['accessibility_tree']}", row.encode())
         content = [{"type": "text", "text": f"Prompt {number} {MARKUP}"}, {"url": {"$image": "step-0000.png"}}]
-        call = {"model": "m", "request": {"messages": [{"content": content}]}, "reply": f"Reply {number} {MARKUP}"}
-        call["purpose"] = "act"
+        request = {"messages": [{"role": "user", "content": content}]}
+        call = {"purpose": "act", "model": "m", "request": request, "reply": f"Reply {number} {MARKUP}"}
         for name in calls:
             folder.write(f"{place}/{name}", json.dumps(call).encode())
     items = {"file:out/page.html": EvidenceItem(file="evidence/page.html")}

@@ -1,8 +1,10 @@
 """Tokens, and what they cost."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
+
+_Count = Annotated[int, Field(ge=0, lt=2**63)]
 
 
 class Usage(BaseModel):
@@ -10,30 +12,29 @@ class Usage(BaseModel):
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
-    calls: int = 0
+    calls: _Count = 0
     """Those that were answered."""
-    input_tokens: int = 0
+    input_tokens: _Count = 0
     """All of them, cached or not."""
-    cache_read_tokens: int = 0
-    cache_write_tokens: int = 0
-    output_tokens: int = 0
+    cache_read_tokens: _Count = 0
+    cache_write_tokens: _Count = 0
+    output_tokens: _Count = 0
     """Reasoning included."""
-    cost: float = 0
+    cost: float = Field(default=0, ge=0, lt=2**63)
     """US dollars, for the calls that have a price."""
-    unpriced_calls: int = 0
-    retries: int = 0
-    unparsable: int = 0
+    unpriced_calls: _Count = 0
+    retries: _Count = 0
+    unparsable: _Count = 0
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(**{name: value + getattr(other, name) for name, value in self})
+        return self.model_copy(update={name: value + getattr(other, name) for name, value in self})
 
     def described(self) -> str:
-        cost = f"${self.cost:.2f}" + f", without {self.unpriced_calls} calls of unknown price" * bool(
-            self.unpriced_calls
-        )
+        unpriced = f", without {self.unpriced_calls} calls of unknown price" if self.unpriced_calls else ""
+        cost = "unknown" if self.unpriced_calls == self.calls > 0 else f"${self.cost:.2f}{unpriced}"
         return (
             f"Model calls: {self.calls}. Tokens: {self.input_tokens:,} in ({self.cache_read_tokens:,} cached), "
-            f"{self.output_tokens:,} out. Cost: {'unknown' if self.unpriced_calls == self.calls > 0 else cost}. "
+            f"{self.output_tokens:,} out. Cost: {cost}. "
             f"Retries: {self.retries}. Unparsable replies: {self.unparsable}."
         )
 

@@ -27,11 +27,10 @@ from deskgym.core.actions import (
     Type,
     Wait,
 )
-from deskgym.core.errors import ActionError, UsageError
-from deskgym.env.parsing import parse
+from deskgym.core.errors import UsageError
 from deskgym.env.spelling import as_turn, spelled
 from deskgym.runs.records import Step
-from deskgym.runs.stored import StoredRun
+from deskgym.runs.stored import StoredRun, actions_of
 
 _MAX_PIXELS = 7680 * 4320
 _CLICKS = ("click", "leftClick", "rightClick", "middleClick", "doubleClick", "tripleClick")
@@ -62,7 +61,7 @@ class Frame:
 
 def _literal(node: ast.expr, names: Mapping[str, Any]) -> Any:
     """What is computed cannot be drawn, and gives a value that no action takes."""
-    with suppress(ValueError, TypeError, SyntaxError):
+    with suppress(ValueError, TypeError, SyntaxError, OverflowError):
         return names.get(node.id, ...) if isinstance(node, ast.Name) else ast.literal_eval(node)
     return ...
 
@@ -107,12 +106,6 @@ def _within(source: str) -> Iterator[Action]:
                     yield MouseDown() if name == "mouseDown" else MouseUp()
 
 
-def _actions(step: Step) -> list[Action]:
-    with suppress(ActionError):  # There are none, or the turn is shown as it was stored.
-        return parse(step.actions)
-    return []
-
-
 class _Pointer:
     """Follows the pointer from turn to turn, since an action may leave its place unsaid."""
 
@@ -142,7 +135,7 @@ class _Pointer:
 def frames(steps: Sequence[Step]) -> list[Frame]:
     found, pointer = list[Frame](), _Pointer()
     for seen, step in pairwise(steps):
-        actions = _actions(step)
+        actions = actions_of(step)
         plain = [each for it in actions for each in (_within(it.source) if isinstance(it, Code) else [it])]
         keys = [it.text if isinstance(it, Type) else "+".join(it.keys) for it in plain if isinstance(it, Type | Press)]
         found.append(Frame(len(found) + 1, seen, step, list(map(spelled, actions)), list(pointer.marks(plain)), keys))
@@ -153,7 +146,7 @@ def solution(steps: Sequence[Step]) -> bytes:
     """The turns that were carried out, as a JSON list that a task's `solution` takes."""
     turns = []
     for step in steps:
-        actions = [each for each in _actions(step) if not isinstance(each, Fail) and each != Done()]
+        actions = [each for each in actions_of(step) if not isinstance(each, Fail) and each != Done()]
         if step.error and actions and isinstance(actions[-1], Code | Wait):  # Other actions fail before they begin.
             actions.pop()
         turns += [as_turn(actions)] if actions else []

@@ -1,13 +1,16 @@
 """Grading a run's episodes again, from their stored evidence."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import count
 from pathlib import Path
 from statistics import fmean
 from typing import Literal
 
+from deskgym.core import registry
 from deskgym.core.errors import HarnessError, Unavailable, UsageError, during
 from deskgym.core.grade import Evidence, Missing, Rating
 from deskgym.core.selection import select
@@ -16,6 +19,7 @@ from deskgym.grading import engine
 from deskgym.runs.folder import RunFolder, attempt_path, episode_path
 from deskgym.runs.judging import Judge, rated
 from deskgym.runs.records import Index, Key, Manifest, PlannedTask, Result, StoredEvidence, Verdicts, graded
+from deskgym.runs.stored import StoredRun
 
 Ask = Callable[[Result, str, Path], float | None]
 """Given an episode, a question and the folder of its evidence, a person's score. None leaves it open."""
@@ -33,23 +37,35 @@ class Regraded:
     reason: str = ""
 
 
+def _origin(folder: RunFolder, source: str) -> list[str]:
+    """Where to look for a task. A manifest may come from anyone, so an id is never read as a path or a module."""
+    if not source:
+        return registry.names("suite")
+    if not os.path.isfile(source):
+        raise UsageError(f"There is no file {source}.")
+    if Path(source).resolve().is_relative_to(folder.local.resolve()):
+        raise UsageError("A run folder may come from anyone, so no task file inside it is loaded unasked.")
+    return [os.path.abspath(source)]
+
+
 def _tasks(
     folder: RunFolder, planned: Mapping[str, PlannedTask], given: Sequence[Task], assets: Path | None
 ) -> dict[str, Task | str]:
     """Each task as it is today, or why it cannot be had."""
-    found = dict[str, Task | str]({task.id: task for task in given})
-    for name, plan in planned.items():
-        if name in found:
-            continue
+
+    @cache
+    def load(source: str) -> tuple[dict[str, Task], str]:
         refused: list[str] = []
         try:
-            if plan.source and Path(plan.source).resolve().is_relative_to(folder.local.resolve()):
-                raise UsageError("A run folder may come from anyone, so no task file inside it is loaded unasked.")
-            found = {task.id: task for task in select([plan.source or name], assets, refused)} | found
+            tasks = {task.id: task for task in select(_origin(folder, source), assets, refused)}
         except UsageError as error:
-            refused.append(str(error))
-        why = refused[0] if refused else f"{plan.source} no longer holds the task."
-        found.setdefault(name, f"{why} Name the task's file with --tasks.")
+            return {}, str(error)
+        return tasks, refused[0] if refused else f"The task is not in {source or 'any installed suite'}."
+
+    found = dict[str, Task | str]({task.id: task for task in given})
+    for name in (name for name in planned if name not in found):
+        tasks, why = load(planned[name].source)
+        found[name] = tasks.get(name) or f"{why} Name the task's file with --tasks."
     return found
 
 
@@ -142,7 +158,7 @@ def regrade(
     judge: Judge | None = None,
 ) -> Iterator[Regraded]:
     """`given` tasks stand in for the run's own of the same id. A result that is replaced is kept beside the new one."""
-    folder = RunFolder(path)
+    folder = StoredRun(path)
     manifest = folder.manifest()
     with folder.locked() if write else nullcontext():
         tasks, results = _tasks(folder, manifest.tasks, given, assets), folder.results()
@@ -153,9 +169,11 @@ def regrade(
             if not old.final:
                 continue
             try:
+                if (old.task, old.seed) != key:
+                    raise UsageError(f"Its result is damaged: it is of {old.task}, seed {old.seed}.")
                 new = _graded(folder, tasks[old.task], old, ask, judge, write)
             except (HarnessError, Unavailable, UsageError) as error:
-                whole.pop(old.task, None)
+                whole.pop(key[0], None)
                 yield Regraded(*key, "error", old.score, old.score, str(error))
                 continue
             if write and new != old:

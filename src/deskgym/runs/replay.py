@@ -10,8 +10,9 @@ from deskgym.agents.users import refuse_model
 from deskgym.core.actions import ActionLike, Wait
 from deskgym.core.errors import Unavailable, UsageError
 from deskgym.core.observation import Observation
-from deskgym.runs.folder import RunFolder, episode_path
+from deskgym.runs.folder import episode_path
 from deskgym.runs.records import Result
+from deskgym.runs.stored import StoredRun
 
 
 class ReplayOptions(Options):
@@ -28,7 +29,7 @@ class ReplayAgent(OwnAgent[ReplayOptions]):
             raise UsageError("The agent 'replay' needs a run to play again: --set from=DIR.")
         super().__init__(settings)
         refuse_model(settings)
-        self._folder = RunFolder(self.options.source)
+        self._folder = StoredRun(self.options.source)
         self._manifest = self._folder.manifest()
 
     def prepare(self, briefing: Briefing) -> None:

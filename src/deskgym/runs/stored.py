@@ -1,22 +1,31 @@
 """A run as reports and the viewer read it: it may be damaged, still being written, or from anyone."""
 
 import gc
+import gzip
+import io
 import os
 import re
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from deskgym.core import registry
-from deskgym.core.errors import UsageError
-from deskgym.runs.folder import RunFolder, episode_path, names_in, safe_name
+from deskgym.core.actions import Action
+from deskgym.core.errors import ActionError, UsageError
+from deskgym.core.observation import Element
+from deskgym.env.parsing import parse
+from deskgym.runs.folder import Record, RunFolder, episode_path, names_in, safe_name
 from deskgym.runs.records import Index, Key, Manifest, Result, Review, Step
 from deskgym.runs.stores import Place, Url
 
 MAX_FILE_BYTES = 1 << 30
+MAX_TREE_BYTES = 256 << 20
+"""Of a step's elements, unpacked."""
 MAX_DEPTH = 6
 """Of the search for runs below a folder."""
 _LARGE_BYTES = 1 << 20
@@ -26,6 +35,43 @@ DAMAGED = "record"
 
 class Damaged(Step):
     """Stands for a step that cannot be read. `error` says why."""
+
+
+def actions_of(step: Step) -> list[Action]:
+    with suppress(ActionError):  # It has none, or none that this release reads.
+        return parse(step.actions)
+    return []
+
+
+def _countable(*numbers: float | None) -> bool:
+    """No NaN, and nothing that would overflow a sum."""
+    return all(abs(number) < 2**63 for number in numbers if number)
+
+
+def _is_sound(record: BaseModel) -> bool:
+    """Whether reports can compute with it. Its fields' types allow more."""
+    match record:
+        case Index(results=results):
+            return all(map(_is_sound, results))
+        case Result(grade=grade) if (record.status == "scored") == (record.score is not None):
+            numbers = [record.steps, record.max_steps, record.reference_steps, record.seconds, *record.time.values()]
+            numbers += [step for event in record.history.events for step in (event.step, event.cleared)]
+            if grade:
+                numbers += grade.extra_scores.values()
+                numbers += [each for check in grade.checks for each in (check.weight, *check.extra_scores.values())]
+            return (record.final or not grade) and _countable(*numbers)
+        case Result():
+            return False
+        case Manifest() | Review() if not datetime.min.year < record.created.year < datetime.max.year:
+            return False
+        case Manifest(tasks=tasks):
+            return all(_countable(it.size, it.human_score) for task in tasks.values() if (it := task.benchmark))
+    return True
+
+
+@cache
+def _tree() -> TypeAdapter[tuple[Element, ...]]:
+    return TypeAdapter(tuple[Element, ...])
 
 
 @contextmanager
@@ -89,6 +135,21 @@ class StoredRun(RunFolder):
             return path.read_bytes()
         except OSError as error:
             raise UsageError(f"Cannot read {self.path / name}: {error.strerror}.") from None
+
+    def read(self, name: str, kind: type[Record]) -> Record:
+        if not _is_sound(record := super().read(name, kind)):
+            raise UsageError(f"{self.path / name} is damaged: it holds values that no run can have.")
+        return record
+
+    def elements(self, place: str, step: Step) -> tuple[Element, ...]:
+        """The tree that was seen after a step of the attempt in `place`, if it was kept."""
+        if "elements" not in step.files:
+            return ()
+        packed = self.read_bytes(name := f"{place}/{step.files['elements']}")
+        try:
+            return _tree().validate_json(gzip.GzipFile(fileobj=io.BytesIO(packed)).read(MAX_TREE_BYTES))
+        except (OSError, EOFError, zlib.error, ValidationError):
+            raise UsageError(f"{self.path / name} is damaged.") from None
 
     def write(self, name: str, content: bytes | BaseModel | Path, *, durable: bool = False) -> None:
         self.inside(name)

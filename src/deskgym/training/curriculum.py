@@ -6,7 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from random import Random
 from statistics import fmean
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field
 
 from deskgym.core.errors import UsageError
 from deskgym.core.selection import select
@@ -18,6 +20,14 @@ _FORMAT = 1
 _EARLIER, _NEXT = 0.2, 0.1
 _LONG_STEPS = 100
 _TASK_WINDOW = 16
+_Score = Annotated[float, Field(ge=0, le=1)]
+
+
+class _State(BaseModel):
+    level: str
+    recent: list[_Score]
+    scores: dict[str, list[_Score]]
+    generator: tuple[Annotated[int, Field(ge=0, lt=2**32)], ...]
 
 
 def tasks_of(given: Tasks, assets: str | Path | None = None) -> list[Task]:
@@ -102,10 +112,15 @@ class Curriculum:
         """Tasks may have come and gone since."""
         if state.get("format") != _FORMAT:
             raise UsageError(f"That is no curriculum's state of format {_FORMAT}.")
+        try:
+            saved, rng = _State.model_validate(state), Random()
+            reached = LEVELS.index(saved.level)
+            rng.setstate((Random.VERSION, saved.generator, None))
+        except ValueError as error:
+            raise UsageError(f"The curriculum's state is damaged: {error}") from None
         with self._lock:
-            self._rung = max(0, sum(level <= LEVELS.index(state["level"]) for level in self._levels) - 1)
-            self._recent = deque(state["recent"], self._recent.maxlen)
+            self._rung = max(0, sum(level <= reached for level in self._levels) - 1)
+            self._recent, self._rng = deque(saved.recent, self._recent.maxlen), rng
             self._scores.clear()
-            for name, scores in state["scores"].items():
+            for name, scores in saved.scores.items():
                 self._scores[name].extend(scores)
-            self._rng.setstate((Random.VERSION, tuple(state["generator"]), None))

@@ -14,7 +14,9 @@ from deskgym.runs.records import Key
 from deskgym.runs.stored import StoredRun, find_runs
 from deskgym.runs.stores import Place, below, place
 
-_FRESH_SECONDS = 1
+_FRESH_SECONDS, _MAX_STALE_SECONDS = 1, 30
+_FRESH_READS = 50
+"""A run is kept for this many times as long as it took to read. OSWorld's results are read whole each time."""
 
 
 @lru_cache(maxsize=16)
@@ -35,6 +37,7 @@ class Library:
         self.root = root
         self._folders: dict[str, StoredRun] = {}
         self._runs: dict[str, tuple[float, Run]] = {}
+        """Each with the time at which it is read again."""
         self._lock = threading.RLock()
 
     def names(self) -> list[str]:
@@ -54,9 +57,11 @@ class Library:
     def run(self, name: str) -> Run:
         """Raises `UsageError` if its manifest cannot be read."""
         with self._lock:
-            if name not in self._runs or time.monotonic() - self._runs[name][0] > _FRESH_SECONDS:
-                run = Run.read(self.folder(name))
-                self._runs[name] = time.monotonic(), run
+            if name not in self._runs or time.monotonic() > self._runs[name][0]:
+                began, run = time.thread_time(), Run.read(self.folder(name))
+                cost = time.thread_time() - began if name in self._runs else 0  # A first read fills caches.
+                fresh = min(max(_FRESH_SECONDS, _FRESH_READS * cost), _MAX_STALE_SECONDS)
+                self._runs[name] = time.monotonic() + fresh, run
             return self._runs[name][1]
 
     def runs(self) -> tuple[dict[str, Run], dict[str, str]]:

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
 
 from deskgym.agents.dialogue import Dialogue, Seen
 from deskgym.agents.prompt.agent import PromptOptions, system_prompt
-from deskgym.agents.templating import Templates
+from deskgym.agents.templating import our_templates
 from deskgym.core.actions import Action, Ask, Click, Code, Done, Fail, Press, Selector, Type, Wait
 from deskgym.core.errors import ActionError
 from deskgym.env.parsing import parse
@@ -16,7 +15,6 @@ from deskgym.training.data.episodes import Call, Episode, Json, Turn
 
 Keep = Callable[[bytes], str]
 """Stores a picture, and returns its path."""
-_templates = cache(Templates)
 
 
 def _caption(action: Action) -> str:
@@ -67,15 +65,14 @@ def _message(role: str, parts: list[str | bytes], images: list[str], keep: Keep)
 
 def _as_sent(episode: Episode, call: Call) -> list[tuple[str, list[str | bytes]]] | None:
     """The messages of a plain chat completion, if the call was one."""
-    if not (answer := call.choice.get("message")) or answer.get("tool_calls"):
+    if not call.answer or call.answer.get("tool_calls"):
         return None
-
-    def parts(content: str | list[Json]) -> list[str | bytes]:
-        if isinstance(content, str):
-            return [content]
-        return [it["text"] if "text" in it else episode.read(it["image_url"]["url"]["$image"]) for it in content]
-
-    asked = [(it["role"], parts(it["content"])) for it in call.request["messages"]]
+    asked: list[tuple[str, list[str | bytes]]] = []
+    for message in call.messages:
+        if isinstance(content := message.content, str):
+            asked.append((message.role, [content]))
+        else:
+            asked.append((message.role, [episode.read(it.image) if it.text is None else it.text for it in content]))
     return [*asked, ("assistant", [call.reply or ""])]
 
 
@@ -88,9 +85,9 @@ def examples(episode: Episode, keep: Keep) -> Iterator[Json]:
     code = any(isinstance(action, Code) for turn in turns for action in turn.actions)
     screen = settings.desktop.width, settings.desktop.height
     system = system_prompt(
-        _templates(), settings, "pyautogui" if code else "elements", screen, episode.result.instruction
+        our_templates(), settings, "pyautogui" if code else "elements", screen, episode.result.instruction
     )
-    dialogue = Dialogue(_templates(), "prompt_turn", defaults.history, defaults.tree_tokens, 0)
+    dialogue = Dialogue(our_templates(), "prompt_turn", defaults.history, defaults.tree_tokens, 0)
     past: list[tuple[Seen, str]] = []
     for turn in turns[:-1]:
         step, screenshot = turn.seen, episode.part(turn.seen, "screenshot")
@@ -101,7 +98,7 @@ def examples(episode: Episode, keep: Keep) -> Iterator[Json]:
             error=step.error,
             marked=settings.observation == "som",
             reply=step.question.reply if step.question else "",
-            more=_templates().render("prompt_more", output=step.output, events=step.system_events),
+            more=our_templates().render("prompt_more", output=step.output, events=step.system_events),
         )
         said = _said(turn, call, code=code)
         sent = _as_sent(episode, call) if call else None

@@ -1,56 +1,64 @@
 """The episodes of an export, and their turns."""
 
-import gzip
-import io
-import json
-import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import zip_longest
 from typing import Any
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import AliasPath, BaseModel, Field
 
 from deskgym.core.actions import Action
-from deskgym.core.errors import ActionError, UsageError
+from deskgym.core.errors import UsageError
 from deskgym.core.observation import Element
-from deskgym.env.parsing import parse
 from deskgym.reports.run import Run
 from deskgym.runs.folder import safe_name
 from deskgym.runs.records import Result, Step
-from deskgym.runs.stored import Damaged
+from deskgym.runs.stored import Damaged, actions_of
 
 Json = dict[str, Any]
-_MAX_TREE_BYTES = 256 << 20
-_TREE = TypeAdapter(tuple[Element, ...])
+
+
+class _Part(BaseModel):
+    text: str | None = None
+    image: str = Field(default="", validation_alias=AliasPath("image_url", "url", "$image"))
+
+
+class _Message(BaseModel):
+    role: str
+    content: str | list[_Part]
+
+
+class _Token(BaseModel):
+    token: str
+    logprob: float
+
+
+def _of_choice(*path: str) -> Any:
+    return Field(default=None, validation_alias=AliasPath("response", "choices", 0, *path))
 
 
 class Call(BaseModel):
-    """The record of a model's call."""
+    """The record of a model's call. The fields after `reply` are those of a chat completion."""
 
     purpose: str
-    request: Json
-    response: Json = {}
     reasoning: str = ""
     reply: str | None = None
-
-    @property
-    def choice(self) -> Json:
-        """That of a chat completion. Empty for any other service."""
-        return dict((self.response.get("choices") or [{}])[0])
+    messages: list[_Message] = Field(default=[], validation_alias=AliasPath("request", "messages"))
+    answer: Json | None = _of_choice("message")
+    logprobs: list[_Token] | None = _of_choice("logprobs", "content")
+    token_ids: list[int] | None = _of_choice("token_ids")
+    prompt_token_ids: list[int] | None = Field(default=None, validation_alias=AliasPath("response", "prompt_token_ids"))
 
     @property
     def tokens(self) -> Json:
         """As far as the server gave them: OpenAI's log-probabilities, and token ids where vLLM puts them."""
-        entries = (self.choice.get("logprobs") or {}).get("content")
         return {
-            "prompt_token_ids": self.response.get("prompt_token_ids"),
-            "token_ids": self.choice.get("token_ids"),
-            "tokens": entries and [entry["token"] for entry in entries],
-            "logprobs": entries and [entry["logprob"] for entry in entries],
+            "prompt_token_ids": self.prompt_token_ids,
+            "token_ids": self.token_ids,
+            "tokens": self.logprobs and [each.token for each in self.logprobs],
+            "logprobs": self.logprobs and [each.logprob for each in self.logprobs],
         }
 
 
@@ -63,9 +71,7 @@ class Turn:
 
     @cached_property
     def actions(self) -> list[Action]:
-        with suppress(ActionError):  # There are none.
-            return parse(self.done.actions if self.done else [])
-        return []
+        return actions_of(self.done) if self.done else []
 
     @property
     def role(self) -> str:
@@ -96,6 +102,8 @@ class Episode:
         steps = self.run.folder.trail((result.task, result.seed), result.attempt, result.steps)
         for step in (step for step in steps if isinstance(step, Damaged)):
             raise UsageError(step.error)
+        if not steps:
+            raise UsageError(f"{self.run.path / self.place} has no steps.")
         return [Turn(seen, done) for seen, done in zip_longest(steps, steps[1:])]
 
     def read(self, name: str) -> bytes:
@@ -108,21 +116,11 @@ class Episode:
         return (self.part(step, "accessibility_tree") or b"").decode(errors="replace")
 
     def elements(self, step: Step) -> tuple[Element, ...]:
-        if not (packed := self.part(step, "elements")):
-            return ()
-        try:
-            return _TREE.validate_json(gzip.GzipFile(fileobj=io.BytesIO(packed)).read(_MAX_TREE_BYTES))
-        except (OSError, EOFError, zlib.error, ValidationError):
-            raise UsageError(f"{self.run.path / self.place / step.files['elements']} is damaged.") from None
+        return self.run.folder.elements(self.place, step)
 
     def calls(self, turn: Turn) -> list[Call]:
         """Those that were answered."""
-        calls = []
-        for name in turn.done.calls if turn.done else ():
-            try:
-                calls.append(Call.model_validate(json.loads(self.read(name))))
-            except (ValueError, RecursionError):
-                raise UsageError(f"{self.run.path / self.place / name} is damaged.") from None
+        calls = (self.run.folder.read(f"{self.place}/{name}", Call) for name in (turn.done.calls if turn.done else ()))
         return [call for call in calls if call.reply is not None]
 
 

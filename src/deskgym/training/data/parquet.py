@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
+from deskgym.core.errors import UsageError
 from deskgym.core.optional import needing
 from deskgym.env.spelling import spelled
 from deskgym.training.data.episodes import Episode, Json
@@ -17,7 +18,8 @@ FORMAT = 1
 _GROUP_ROWS = 100
 _IMAGE = pa.struct({"bytes": pa.binary(), "path": pa.string()})
 _TEXTS = pa.list_(pa.string())
-_CALL = dict.fromkeys(("purpose", "reasoning", "reply"), pa.string()) | {
+_SAID = "purpose", "reasoning", "reply"
+_CALL = dict.fromkeys(_SAID, pa.string()) | {
     "prompt_token_ids": pa.list_(pa.int32()),
     "token_ids": pa.list_(pa.int32()),
     "tokens": _TEXTS,
@@ -59,14 +61,14 @@ def _rows(episode: Episode) -> Iterator[Json]:
             "reply": reply,
             "output": seen.output,
             "system_events": [" ".join(event) for event in seen.system_events],
-            "events": [event["name"] for event in seen.events],
+            "events": [event.get("name", "") for event in seen.events],
             "actions": [spelled(action) for action in turn.actions],
             "actions_json": json.dumps(done.actions if done else []),
             "role": turn.role,
             "reached": done.checkpoints.get("reached", []) if done else [],
             "lost": done.checkpoints.get("lost", []) if done else [],
             "mistakes": done.mistakes if done else [],
-            "calls": [it.model_dump(include=set(_CALL)) | it.tokens for it in episode.calls(turn)],
+            "calls": [it.model_dump(include=set(_SAID)) | it.tokens for it in episode.calls(turn)],
         }
 
 
@@ -74,6 +76,10 @@ def write(episodes: Iterable[Episode], file: Path) -> int:
     rows, count = (row for episode in episodes for row in _rows(episode)), 0
     with parquet.ParquetWriter(file, _SCHEMA, compression="zstd") as writer:
         while group := list(islice(rows, _GROUP_ROWS)):
-            writer.write_table(pa.Table.from_pylist(group, _SCHEMA))
+            try:
+                writer.write_table(pa.Table.from_pylist(group, _SCHEMA))
+            except (OverflowError, pa.ArrowInvalid) as error:
+                first, last = group[0]["episode"], group[-1]["episode"]
+                raise UsageError(f"A number is damaged in the episodes from {first} to {last}: {error}") from None
             count += len(group)
     return count
