@@ -6,7 +6,8 @@ import shutil
 import subprocess
 
 import pytest
-from helpers import DESKGYM, cli, environment, report
+from commands import command, report
+from helpers import DESKGYM, cli, environment
 
 WRITES = {"instruction": "Write hello.", "solution": ["open('a.txt', 'w').write('Hello')"]}
 EXACT = {"type": "file_content", "path": "a.txt", "expected": "hello"}
@@ -33,8 +34,8 @@ def regrade(run, *flags, typed="", **word):
     if word:
         (run.parent / "word.json").write_text(json.dumps(WRITES | {"eval": EXACT} | word))
         flags = (*flags, "--tasks", run.parent / "word.json")
-    command, variables = [DESKGYM, "regrade", run, *flags], environment(DESKGYM_CACHE=os.devnull)
-    return subprocess.run(command, input=typed, capture_output=True, text=True, env=variables)
+    arguments, variables = [DESKGYM, "regrade", run, *flags], environment(DESKGYM_CACHE=os.devnull)
+    return subprocess.run(arguments, input=typed, capture_output=True, text=True, env=variables)
 
 
 def scores(run):
@@ -46,7 +47,7 @@ def test_unchanged_graders_change_nothing(run):
     assert scores(run) == {"looks": ("pending", None), "word": ("scored", 0)}
     assert json.loads(regrade(run, "--json").stdout)["summary"] == {"episodes": 2, "same": 2, "changed": 0, "error": 0}
     assert report(run) == before
-    assert "regrade --ask" in cli("report", run).stdout
+    assert "regrade --ask" in command("report", run)
 
 
 def test_a_mended_grader_gives_a_new_score_and_the_old_one_is_kept(run):

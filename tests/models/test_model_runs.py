@@ -1,16 +1,19 @@
 """Model agents under `deskgym run` and `deskgym osworld run`."""
 
+import base64
 import json
 import re
 
 import pytest
-from helpers import TASK_FILE, cli, report
+from commands import command, report
+from helpers import TASK_FILE, cli
 from vendors import KEY, Fault, Say
 
 from deskgym.agents import build_agent
 from deskgym.agents.settings import AgentSettings
 from deskgym.core.errors import UsageError
 from deskgym.core.selection import select
+from deskgym.providers.sandbox import SandboxProvider
 from deskgym.runs import driver
 from deskgym.runs.folder import RunFolder
 from deskgym.runs.records import Settings
@@ -32,17 +35,28 @@ def writer(request):
     return "I would rather not say."
 
 
+def restored(attempt, name):
+    """A stored call, with its pictures as they were sent."""
+
+    def picture(it):
+        return it["prefix"] + base64.b64encode((attempt / it["$image"]).read_bytes()).decode() if "$image" in it else it
+
+    return json.loads((attempt / name).read_bytes(), object_hook=picture)
+
+
+@pytest.mark.fault("prompts-not-stored")
 def test_a_run_is_recorded_stops_at_its_cost_resumes_and_is_replayed(provider, vendors, tmp_path):
     vendors.brain, out = writer, tmp_path / "run"
-    command = ["run", TASK_FILE, "--model", "local", "--temperature", 0.3, "--set", "history=2", "--repeats", 2]
-    command += ["--price", "1000,0", *SMALL, "--out", out]
-    stopped = cli(*command, "--max-cost", 4)
+    run = ["run", TASK_FILE, "--model", "local", "--temperature", 0.3, "--set", "history=2", "--repeats", 2]
+    run += ["--price", "1000,0", *SMALL, "--out", out]
+    stopped = cli(*run, "--max-cost", 4)
     assert (stopped.returncode, vendors.count) == (1, 4)
     assert "has cost $4.00" in stopped.stderr and "1 unfinished" in stopped.stdout
-    assert "option history (2 and 5)" in cli(*command, "--set", "history=5").stderr
-    resumed = cli(*command, "--max-cost", 100)
-    assert "2 of 2 episodes passed" in resumed.stdout
-    assert "Model calls: 7." in resumed.stdout and "Cost: $7.00. Retries: 0. Unparsable replies: 3." in resumed.stdout
+    with pytest.raises(UsageError, match=r"option history \(2 and 5\)"):
+        command(*run, "--set", "history=5")
+    resumed = command(*run, "--max-cost", 100)
+    assert "2 of 2 episodes passed" in resumed
+    assert "Model calls: 7." in resumed and "Cost: $7.00. Retries: 0. Unparsable replies: 3." in resumed
     found = report(out)
     assert [each["usage"]["cost"] for each in (found["summary"], *found["episodes"])] == [7, 3, 3]
     assert found["episodes"][1]["failures"][0]["usage"]["cost"] == 1
@@ -53,37 +67,38 @@ def test_a_run_is_recorded_stops_at_its_cost_resumes_and_is_replayed(provider, v
     attempt = out / "episodes/test.note/seed-0/attempt-1"
     step = load(attempt / "step-0001.json")
     assert (step["usage"]["unparsable"], step["usage"]["cost"], len(step["calls"])) == (1, 2, 2)
-    call = load(attempt / step["calls"][0])
-    assert (call["reply"], call["reasoning"], call["stop_reason"]) == (
-        "I would rather not say.",
-        "Let me think.",
-        "stop",
-    )
-    assert call["request"]["messages"][1]["content"][1]["image_url"]["url"]["$image"] == "step-0000.png"
+    image = load(attempt / step["calls"][0])["request"]["messages"][1]["content"][1]["image_url"]
+    assert image["url"]["$image"] == "step-0000.png"
+    calls = [restored(attempt, name) for file in sorted(attempt.glob("step-*.json")) for name in load(file)["calls"]]
+    assert [(call["request"], call["reply"], call["reasoning"], call["stop_reason"]) for call in calls] == [
+        (request.body, writer(request), "Let me think.", "stop") for request in vendors.requests[:3]
+    ]
 
     again = ["run", TASK_FILE, "--agent", "replay", "--set", f"from={out}", "--seed", 1, "--repeats", 2]
-    assert "--screen 640x480" in cli(*again, "--out", tmp_path / "again").stderr
-    assert cli(*again, *SMALL, "--out", tmp_path / "again").returncode == 0
+    with pytest.raises(UsageError, match="--screen 640x480"):
+        command(*again, "--warm", 0, "--out", tmp_path / "again")
+    command(*again, *SMALL, "--warm", 0, "--out", tmp_path / "again")
     replayed = report(tmp_path / "again")["episodes"]
     assert [(each["status"], each["score"], each["steps"]) for each in replayed] == [
         ("scored", 1, 2),
         ("skipped", None, 0),
     ]
 
-    cli("skills", out, "--out", tmp_path / "skills.json")
+    command("skills", out, "--out", tmp_path / "skills.json")
     skills = load(tmp_path / "skills.json")["skills"]
     assert [skill["goal"] for skill in skills] == [each["instruction"] for each in found["episodes"]]
     assert all("note.txt" in step for skill in skills for step in skill["steps"])
 
 
 def test_a_wrong_key_stops_the_run_and_an_outage_is_an_error(provider, vendors, tmp_path):
-    command = ["run", TASK_FILE, *SMALL, "--model-retries", 1, "--out", tmp_path]
-    wrong = cli(*command, "--agent", "claude", "--repeats", 50, ANTHROPIC_API_KEY="sk-not-the-right-one")
-    assert (wrong.returncode, report(tmp_path)["episodes"]) == (2, [])
-    assert "The key in ANTHROPIC_API_KEY was refused for the model 'claude-sonnet-5-5'" in wrong.stderr
-    assert not any(b"sk-not" in file.read_bytes() for file in tmp_path.rglob("*.json"))
-    vendors.brain = Fault(503)
-    assert cli(*command, "--model", "local").returncode == 1  # Nothing was scored, so the folder takes another model.
+    run = ["run", TASK_FILE, *SMALL, "--warm", 0, "--model-retries", 1, "--out", tmp_path]
+    vendors.key = "sk-another-one"
+    with pytest.raises(UsageError, match="The key in ANTHROPIC_API_KEY was refused for the model 'claude-sonnet-5-5'"):
+        command(*run, "--agent", "claude", "--repeats", 50)
+    assert report(tmp_path)["episodes"] == []
+    assert not any(KEY.encode() in file.read_bytes() for file in tmp_path.rglob("*.json"))
+    vendors.key, vendors.brain = KEY, Fault(503)
+    command(*run, "--model", "local")  # Nothing was scored, so the folder takes another model.
     (episode,) = report(tmp_path)["episodes"]
     assert (episode["status"], episode["score"], episode["phase"], vendors.count) == ("error", None, "agent", 2)
 
@@ -122,18 +137,30 @@ def test_bad_settings_are_named(vendors, settings, told):
         build_agent(AgentSettings.given(**settings))
 
 
-def test_a_missing_key_is_told_before_anything_is_written(vendors, tmp_path):
-    result = cli("run", "smoke", "--agent", "gemini", cwd=tmp_path, GEMINI_API_KEY="")
-    assert (result.returncode, list(tmp_path.iterdir())) == (2, [])
-    assert "set GEMINI_API_KEY" in result.stderr
+@pytest.mark.fault("late-missing-key")
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--agent gemini",
+        "--agent planner --model local --set ocr=off --set grounder=gemini-3",
+        "--agent noop --user gemini-3",
+        "--agent noop --judge gemini-3",
+    ],
+)
+def test_a_missing_key_is_told_before_a_desktop_starts(vendors, tmp_path, monkeypatch, flags):
+    started = []
+    monkeypatch.setattr(SandboxProvider, "start", lambda *given: started.append(given))
+    monkeypatch.setenv("GEMINI_API_KEY", "")
+    with pytest.raises(UsageError, match="set GEMINI_API_KEY"):
+        command("run", TASK_FILE, *flags.split(), "--out", tmp_path / "run")
+    assert (started, list(tmp_path.iterdir())) == ([], [])
 
 
 def test_an_agent_with_predict_runs_and_its_calls_are_recorded(provider, vendors, tmp_path):
     vendors.brain = writer
     agent = ["--agent", "mm_agents.agent:PromptAgent", "--model", "gpt-4o", "--set", "max_trajectory_length=1"]
-    result = cli("run", TASK_FILE, *agent, "--observation", "som", *SMALL, "--out", tmp_path)
-    assert "1 of 1 episodes passed" in result.stdout, result.stdout + result.stderr
-    assert "Model calls: 3" in result.stdout
+    shown = command("run", TASK_FILE, *agent, "--observation", "som", *SMALL, "--out", tmp_path)
+    assert "1 of 1 episodes passed" in shown and "Model calls: 3" in shown
     assert re.search(r"index\ttag\tname\ttext\n(.*\n)*\d+\t[\w-]+\tTerminal", vendors.last.text)
 
 

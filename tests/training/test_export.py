@@ -4,7 +4,8 @@ import json
 from unittest.mock import patch
 
 import pytest
-from helpers import TASK, TASK_FILE, cli, report
+from commands import command, report
+from helpers import TASK, TASK_FILE, cli
 from made_runs import png, result, write_run
 from vendors import Say
 
@@ -36,17 +37,18 @@ def shown(provider, tmp_path_factory):
 
 
 def test_datasets_loads_a_demonstration_with_its_slip_and_its_recoveries(shown, tmp_path):
-    assert cli("export", shown, "--out", tmp_path / "data").returncode == 0
+    command("export", shown, "--out", tmp_path / "data")
     rows = loaded(tmp_path / "data", split="train")
     assert rows[0]["screenshot"].size == (1920, 1080)
     assert list(rows["step"]) == list(range(report(shown)["episodes"][0]["steps"] + 1))
     assert (list(rows["role"]).count("slip"), list(rows["role"]).count("recovery") >= 2) == (1, True)
     assert (rows[1]["events"], rows[-2]["actions"], rows[-1]["actions"]) == (["update-prompt"], ["done()"], [])
-    assert "exists" in cli("export", shown, "--out", tmp_path / "data").stderr
+    with pytest.raises(deskgym.UsageError, match="exists"):
+        command("export", shown, "--out", tmp_path / "data")
 
 
 def test_a_chat_teaches_the_recovery_and_not_the_slip_in_words_that_the_prompt_agent_reads(shown, tmp_path):
-    assert cli("export", shown, "--format", "chat", "--out", tmp_path / "chat").returncode == 0
+    command("export", shown, "--format", "chat", "--out", tmp_path / "chat")
     examples = lines(tmp_path / "chat/train.jsonl")
     assert len(examples) == report(shown)["episodes"][0]["steps"] - 1
     for example in examples:
@@ -60,7 +62,7 @@ def test_a_chat_teaches_the_recovery_and_not_the_slip_in_words_that_the_prompt_a
 
 
 def test_a_grounding_pair_names_one_place(shown, tmp_path):
-    assert cli("export", shown, "--format", "grounding", "--out", tmp_path / "pairs.jsonl").returncode == 0
+    command("export", shown, "--format", "grounding", "--out", tmp_path / "pairs.jsonl")
     pairs = lines(tmp_path / "pairs.jsonl")
     assert len({(it["image"], it["description"]) for it in pairs}) == len(pairs) > 100
     assert all(0 <= it["box"][0] < it["box"][2] <= 1920 and (tmp_path / it["image"]).is_file() for it in pairs)
@@ -81,24 +83,25 @@ def test_a_models_chat_is_exported_as_it_was_sent_with_its_tokens(provider, vend
     entries = [{"token": "Done", "logprob": -0.25}, {"token": ".", "logprob": -1.5}]
     vendors.script.append(Say("Done.\n```DONE```", choice={"token_ids": [7, 8], "logprobs": {"content": entries}}))
     run = tmp_path / "run"
-    assert cli("run", TASK_FILE, "--model", f"mine@{vendors.url}", "--logprobs", "--out", run).returncode == 0
+    command("run", TASK_FILE, "--model", f"mine@{vendors.url}", "--logprobs", "--out", run)
     assert (vendors.last.body["logprobs"], vendors.last.body["return_token_ids"]) == (True, True)
-    assert "No episode scored from 1 to 1" in cli("export", run, "--out", tmp_path / "a.jsonl").stderr
-    assert cli("export", run, "--out", tmp_path / "a.jsonl", "--min-score", 0).returncode == 0
+    with pytest.raises(deskgym.UsageError, match="No episode scored from 1 to 1"):
+        command("export", run, "--out", tmp_path / "a.jsonl")
+    command("export", run, "--out", tmp_path / "a.jsonl", "--min-score", 0)
     (example,) = lines(tmp_path / "a.jsonl")
     system, _, answer = example["messages"]
     assert system["content"][0]["text"] == vendors.last.body["messages"][0]["content"]
     assert (answer["content"][0]["text"], answer["reasoning_content"]) == ("Done.\n```DONE```", "Let me think.")
     assert (example["prompt_token_ids"], example["token_ids"], example["logprobs"]) == ([1, 2], [7, 8], [-0.25, -1.5])
-    assert cli("export", run, "--out", tmp_path / "data").returncode == 0
+    command("export", run, "--out", tmp_path / "data")
     assert loaded(tmp_path / "data", split="train")[0]["calls"][0]["token_ids"] == [7, 8]
 
 
-def test_templates_are_split_whole_and_scores_are_filtered(tmp_path):
+def test_tasks_are_split_whole_and_scores_are_filtered(tmp_path):
     played = [result(f"calc/t{task}", seed % 2, seed) for task in range(20) for seed in range(3)]
     write_run(tmp_path / "run", [*played, result("calc/broken", None)], steps=True)
     arguments = "--test", 0.3, "--validation", 0.2, "--max-score", 0.5, "--out", tmp_path / "data"
-    assert cli("export", tmp_path / "run", *arguments).returncode == 0
+    command("export", tmp_path / "run", *arguments)
     sides = loaded(tmp_path / "data")
     tasks = [set(sides[name]["task"]) for name in ("train", "validation", "test")]
     assert (sum(map(len, tasks)), len(set().union(*tasks))) == (20, 20)
@@ -127,12 +130,13 @@ def test_seeds_that_start_alike_do_not_stand_on_two_sides(tmp_path):
         ("--out damaged", "step-0002.json is damaged"),
     ],
 )
-def test_a_wrong_export_says_why_and_leaves_nothing(tmp_path, arguments, said):
+def test_a_wrong_export_says_why_and_leaves_nothing(tmp_path, monkeypatch, arguments, said):
     write_run(tmp_path / "run", [result(score=1)], steps=True)
     if "damaged" in arguments:
         next(tmp_path.rglob("step-0002.json")).write_text("{")
-    ended = cli("export", "run", *arguments.split(), cwd=tmp_path)
-    assert (ended.returncode, said in ended.stderr) == (2, True), ended.stderr
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(deskgym.UsageError, match=said):
+        command("export", "run", *arguments.split())
     assert not [file for file in tmp_path.rglob("*") if file.is_file() and "run" not in file.parts]
 
 
@@ -142,9 +146,10 @@ def test_a_chat_from_osworlds_results_teaches_no_turn_without_its_task_and_scree
     (episode / "traj.jsonl").write_text("\n".join(map(json.dumps, steps)))
     (episode / "result.txt").write_text("1")
     (episode / "1.png").write_bytes(png(1))
-    command = "export", tmp_path / "pyautogui", "--out", tmp_path / "chat.jsonl"
-    assert "whose instruction was not kept" in cli(*command).stderr
+    export = "export", tmp_path / "pyautogui", "--out", tmp_path / "chat.jsonl"
+    with pytest.raises(deskgym.UsageError, match="whose instruction was not kept"):
+        command(*export)
     (episode / "task_instruction.jsonl").write_text('{"instruction": "Rest"}')
-    assert cli(*command).returncode == 0
+    command(*export)
     (example,) = lines(tmp_path / "chat.jsonl")
     assert example["messages"][-1]["content"][0]["text"] == "So.\n```\nDONE\n```"

@@ -13,7 +13,8 @@ import deskgym_client as thin
 import errand
 import httpx
 import pytest
-from helpers import DESKGYM, TASK, TASK_FILE, alive, cli, descendants, environment, kill_desktop, report
+from commands import report
+from helpers import DESKGYM, TASK, TASK_FILE, alive, cli, descendants, environment, kill_desktop
 
 import deskgym
 from deskgym.core.desktop import DesktopSpec
@@ -45,7 +46,9 @@ def serving(folder, *arguments):
 
 @pytest.fixture(scope="module")
 def started(provider, tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("serve"), TASK_FILE, "--desktops", 2, "--warm", 1, "--lease", LEASE) as it:
+    with serving(
+        tmp_path_factory.mktemp("serve"), TASK_FILE, "--desktops", 2, "--warm", 1, "--lease-seconds", LEASE
+    ) as it:
         yield it
 
 
@@ -116,6 +119,8 @@ def test_a_full_server_says_when_to_ask_again_and_clients_are_kept_apart(server)
     (name,) = post(server, "/environments", json={"task": TASK.id}).json()["environments"]
     full = post(server, "/environments", json={"task": TASK.id, "count": 2})
     assert (full.status_code, full.headers["Retry-After"], server.status()["taken"]) == (429, "1", 1)
+    with pytest.raises(thin.ServerFull):
+        thin.make_group(TASK.id, 2, server=server)
     with pytest.raises(thin.UsageError, match="never room for 3"):
         thin.make_group(TASK.id, 3, server=server)
     for verb in ("renew", "reset", "grade", "snapshots", "forks"):
@@ -124,7 +129,8 @@ def test_a_full_server_says_when_to_ask_again_and_clients_are_kept_apart(server)
     assert post(server, f"/environments/{name}/renew").status_code == 204
     for waited in thin.make_group(TASK.id, 2, server=thin.Server(server.url, THEIRS)):
         waited.close()
-    assert post(server, f"/environments/{name}/renew").status_code == 404
+    ended = post(server, f"/environments/{name}/renew")
+    assert (ended.status_code, ended.json()["error"]) == (404, "NoSuchEnvironment")
 
 
 def test_a_client_names_no_file_and_gets_no_network(server):

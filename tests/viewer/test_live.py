@@ -12,7 +12,8 @@ import av
 import httpx
 from api_tasks import WRITE, note_task
 from browsing import browser, page  # noqa: F401
-from helpers import DESKGYM, TASK, TASK_FILE, cli, environment, report
+from commands import command, report
+from helpers import DESKGYM, TASK, TASK_FILE, cli, environment
 from playwright.sync_api import expect
 
 from deskgym import BaseAgent, Click
@@ -166,6 +167,6 @@ def test_manual_examine_takes_a_prompt_and_saves_a_state(provider, tmp_path):
     assert re.findall("Score: (.)", said) == ["0", "1", "1"] and "A state needs a name" in said
     (draft,) = tmp_path.glob("out/*/tasks/With-note.yaml")
     own = {"instruction": "Nothing.", "eval": {"type": "file_content", "path": "note.txt", "matches": "hello"}}
-    draft.with_name("own.json").write_text(json.dumps(own | {"initial_state": "With-note.tar.gz"}))
-    assert "1 of 1 episodes passed" in cli("run", draft.with_name("own.json"), "--agent", "noop", cwd=tmp_path).stdout
-    assert cli("tasks", draft).returncode == 0
+    (own_task := draft.with_name("own.json")).write_text(json.dumps(own | {"initial_state": "With-note.tar.gz"}))
+    assert "1 of 1 episodes passed" in command("run", own_task, "--agent", "noop", "--out", tmp_path / "run", *SCREEN)
+    assert "tasks/with-note" in command("tasks", draft)

@@ -4,33 +4,26 @@ import csv
 import io
 import json
 import os
+import shutil
+from collections import Counter
 
 import av
 import pytest
 from bs4 import BeautifulSoup
-from helpers import cli
+from commands import command, report
 from made_runs import MARKUP, png, result, shade, write_run
 from markdown_it import MarkdownIt
 from PIL import Image
-from typer.testing import CliRunner
 from vendors import Say
 
-from deskgym.cli import app
 from deskgym.core.errors import UsageError
 from deskgym.core.grade import INFEASIBLE, CheckResult, Grade, Questions
 from deskgym.core.history import Happening, History
 from deskgym.reports.causes import diagnose
 from deskgym.reports.film import frames
+from deskgym.runs.folder import RunFolder, episode_path
 from deskgym.runs.records import Index, Review, Step
 from deskgym.runs.stored import StoredRun
-
-
-def command(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False, env={"COLUMNS": "160"}).stdout
-
-
-def report(*arguments):
-    return json.loads(command("report", *arguments, "--json"))
 
 
 def infeasible(score):
@@ -58,6 +51,69 @@ def test_success_is_broken_down_and_what_has_no_score_is_in_sight(tmp_path):
     shown = command("report", tmp_path)
     assert shown.splitlines()[-1].endswith("giving up would earn 0.250. Not scored: 1 error, 1 unfinished.")
     assert "writer/b, seed 1: error in phase start: No desktop" in shown and "pass@k" in shown
+
+
+def unplayable(folder, *names):
+    """Tasks that end before a desktop starts: `crash` is an error, and any other is skipped."""
+    folder.mkdir()
+    for name in names:
+        how = "build=lambda _: 1 / 0" + ", needs=frozenset(['windows'])" * (name != "crash")
+        (folder / f"{name}.py").write_text(f"import deskgym\nTASK = deskgym.Task(id='a/{name}', domain='a', {how})")
+    return folder
+
+
+def put(run, each):
+    RunFolder(run).write(f"{episode_path(each.task, each.seed)}/result.json", each)
+
+
+@pytest.mark.fault("dropped-from-denominator")
+def test_every_selected_task_is_accounted_for(provider, tmp_path):
+    tasks = unplayable(tmp_path / "tasks", "crash", "skipped", "passed", "pending", "damaged", "lost")
+    command("run", tasks, "--agent", "noop", "--retries", 0, "--warm", 0, "--out", run := tmp_path / "run")
+    put(run, result("a/passed", 1))
+    put(run, result("a/pending", 0, status="pending").model_copy(update={"score": None}))
+    (run / "episodes/a.damaged/seed-0/result.json").write_text("{")
+    shutil.rmtree(run / "episodes/a.lost")
+    summary = report(run)["summary"]
+    counts = {"scored": 1, "error": 2, "skipped": 1, "pending": 1, "unfinished": 1}
+    assert {key: summary[key] for key in counts} == counts
+    assert summary["episodes"] == summary["overall"]["episodes"] == summary["by"]["domain"][0]["episodes"] == 6
+    shown = command("report", run, "--csv", tmp_path / "rows.csv")
+    assert shown.splitlines()[-1].startswith("1 of 6 episodes passed.")
+    assert "Not scored: 2 error, 1 skipped, 1 pending, 1 unfinished." in shown and "ZeroDivisionError" in shown
+    assert Counter(row["status"] for row in csv.DictReader(io.StringIO((tmp_path / "rows.csv").read_text()))) == counts
+
+
+@pytest.mark.fault("irreproducible-score")
+def test_a_run_records_what_shapes_its_score_and_unlike_runs_are_flagged(provider, vendors, tmp_path, monkeypatch):
+    tasks = unplayable(tmp_path / "tasks", "one", "two")
+    (tmp_path / "prompt_task.jinja").write_text("Do this: {{ instruction }}")
+
+    def played(name, *flags):
+        command("run", tasks, "--model", "small", *flags, "--warm", 0, "--out", tmp_path / name)
+        put(tmp_path / name, result("a/one", 1))
+        put(tmp_path / name, result("a/two", 0))
+        return tmp_path / name
+
+    first, same = played("first"), played("same")
+    with (tasks / "two.py").open("a") as file:
+        file.write("\nEDITED = True")
+    monkeypatch.setattr(type(provider), "prepare", lambda _: "another-image")
+    flags = "--model large --temperature 1 --max-steps 7 --max-seconds 9 --screen 800x600 --observation som"
+    flags += " --allow shell --disturb crash --protocol osworld --repeats 2 --set history=1"
+    other = played("other", *flags.split(), "--set", f"prompts={tmp_path}")
+    found = report(first, same, other)
+    alike, unlike = (each["settings"] for each in found["comparisons"])
+    assert alike == [] and {"max_steps (None and 7)", "model (small and large)"} < set(unlike)
+    assert {each.partition(" (")[0] for each in unlike} == {
+        *("image", "width", "height", "model", "temperature", "max_steps", "max_seconds", "observation", "allow"),
+        *("disturb", "protocol", "option history", "option prompts", "hash of the prompts", "hash of the task a/two"),
+        "the seeds of 2 of the shared tasks",
+    }
+    rate = found["runs"][0]["summary"]["overall"]["success_rate"]
+    assert (rate["low"], rate["value"], rate["high"]) == pytest.approx((0.0945, 0.5, 0.9055), abs=1e-4)
+    shown = command("report", first, other)
+    assert "50.0% (9.5% to 90.5%)" in shown and "differ in: image (" in shown
 
 
 def test_runs_are_paired_by_task_and_their_settings_compared(tmp_path):
@@ -117,7 +173,7 @@ def test_an_override_counts_and_keeps_the_grade(tmp_path):
     folder.add(Review(**about, score=1, note="The grader is too strict."))
     folder.add(Review(**about | {"task": "calc/b", "attempt": 2}, score=1))
     first, second = report(tmp_path)["episodes"]
-    assert (first["score"], first["grade"]["score"], first["failure"], second["score"]) == (1, 0, None, 0)
+    assert (first["score"], first["grade"]["score"], first["diagnosis"], second["score"]) == (1, 0, None, 0)
     assert "a person overrode: 1. The graders' own mean is 0.000." in command("report", tmp_path)
     folder.add(Review(**about, score="original"))
     assert report(tmp_path)["summary"]["mean_score"] == 0
@@ -155,9 +211,9 @@ def test_a_model_names_causes_once_and_a_person_has_the_last_word(tmp_path, vend
     (request,) = vendors.requests
     assert len(request.pictures) == 3 and "Step 1: click(100, 200)" in request.text
     assert found["summary"]["causes"]["perception"] == sum(found["summary"]["causes"].values()) == 1
-    assert [found["episodes"][0]["failure"][key] for key in ("by", "automatic")] == ["gpt-5.5", True]
+    assert [found["episodes"][0]["diagnosis"][key] for key in ("by", "automatic")] == ["gpt-5.5", True]
     StoredRun(tmp_path).add(Review(task="calc/a", seed=0, attempt=1, cause="execution"))
-    assert [report(tmp_path)["episodes"][0]["failure"][key] for key in ("cause", "automatic")] == ["execution", False]
+    assert [report(tmp_path)["episodes"][0]["diagnosis"][key] for key in ("cause", "automatic")] == ["execution", False]
 
 
 def test_osworlds_result_trees_are_read(tmp_path):
@@ -219,7 +275,7 @@ def test_an_episode_exports_with_its_actions_drawn(tmp_path):
         for number, on_mark in enumerate([(110, 200), (155, 210)]):
             assert images[number].getpixel((600, 50)) == pytest.approx(shade(number), abs=8)
             assert images[number].getpixel(on_mark)[0] > 140
-    refused = cli("export", tmp_path, "--out", tmp_path / "a.mp4")
-    assert refused.returncode == 2 and "2 episodes" in refused.stderr
+    with pytest.raises(UsageError, match="2 episodes"):
+        command("export", tmp_path, "--out", tmp_path / "a.mp4")
     with pytest.raises(UsageError, match=r"not in \.avi"):
         command("export", tmp_path, "--task", "calc/a", "--out", tmp_path / "a.avi")

@@ -11,11 +11,11 @@ from urllib.error import HTTPError
 from urllib.request import HTTPRedirectHandler, OpenerDirector, Request, build_opener
 
 from deskgym_client import _errors
-from deskgym_client._errors import DeskgymError, HarnessError, ServerFull, UsageError
+from deskgym_client._errors import DeskgymError, DesktopLost, HarnessError, UsageError
 
 _MAX_BODY_BYTES = 4 << 20
-_KINDS = {"Full": ServerFull} | {
-    name: getattr(_errors, name) for name in ("Unavailable", "ResetNeeded", "DesktopLost", "Diverged")
+_KINDS = {"NoSuchEnvironment": DesktopLost} | {
+    name: getattr(_errors, name) for name in ("Unavailable", "ResetNeeded", "DesktopLost", "Diverged", "ServerFull")
 }
 
 
@@ -34,14 +34,12 @@ def _plain(value: Any) -> Any:
     return value.model_dump(mode="json") if hasattr(value, "model_dump") else value.tolist()
 
 
-def _error(status: int, body: bytes, path: str) -> DeskgymError:
+def _error(status: int, body: bytes) -> DeskgymError:
     try:
         problem = json.loads(body)
         name, message, phase = problem["error"], problem["message"], problem["phase"]
     except (ValueError, LookupError, TypeError):  # A proxy has answered.
         return HarnessError(f"Status {status}: {body[:300]!r}")
-    if name == "NotFound" and "lease" in message and path.startswith("/environments/"):
-        name = "DesktopLost"
     error: DeskgymError = _KINDS.get(name, HarnessError if status >= 500 else UsageError)(message)
     if isinstance(error, HarnessError):
         error.phase = phase
@@ -86,7 +84,7 @@ class Server:
             except HTTPError as refusal:
                 with refusal:
                     if refusal.code != 429 or time.monotonic() >= deadline:
-                        raise _error(refusal.code, refusal.read(), path) from None
+                        raise _error(refusal.code, refusal.read()) from None
                 time.sleep(float(refusal.headers.get("Retry-After", 1)) * random.SystemRandom().uniform(1, 1.5))
             except (OSError, HTTPException, ValueError) as error:
                 raise HarnessError(f"No answer from {self.url}: {error}") from error

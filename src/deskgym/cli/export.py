@@ -25,7 +25,7 @@ def export(
     max_score: Annotated[float, _for_data("The highest score.", min=0, max=1)] = 1,
     test: Annotated[float, _for_data("The share that is held out for testing.")] = 0,
     validation: Annotated[float, _for_data("The share that is held out for validation.")] = 0,
-    split_by: Annotated[Literal["template", "seed"], _for_data("What the splits do not share.")] = "template",
+    split_by: Annotated[Literal["task", "seed"], _for_data("What the splits do not share.")] = "task",
 ) -> None:
     """Write stored episodes as a data set, or one of them as a video."""
     from deskgym.reports import files, video
@@ -46,5 +46,6 @@ def export(
     kind = kind or ("chat" if suffix == ".jsonl" else "parquet")
     lowest = int(kind == "chat" and max_score == 1) if min_score is None else min_score
     if not (chosen := list(episodes.chosen(read_runs(folders), lowest, max_score, task, seed))):
-        raise UsageError(f"No episode{' of those named' * bool(task or seed)} scored from {lowest:g} to {max_score:g}.")
+        named = " of those named" if task or seed is not None else ""
+        raise UsageError(f"No episode{named} scored from {lowest:g} to {max_score:g}.")
     print("\n".join(exporting.export(chosen, kind, out, splits)))

@@ -31,7 +31,7 @@ def generate(
     from deskgym.providers import load_provider
 
     source, kept = load_provider(provider), 0
-    with Journal(Budget(Limits.given(None, max_cost, price, 6))).opened():
+    with Journal(Budget(Limits.given(None, max_cost, price, Limits.retries))).opened():
         generator = Generator(application, idea, Model(locate(model), Sampling()), source, out, pictures=pictures)
         source.prepare()
         for number in range(1, count + 1):

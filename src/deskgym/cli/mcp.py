@@ -3,13 +3,12 @@ from typing import Annotated
 import typer
 
 from deskgym.cli import options
-from deskgym.core.errors import UsageError
 from deskgym.core.observation import ObservationType
 
 
 def mcp(
     task: Annotated[str | None, typer.Argument(help="A task's id or file.", show_default="an empty desktop")] = None,
-    seed: Annotated[int, typer.Option(min=0, max=2**62)] = 0,
+    seed: options.Seed = 0,
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="Serve HTTP on this port.", show_default="standard input")
     ] = None,
@@ -32,10 +31,8 @@ def mcp(
         from deskgym.serve import listening
         from deskgym.serve.mcp import BLANK, server
 
-    if len(tasks := options.chosen([task], assets, plugin)[0] if task else [BLANK]) != 1:
-        raise UsageError(f"{task!r} names {len(tasks)} tasks, and mcp takes one. `deskgym tasks` lists them.")
     with make(
-        tasks[0],
+        options.one_task("mcp", task, assets, plugin) if task else BLANK,
         observation=observation,
         provider=provider,
         screen=options.screen_size(screen),

@@ -24,6 +24,7 @@ Selection = Annotated[
 Provider = Annotated[
     str, typer.Option(help="Where desktops come from: NAME, NAME@IMAGE, module:Class or a server's URL.")
 ]
+Seed = Annotated[int, typer.Option(min=0, max=2**62, help="It decides the task's files and answers.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Assets = Annotated[Path | None, typer.Option(help="A read-only folder laid out as OSWorld's cache.")]
 Network = Annotated[bool, typer.Option("--network", help="Let desktops reach the internet.")]
@@ -76,6 +77,12 @@ def chosen(selection: list[str], assets: Path | None, plugins: list[str] | None)
     if refused and not tasks:
         raise typer.Exit(2)
     return tasks, refused
+
+
+def one_task(command: str, name: str, assets: Path | None, plugins: list[str] | None) -> "Task":
+    if len(tasks := chosen([name], assets, plugins)[0]) != 1:
+        raise UsageError(f"{name!r} names {len(tasks)} tasks, and {command} takes one. `deskgym tasks` lists them.")
+    return tasks[0]
 
 
 def wait_for_the_end() -> None:

@@ -3,13 +3,12 @@ from typing import Annotated
 import typer
 
 from deskgym.cli import options
-from deskgym.core.errors import UsageError
 from deskgym.core.observation import ObservationType
 
 
 def play(
     task: Annotated[str, typer.Argument(help="A task's id or file.")],
-    seed: Annotated[int, typer.Option(min=0, max=2**62)] = 0,
+    seed: options.Seed = 0,
     out: options.Out = None,
     port: options.Port = 0,
     browser: options.Browser = True,
@@ -31,8 +30,7 @@ def play(
     settings = Settings(
         agent=PERSON, observation=observation, provider=provider, desktop=desktop, max_steps=max_steps or MAX_TURNS
     )
-    if len(tasks := options.chosen([task], assets, plugin)[0]) != 1:
-        raise UsageError(f"{task!r} names {len(tasks)} tasks, and play takes one. `deskgym tasks` lists them.")
+    tasks = [options.one_task("play", task, assets, plugin)]
     (result,) = play_by_hand(
         tasks, seed, settings, out or options.new_folder(), port=port, browser=browser, record=record
     )

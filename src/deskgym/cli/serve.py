@@ -19,7 +19,9 @@ def serve(
     warm: Annotated[
         int | None, typer.Option(min=0, max=1000, help="Further desktops set up ahead.", show_default="half as many")
     ] = None,
-    lease: Annotated[int, typer.Option(min=1, max=86_400, help="Seconds that a silent client keeps a desktop.")] = 60,
+    lease: Annotated[
+        int, typer.Option("--lease-seconds", min=1, max=86_400, help="How long a silent client keeps a desktop.")
+    ] = 60,
     tokens: Annotated[
         Path | None, typer.Option(help="A file with a token for each client.", show_default="DESKGYM_TOKEN")
     ] = None,

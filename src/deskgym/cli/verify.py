@@ -9,8 +9,8 @@ from deskgym.cli import options
 
 def verify(
     selection: options.Selection,
-    seed: Annotated[int, typer.Option(min=0, max=2**62, help="The seed to prove.")] = 0,
-    workers: Annotated[int, typer.Option(min=1, help="Tasks proven side by side.")] = 1,
+    seed: options.Seed = 0,
+    workers: Annotated[int, typer.Option(min=1, max=options.MAX_WORKERS, help="Tasks proven side by side.")] = 1,
     keep: Annotated[Path | None, typer.Option(help="A folder for each task's first and last screenshot.")] = None,
     provider: options.Provider = options.DEFAULT_PROVIDER,
     assets: options.Assets = None,

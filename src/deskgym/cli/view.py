@@ -1,5 +1,3 @@
-import threading
-from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -25,6 +23,6 @@ def view(
     if (root := place(folder) if folder else None) and not root.is_dir():
         raise UsageError(f"There is no folder {folder}.")
     given, _ = options.chosen(tasks or [], assets, plugin)
-    with Viewer(root, port, tasks=given, assets=assets) as viewer, suppress(KeyboardInterrupt):
+    with Viewer(root, port, tasks=given, assets=assets) as viewer:
         viewer.announce(browser=browser)
-        threading.Event().wait()
+        options.wait_for_the_end()

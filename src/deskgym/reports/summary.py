@@ -64,7 +64,7 @@ def _episode(run: Run, key: Key, human: Mapping[str, Counts]) -> Json:
     return result.model_dump(mode="json") | {
         "run": str(run.path),
         "metrics": metrics.of_episode(result, human),
-        "failure": diagnosis and diagnosis._asdict() | {"automatic": diagnosis.automatic},
+        "diagnosis": diagnosis and diagnosis._asdict() | {"automatic": diagnosis.automatic},
         "overridden": key in run.overridden,
         "reviews": [review.model_dump(mode="json") for review in run.reviews.get(key, ())],
     }

@@ -19,7 +19,7 @@ from deskgym.env.environment import Environment
 from deskgym.serve import lending, wire
 from deskgym.serve.listening import answer, problem
 from deskgym.serve.offer import Offer
-from deskgym.serve.seats import MAX_BOXES, Full, NotFound, Refusal, Seat
+from deskgym.serve.seats import MAX_BOXES, NoSuchEnvironment, NotFound, OverLimit, Seat, ServerFull
 
 MAX_SNAPSHOTS = 256
 _RETRY_SECONDS = 1
@@ -27,7 +27,7 @@ _PROBLEMS = {
     400: "The body is not JSON.",
     401: "The token is missing or wrong.",
     404: "There is no such task, environment or snapshot. A lease may have ended.",
-    409: "The environment is busy or needs a reset, or the task needs what the server lacks.",
+    409: "The environment is busy or needs a reset, or that takes more than the server has.",
     411: "The request does not state its length.",
     413: "The request is too large.",
     422: "A value is wrong.",
@@ -48,7 +48,7 @@ class Client:
     def using(self, name: str) -> Iterator[tuple[Seat, Environment]]:
         with self.seats.holding(self.owner, name) as seat:
             if not seat.environment:
-                raise NotFound("There is no such environment.")
+                raise NoSuchEnvironment
             yield seat, seat.environment
 
     def leases(self, seats: list[Seat]) -> dict[str, Any]:
@@ -136,7 +136,7 @@ def snapshot(environment: str, client: Sender) -> wire.Taken:
     """Keep this moment for as long as the environment lasts."""
     with client.using(environment) as (seat, held):
         if len(seat.snapshots) >= MAX_SNAPSHOTS:
-            raise Refusal(f"An environment keeps at most {MAX_SNAPSHOTS} snapshots: delete one.")
+            raise OverLimit(f"An environment keeps at most {MAX_SNAPSHOTS} snapshots: delete one.")
         seat.snapshots[name := secrets.token_hex(8)] = taken = held.snapshot()
     return wire.Taken(id=name, task=taken.task, seed=taken.seed, steps=taken.steps, method=taken.method)
 
@@ -165,7 +165,7 @@ def fork(environment: str, body: wire.Fork, client: Sender) -> Response:
     with client.using(environment) as (_, held), ExitStack() as undo, ExitStack() as holding:
         held._require_episode()
         if body.count >= (most := client.seats.capacity):
-            raise Refusal(f"The server has {most} desktops in all, and never room for one and {body.count} forks.")
+            raise OverLimit(f"The server has {most} desktops in all, and never room for one and {body.count} forks.")
         for seat in (seats := client.seats.take(client.owner, body.count)):
             undo.callback(client.seats.release, seat)
             holding.enter_context(client.seats.holding(client.owner, seat.id))
@@ -185,7 +185,7 @@ async def renew(environment: str, client: Sender) -> None:
 def close(environment: str, client: Sender) -> None:
     """Destroy the desktop and the snapshots, and give up the place."""
     if not (seat := client.seats.renewed(client.owner, environment)).environment:
-        raise NotFound("There is no such environment.")
+        raise NoSuchEnvironment
     client.seats.release(seat)
 
 
@@ -196,7 +196,7 @@ async def _fault(_: object, error: Exception) -> Response:
         return problem(422, UsageError.__name__, f"Bad request: {'; '.join(faults)}.")
     if isinstance(error, HTTPException):
         return problem(error.status_code, UsageError.__name__, error.detail, **(error.headers or {}))
-    if isinstance(error, Full):
+    if isinstance(error, ServerFull):
         return problem(error.status, name, str(error), Retry_After=str(_RETRY_SECONDS))
     if isinstance(error, HarnessError):
         return problem(502, name, str(error), error.phase)

@@ -17,7 +17,7 @@ from deskgym.core.validation import explain
 from deskgym.desktop.client import DaemonDesktop
 from deskgym.providers.served import CHUNK_BYTES
 from deskgym.serve.offer import Offer
-from deskgym.serve.seats import MAX_BOXES, Full, NotFound, Seat
+from deskgym.serve.seats import MAX_BOXES, NotFound, Seat, ServerFull
 from deskgym.services.boxes import BOX
 
 
@@ -36,7 +36,7 @@ def _reserve(
     if not isinstance(desktop := (seat := offer.seats.renewed(owner, beside)).desktop, DaemonDesktop):
         raise NotFound("There is no such desktop.")
     if not seat.boxes.acquire(blocking=False):
-        raise Full(f"A desktop has at most {MAX_BOXES} boxes.")
+        raise ServerFull(f"A desktop has at most {MAX_BOXES} boxes.")
     stack.callback(seat.boxes.release)
     return seat, partial(desktop.start_box, spec)
 

@@ -76,7 +76,7 @@ class _Guard:
                 401, "Unauthorized", "Send the server's token: Authorization: Bearer TOKEN.", WWW_Authenticate="Bearer"
             )
         if "transfer-encoding" in headers:
-            return problem(411, "TooLarge", "A request must state its Content-Length.", Connection="close")
+            return problem(411, "LengthRequired", "A request must state its Content-Length.", Connection="close")
         if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
             return problem(413, "TooLarge", f"A request holds at most {MAX_BODY_BYTES >> 20} MiB.", Connection="close")
         return None

@@ -18,7 +18,7 @@ logger = logging.getLogger("deskgym.serve")
 
 
 class Refusal(DeskgymError):
-    """With its HTTP status."""
+    """With its HTTP status. The names of its subclasses go to clients, as `error`."""
 
     status = 409
 
@@ -27,11 +27,20 @@ class Busy(Refusal):
     pass
 
 
+class OverLimit(Refusal):
+    """Asking again will not help."""
+
+
 class NotFound(Refusal):
     status = 404
 
 
-class Full(Refusal):
+class NoSuchEnvironment(NotFound):
+    def __init__(self) -> None:
+        super().__init__("There is no such environment: it was closed, or its lease has ended.")
+
+
+class ServerFull(Refusal):
     status = 429
 
 
@@ -69,9 +78,9 @@ class Seats:
         """All or none, so that two groups cannot each hold half of the server."""
         with self._changed:
             if count > self.capacity:
-                raise Refusal(f"The server has {self.capacity} desktops in all, and never room for {count}.")
+                raise OverLimit(f"The server has {self.capacity} desktops in all, and never room for {count}.")
             if self._closed or self.taken + count > self.capacity:
-                raise Full(f"{self.taken} of the server's {self.capacity} desktops are taken.")
+                raise ServerFull(f"{self.taken} of the server's {self.capacity} desktops are taken.")
             seats = [Seat(owner, time.monotonic() + self.seconds) for _ in range(count)]
             self._seats |= {seat.id: seat for seat in seats}
             self.taken += count
@@ -81,7 +90,7 @@ class Seats:
         """Another client's seat is one that does not exist."""
         with self._changed:
             if not (seat := self._seats.get(name)) or seat.owner != owner:
-                raise NotFound("There is no such environment: it was closed, or its lease has ended.")
+                raise NoSuchEnvironment
             seat.expires = time.monotonic() + self.seconds
             return seat
 

@@ -11,14 +11,14 @@ from deskgym.core.observation import TOP_BAR_ROWS
 from deskgym.reports.film import picture
 from deskgym.training.data.episodes import Episode
 
-SplitBy = Literal["template", "seed"]
+SplitBy = Literal["task", "seed"]
 
 
 @dataclass(frozen=True)
 class Splits:
     """A hash decides, so an episode's side is the same in every export."""
 
-    by: SplitBy = "template"
+    by: SplitBy = "task"
     test: float = 0
     validation: float = 0
 
@@ -51,7 +51,7 @@ def _varies(episode: Episode) -> bool:
 
 
 def _start(episode: Episode) -> object:
-    """Two seeds of a small template may draw the same scenario."""
+    """Two seeds of a small task may draw the same scenario."""
     first = episode.turns()[0].seen
     if name := first.files.get("screenshot"):
         image = picture(episode.run.folder, f"{episode.place}/{name}")
