@@ -52,8 +52,12 @@ def ask(model, journal=None, **sampling):
 def test_a_call_outlasts_every_kind_of_outage_and_is_recorded(vendors, model):
     files = {}
     journal = Journal(NoPause(), Pauses(), files.__setitem__)
-    vendors.script = [Fault(429, {"Retry-After": "7"}), Fault(500), Fault("cut"), Fault("garbage"), Fault(529)]
-    vendors.script += [Fault("garbage", message="{}"), "A picture."]
+    vendors.script = [Fault(429, {"Retry-After": "7"}), Fault(500), Fault("cut"), Fault(529)]
+    vendors.script += [
+        Fault("garbage", message="No JSON, and no UTF-8: \udcff"),
+        Fault("garbage", message="{}"),
+        "A picture.",
+    ]
     assert ask(model, journal).text == "A picture."
     first, *backoffs = journal.stop.asked
     assert first == 7

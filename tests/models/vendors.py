@@ -237,7 +237,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return self.connection.shutdown(socket.SHUT_RDWR)
         if reply.kind == "garbage":
-            return self._send(200, reply.message.encode())
+            return self._send(200, reply.message.encode(errors="surrogateescape"))
         status, message = (400, _OVERFLOWS[wire]) if reply.kind == "overflow" else (reply.kind, reply.message)
         return self._fail(status, message, reply.headers)
 

@@ -1,8 +1,10 @@
 """A run may come from a stranger. Whatever it holds, a command works or names the damage."""
 
 import gzip
+import itertools
 import json
 from dataclasses import asdict, replace
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -18,6 +20,7 @@ from deskgym.runs.learning import learn
 from deskgym.runs.regrading import regrade
 from deskgym.training.data import episodes, exporting
 from deskgym.training.data.splits import Splits
+from deskgym.viewer import library
 from deskgym.viewer.server import Viewer
 
 EPISODE = "episodes/calc.a/seed-0"
@@ -74,6 +77,15 @@ def test_the_viewer_shows_what_it_can(run):
     spoil(run / "manifest.json", {"created": "0001-01-01T00:00:00+23:00"})
     with Viewer(run.parent) as viewer:
         assert "manifest.json is damaged" in httpx.get(viewer.address(), trust_env=False).text
+
+
+def test_a_run_that_is_slow_to_read_is_read_less_often(run, monkeypatch):
+    now, processor = [0], itertools.count(step=0.1)
+    monkeypatch.setattr(library, "time", SimpleNamespace(monotonic=lambda: now[0], thread_time=processor.__next__))
+    shelf, seen = library.Library(run), []
+    for now[0] in (0, 2, 6, 8):
+        seen.append(shelf.run("."))
+    assert [one is other for one, other in itertools.pairwise(seen)] == [False, True, False]
 
 
 def test_skills_name_their_elements_and_pass_over_what_is_no_action(run):
