@@ -5,18 +5,15 @@ import json
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from deskgym.core.actions import Selector
 from deskgym.core.checkpoints import Checkpoint
 from deskgym.core.desktop import Desktop
-from deskgym.core.errors import BadResult
 from deskgym.core.grade import Check, Evidence, Probe, Verdict
 from deskgym.desktop.elements import matching
 from deskgym.grading import probes, readers
 from deskgym.grading.verdicts import all_of, equal, holds
-
-MAX_TEXT_BYTES = 16 << 20
 
 
 def as_list(value: object) -> object:
@@ -37,10 +34,21 @@ def _tidy(text: str) -> str:
     return "\n".join(line.rstrip() for line in text.splitlines()).strip("\n")
 
 
-def _text(data: bytes) -> str:
-    if len(data) > MAX_TEXT_BYTES:
-        raise BadResult(f"The text is longer than {MAX_TEXT_BYTES >> 20} MiB.")
-    return readers.text(data)
+def _telling(part: str) -> str:
+    if not _tidy(part):
+        raise ValueError("every text holds an empty one")
+    return part
+
+
+def _path(path: str) -> str:
+    if not path or "\0" in path:
+        raise ValueError("a path is not empty, and has no null character")
+    return path
+
+
+FilePath = Annotated[str, AfterValidator(_path)]
+FilePaths = Annotated[list[FilePath], BeforeValidator(as_list)]
+_Parts = Annotated[list[Annotated[str, AfterValidator(_telling)]], BeforeValidator(as_list)]
 
 
 class _Eval(Strict):
@@ -62,8 +70,8 @@ class _Eval(Strict):
 
 class _OfText(_Eval):
     expected: str | None = None
-    contains: Texts = []
-    lacks: Texts = []
+    contains: _Parts = []
+    lacks: _Parts = []
     matches: re.Pattern[str] | None = None
 
     @property
@@ -82,7 +90,7 @@ class _OfText(_Eval):
 
 class FileContent(_OfText):
     type: Literal["file_content"]
-    path: str = Field(min_length=1)
+    path: FilePath
 
     @model_validator(mode="after")
     def _tests_something(self) -> Self:
@@ -92,7 +100,7 @@ class FileContent(_OfText):
 
     def check(self, name: str) -> Check:
         file = probes.file(self.path)
-        return Check(name, [file], lambda evidence: all_of(*self._verdicts(self.path, _text(evidence[file]))))
+        return Check(name, [file], lambda evidence: all_of(*self._verdicts(self.path, readers.text(evidence[file]))))
 
 
 class ProgramOutput(_OfText):
@@ -111,7 +119,7 @@ class ProgramOutput(_OfText):
 
         def judge(evidence: Evidence) -> Verdict:
             status, _, output = evidence[probe].partition(b"\n")
-            tests = self._verdicts("The output", _text(output)) if self.tests_text else []
+            tests = self._verdicts("The output", readers.text(output)) if self.tests_text else []
             return all_of(equal("The exit status", int(status), self.status), *tests)
 
         return Check(name, [probe], judge)
@@ -164,7 +172,7 @@ class UiState(_OfText):
 class Human(_Eval):
     type: Literal["human"]
     question: str = "Was the task done as asked?"
-    files: Texts = []
+    files: FilePaths = []
 
     def check(self, name: str) -> Check:
         files = [probes.file(path) for path in self.files]

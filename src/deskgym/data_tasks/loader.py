@@ -88,12 +88,21 @@ def _listed(path: Path, assets: Path | None) -> Task | UsageError:
         return refusal
 
 
+def _is_index(raw: Any) -> bool:
+    """Ids by domain. A task that lacks its instruction may hold nothing but lists too."""
+    if not isinstance(raw, dict) or not raw or raw.keys() & Fields.model_fields:
+        return False
+    return all(isinstance(ids, list) and all(isinstance(name, str) for name in ids) for ids in raw.values())
+
+
 def load(path: Path, assets: Path | None) -> list[Task | UsageError] | None:
     """The task in a JSON or YAML file, or the tasks of an index, which are in `examples/` beside it."""
     if path.suffix.lower() not in reading.SUFFIXES:
         return None
     raw = reading.read(path)
-    if not (isinstance(raw, dict) and raw and all(isinstance(ids, list) for ids in raw.values())):
+    if not _is_index(raw):
         return [_task(raw, path, assets)]
     files = [path.parent / "examples" / domain / f"{name}.json" for domain, ids in raw.items() for name in ids]
+    if not files:
+        raise UsageError(f"The index {path} lists no task.")
     return [_listed(file, assets) for file in files]

@@ -1,6 +1,7 @@
 """From a file to plain values."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -67,4 +68,7 @@ def _read_yaml(path: Path) -> Any:
 
 
 def read(path: Path) -> Any:
-    return read_json(path) if path.suffix.lower() == ".json" else _read_yaml(path)
+    value = read_json(path) if path.suffix.lower() == ".json" else _read_yaml(path)
+    if lone := re.search("[\ud800-\udfff]", json.dumps(value, ensure_ascii=False)):
+        raise UsageError(f"{path} holds the escape {lone[0]!a}, which is half of a character.")
+    return value

@@ -4,11 +4,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
-from deskgym.core.checkpoints import Checkpoint, in_order
+from deskgym.core.checkpoints import in_order
 from deskgym.core.disks import ImageExtension
 from deskgym.core.errors import ActionError, nearest
 from deskgym.core.grade import Alternative, Change, Check, NearMiss
-from deskgym.data_tasks.evals import Eval, Strict, Texts, as_list
+from deskgym.data_tasks.evals import Eval, FilePath, FilePaths, Strict, Texts, as_list
 from deskgym.env.parsing import parse
 
 _OSWORLDS = """
@@ -29,8 +29,8 @@ Turns = list[Annotated[Any, AfterValidator(_turn)]]
 
 class Variant(Strict):
     name: str
-    files: dict[str, str] = {}
-    remove: Texts = []
+    files: dict[FilePath, str] = {}
+    remove: FilePaths = []
     solution: Turns | None = None
 
     @model_validator(mode="after")
@@ -78,7 +78,7 @@ class Fields(Strict):
     tags: Texts = []
     image: Extension | None = None
     initial_state: str | None = None
-    files: dict[str, Annotated[str, BeforeValidator(lambda text: "" if text is None else text)]] = {}
+    files: dict[FilePath, Annotated[str, BeforeValidator(lambda text: "" if text is None else text)]] = {}
     eval: Annotated[list[Eval], BeforeValidator(as_list)] = []
     solution: Turns | None = None
     near_misses: list[Miss] = []
@@ -102,9 +102,8 @@ class Fields(Strict):
         return {key: value for key, value in raw.items() if value is not None}
 
     @model_validator(mode="after")
-    def _has_an_order(self) -> Self:
-        if any(isinstance(check, Checkpoint) for check in self.checks()):
-            in_order(self.checks())
+    def _has_names_and_an_order(self) -> Self:
+        in_order(self.checks())
         return self
 
     def checks(self) -> list[Check]:

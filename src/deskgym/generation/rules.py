@@ -21,21 +21,26 @@ _STEPS = {
 }
 
 
+def _is_allowed(step: object) -> bool:
+    match step:
+        case {"type": str(kind), "parameters": dict(given)}:
+            return kind in _STEPS and given.keys() <= _STEPS[kind]
+    return False
+
+
 def proposal(file: Path) -> dict[str, Any]:
     """Raises `UsageError`, with a reason that is meant for the model."""
     if not isinstance(raw := reading.read(file), dict):
         raise UsageError("The block must hold one task, as keys with values.")
-    for key in (key for key in raw if key not in _FIELDS):
-        raise UsageError(f"{key!r:.60} is not allowed. The fields are {', '.join(_FIELDS)}.")
+    if unknown := [key for key in raw if key not in _FIELDS]:
+        raise UsageError(f"{unknown[0]!r:.60} is not allowed. The fields are {', '.join(_FIELDS)}.")
     if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,59}", str(raw.get("name", ""))):
         raise UsageError("name must be lower-case words with hyphens, such as sum-prices.")
     for key in ("config", "eval", "near_misses", "alternatives"):
         if isinstance(raw.get(key), list) and len(raw[key]) > MAX_PARTS:
             raise UsageError(f"{key} holds at most {MAX_PARTS} items.")
-    for step in raw.get("config") or () if isinstance(raw.get("config") or [], list) else [None]:
-        match step:
-            case {"type": str(kind), "parameters": dict(given)} if kind in _STEPS and given.keys() <= _STEPS[kind]:
-                continue
+    steps = raw.get("config") or []
+    if not (isinstance(steps, list) and all(map(_is_allowed, steps))):
         known = "; ".join(f"{kind} with {' and '.join(sorted(names))}" for kind, names in _STEPS.items())
         raise UsageError(f"config is a list of steps, each with a type and parameters: {known}.")
     return raw
@@ -52,8 +57,8 @@ def provable(file: Path) -> Task:
     if not fields.solution or not fields.near_misses:
         raise UsageError("A task needs a solution and near misses.")
     names = fields.check_names()
-    for name in sorted(set(names).difference(*(miss.breaks or names for miss in fields.near_misses))):
-        raise UsageError(f"No near miss breaks the check {name!r}, so nothing shows that it can fail.")
+    if unbroken := set(names).difference(*(miss.breaks or names for miss in fields.near_misses)):
+        raise UsageError(f"No near miss breaks the check {min(unbroken)!r}, so nothing shows that it can fail.")
     for turns in filter(None, [fields.solution, *(it.solution for it in (*fields.near_misses, *fields.alternatives))]):
         if len(turns) > MAX_TURNS:
             raise UsageError(f"A solution has at most {MAX_TURNS} turns.")
