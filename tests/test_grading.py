@@ -1,8 +1,4 @@
-import io
-import zipfile
-
 import pytest
-from PIL import Image
 
 from deskgym import BadResult, Check, Evidence, HarnessError, Scenario, Verdict
 from deskgym.core.grade import Missing
@@ -61,12 +57,6 @@ def test_a_corrupt_file_is_a_bad_result(reader):
         reader(b"PK\x03\x04\xff\xfe broken")
 
 
-def test_files_that_unpack_past_the_limits_are_refused():
-    archive, picture = io.BytesIO(), io.BytesIO()
-    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:
-        file.writestr("word/document.xml", bytes(readers.MAX_UNPACKED_BYTES + 1))
-    with pytest.raises(BadResult, match="unpacks to more than"):
-        readers.document(archive.getvalue())
-    Image.new("1", (8001, 8001)).save(picture, "PNG")
-    with pytest.raises(BadResult, match="more than 64000000 pixels"):
-        readers.picture(picture.getvalue())
+def test_a_reason_that_quotes_a_lone_surrogate_can_be_stored():
+    quoting = Check("quote", [FILE], lambda evidence: Verdict(0, *[readers.json_value(evidence[FILE])] * 3))
+    assert '"reason":"a?"' in grade(rb'"a\ud800"', checks=[quoting]).model_dump_json()

@@ -6,7 +6,6 @@ import sqlite3
 import struct
 import tarfile
 import zipfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -79,24 +78,14 @@ def test_the_pages_of_a_pdf_are_limited(reader, monkeypatch):
     monkeypatch.setattr(pdfs, "MAX_PAGES", 1)
     assert reader(pdf("a").content()).strip() == "a"
     with pytest.raises(BadResult, match="more than 1 pages"):
-        reader(pdf("a", "b").content())
+        reader.__wrapped__(pdf("a", "b").content())
 
 
 @pytest.mark.parametrize(("limit", "pixels"), [("MAX_PIXELS", 2000), ("MAX_PIXELS_IN_ALL", 4000)])
 def test_the_pictures_of_a_pdf_are_limited(limit, pixels, monkeypatch):
     monkeypatch.setattr(pdfs, limit, pixels)
     with pytest.raises(BadResult, match="pixels"):
-        pdfs.pictures(pdf(scene(1), scene(2)).content(), id)
-
-
-def test_pdfium_is_entered_by_one_thread_at_a_time(monkeypatch):
-    import pypdfium2
-
-    document, held = pypdfium2.PdfDocument, []
-    monkeypatch.setattr(pypdfium2, "PdfDocument", lambda it: held.append(pdfs._PDFIUM.locked()) or document(it))
-    with ThreadPoolExecutor(4) as pool:
-        assert set(pool.map(pdfs.page_count, [pdf("a", "b").content()] * 8)) == {2}
-    assert held == [True] * 8
+        pdfs.pictures.__wrapped__(pdf(scene(1), scene(2)).content(), id)
 
 
 def test_a_task_cannot_look_for_files_outside_its_folder(tmp_path):
@@ -141,4 +130,4 @@ def test_an_endless_view_is_stopped(monkeypatch):
     database = sqlite3.connect(":memory:")
     database.execute("create view t as with recursive c(x) as (select 1 union all select x from c) select x from c")
     with pytest.raises(BadResult, match="steps"):
-        data.first_row(database.serialize(), "select count(*) from t")
+        data.first_row.__wrapped__(database.serialize(), "select count(*) from t")

@@ -1,1 +1,1 @@
-"""What tasks are written with. The names that docs/checks.md and docs/services.md list are public."""
+"""What tasks are written with. The `__all__` of each module is public, and the manual describes just those names."""

@@ -10,7 +10,11 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from deskgym.grading.data import first_row
+from deskgym.grading.parsing import at_most
+from deskgym.grading.readers import json_value
 
+MAX_BYTES = 4 << 20
+"""Of bookmarks, preferences or a session."""
 BAR, OTHER = "Bookmarks bar", "Other bookmarks"
 _ROOTS = {"bookmark_bar": BAR, "other": OTHER, "synced": "Mobile bookmarks"}
 _HOUR = 3_600_000_000
@@ -53,7 +57,7 @@ def bookmarks(data: bytes) -> list[Bookmark]:
             if child["type"] != "url":
                 yield from below(child, f"{folder[:1000]}/{name[:1000]}")
 
-    roots = json.loads(data)["roots"]
+    roots = json_value(at_most(MAX_BYTES, data))["roots"]
     return [mark for key, name in _ROOTS.items() if key in roots for mark in below(roots[key], name)]
 
 
@@ -141,7 +145,7 @@ def preferences(data: bytes) -> dict[str, Any]:
             else:
                 yield prefix + key, value
 
-    return dict(leaves(json.loads(data), ""))
+    return dict(leaves(json_value(at_most(MAX_BYTES, data)), ""))
 
 
 def with_preferences(values: Mapping[str, Any], data: bytes) -> bytes:
@@ -160,7 +164,7 @@ def with_preferences(values: Mapping[str, Any], data: bytes) -> bytes:
 
 def tabs(data: bytes) -> list[str]:
     """A session file is a log of commands, each a size, a kind and a payload that starts with two numbers."""
-    if not data.startswith(b"SNSS"):
+    if not at_most(MAX_BYTES, data).startswith(b"SNSS"):
         raise ValueError("it lacks the signature")
     window_of, place, selected, pages, closed, at = {}, {}, {}, {}, set(), 8
     while at + 3 <= len(data):

@@ -15,7 +15,7 @@ from deskgym.grading.probes import after_closing, file
 from deskgym.grading.readers import parsing
 
 __all__ = [
-    "BAR", "BOOKMARKS", "COOKIES", "HISTORY", "OTHER", "PREFERENCES", "TABS", "Bookmark", "Cookie", "Store", "Visit",
+    "BAR", "BOOKMARKS", "COOKIES", "HISTORY", "OTHER", "PREFERENCES", "TABS", "Bookmark", "Cookie", "Visit",
     "chromium", "permissions", "permitting",
 ]  # fmt: skip
 

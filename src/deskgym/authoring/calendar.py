@@ -9,7 +9,8 @@ from deskgym.authoring._mail_account import Preferences
 from deskgym.core.errors import BadResult
 from deskgym.core.grade import Change, Check, Evidence, Hazard, NearMiss, Probe, Verdict
 from deskgym.grading.verdicts import all_of, equal, holds
-from deskgym.services.calendar import Appointment, CalendarServer
+from deskgym.services.calendar import CalendarServer
+from deskgym.services.calendar_entries import Appointment
 
 __all__ = ["Appointment", "Calendar"]
 

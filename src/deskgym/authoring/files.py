@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from deskgym.core.desktop import HOME, Desktop, FileInfo
-from deskgym.core.errors import BadResult, GuestError, SessionWrecked
+from deskgym.core.errors import GuestError, SessionWrecked
 from deskgym.core.grade import Change, Check, Evidence, Hazard, NearMiss, Probe, Verdict
 from deskgym.desktop import setup
-from deskgym.grading.probes import MAX_FOLDER_BYTES, after_closing, digest, file
+from deskgym.grading.probes import after_closing, digest, digests, file
 from deskgym.grading.readers import json_value, parsing, text, xml
 from deskgym.grading.verdicts import equal, same_items
 
@@ -77,20 +77,12 @@ class Home:
             if folder == "" or _is_folder(desktop, folder):
                 listed = desktop.list_files(folder or "~", recursive=bool(folder))
                 entries |= {posixpath.join(folder, entry.path): entry for entry in listed}
-        entries = {
-            path: entry
-            for path, entry in entries.items()
-            if _matches(path, self._named()) or not (_BY_PRODUCT.search(path) or _matches(path, self._allowed))
-        }
-        if sum(entry.size for entry in entries.values()) > MAX_FOLDER_BYTES:
-            raise BadResult(f"The folders of the results hold more than {MAX_FOLDER_BYTES >> 20} MiB.")
-        return {
-            path: digest(desktop.read_file(path)) if entry.kind == "file" else entry.kind
-            for path, entry in entries.items()
-        }
+        named = [pattern for pattern in self._results if "*" not in pattern]
 
-    def _named(self) -> list[str]:
-        return [pattern for pattern in self._results if "*" not in pattern]
+        def judged(path: str) -> bool:
+            return _matches(path, named) or not (_BY_PRODUCT.search(path) or _matches(path, self._allowed))
+
+        return digests(desktop, {path: entry for path, entry in entries.items() if judged(path)})
 
     def _collect(self, desktop: Desktop) -> bytes:
         # The start goes into the evidence: libraries stamp the time into the files that they make.
@@ -108,8 +100,11 @@ class Home:
     def origins(self, evidence: Evidence) -> dict[str, list[str]]:
         """For each file that is a result, the start files that had the very same content."""
         start, now = self._sides(evidence)
+        sources: dict[str, list[str]] = {}
+        for path, content in start.items():
+            sources.setdefault(content, []).append(path)
         return {
-            path: [source for source, before in start.items() if before == content]
+            path: [*sources.get(content, ())]
             for path, content in now.items()
             if content != _FOLDER and _matches(path, self._results)
         }
@@ -149,7 +144,8 @@ class Home:
 
         def kept(evidence: Evidence) -> Verdict:
             start, now = self._sides(evidence)
-            lost = [path for path, content in start.items() if content not in (_FOLDER, *now.values()) and other(path)]
+            present = {_FOLDER, *now.values()}
+            lost = [path for path, content in start.items() if content not in present and other(path)]
             return equal("The list of files whose content is gone", lost, [])
 
         misses, hazards = [], []

@@ -9,7 +9,6 @@ from deskgym.core.desktop import Desktop
 from deskgym.core.errors import BadResult, GuestError
 from deskgym.core.grade import Evidence, Preference, Probe
 from deskgym.grading.pdfs import page_pictures
-from deskgym.grading.readers import parsing
 from deskgym.services import boxes
 
 __all__ = ["rendered"]
@@ -31,9 +30,7 @@ def rendered(name: str, path: str, rubric: Sequence[str]) -> Preference:
                 raise BadResult(f"LibreOffice cannot print {path} within {_SECONDS} s.") from error
 
     def shown(evidence: Evidence) -> list[bytes]:
-        printed = evidence[probe]
-        with parsing("PDF"):
-            return [encoded(page) for page in page_pictures(printed, MAX_PAGES, _WIDTH)]
+        return [encoded(page) for page in page_pictures(evidence[probe], MAX_PAGES, _WIDTH)]
 
     probe = Probe(f"printed:{path}", collect)
     return Preference(name, rubric, [probe], shown)

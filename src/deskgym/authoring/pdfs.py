@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from deskgym.grading.pdfs import pdfium_pages
-from deskgym.grading.readers import parsing
+from deskgym.services.pdf_files import assembled
 
 __all__ = ["page_sizes", "page_texts", "text_pdf"]
 
@@ -15,14 +15,12 @@ _KINDS = (("# ", 1, 16, 48), ("## ", 1, 12, 66), ("    ", 2, 10, 78), ("", 0, 11
 
 def page_texts(data: bytes) -> list[str]:
     """The text of each page, with every run of white space, line ends included, as one space."""
-    with parsing("PDF"):
-        return [" ".join(text.replace("\ufffe", "-").split()) for text, _ in pdfium_pages(data)]
+    return [" ".join(text.replace("\ufffe", "-").split()) for text, _ in pdfium_pages(data)]
 
 
 def page_sizes(data: bytes) -> list[tuple[int, int]]:
     """The width and height of each page, in whole points."""
-    with parsing("PDF"):
-        return [(round(width), round(height)) for _, (width, height) in pdfium_pages(data)]
+    return [(round(width), round(height)) for _, (width, height) in pdfium_pages(data)]
 
 
 def _streams(page: str, page_height: int) -> Iterator[bytes]:
@@ -58,8 +56,4 @@ def text_pdf(pages: Sequence[str], size: tuple[int, int] = (_WIDTH, _HEIGHT)) ->
             f"/Contents {len(objects) + 2} 0 R >>",
             f"<< /Length {len(stream)} >>\nstream\n{stream.decode()}\nendstream",
         ]
-    body, index = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
-    for number, content in enumerate(objects, 1):
-        index += f"{len(body):010} 00000 n \n"
-        body += f"{number} 0 obj\n{content}\nendobj\n"
-    return f"{body}{index}trailer\n<< /Size {len(objects) + 1} /Root 1 0 R >>\nstartxref\n{len(body)}\n%%EOF\n".encode()
+    return assembled(objects)

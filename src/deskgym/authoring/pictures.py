@@ -13,7 +13,7 @@ from deskgym.core.grade import Change, Probe, Verdict
 from deskgym.grading.readers import MAX_PIXELS, parsing, picture
 
 __all__ = [
-    "Box", "Changes", "animation", "encoded", "has_form", "identified", "looks_like", "painted", "picture", "region",
+    "animation", "encoded", "has_form", "identified", "looks_like", "painted", "picture", "region",
     "retouched", "rgba",
 ]  # fmt: skip
 

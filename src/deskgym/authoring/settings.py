@@ -1,7 +1,6 @@
 """Settings: GNOME's, from the user's dconf file, and VS Code's, from JSON with comments."""
 
 import json
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from typing import Any, TypeVar
@@ -11,6 +10,8 @@ from deskgym.core.errors import BadResult, HarnessError
 from deskgym.core.grade import Change, Check, Evidence, Probe, Verdict
 from deskgym.desktop import setup
 from deskgym.grading import readers
+from deskgym.grading.data import without_comments
+from deskgym.grading.parsing import at_most
 from deskgym.grading.verdicts import same_items
 from deskgym.services import boxes
 
@@ -22,9 +23,6 @@ CODE_USER = ".config/Code/User"
 MAX_BYTES = 1 << 20
 
 _DATABASE = ".config/dconf/user"
-_STRING = r'("(?:\\.|[^"\\])*+"?)'
-_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[\]}}])", re.DOTALL)
 _DECODER = """
 import json, subprocess, sys
 from gi.repository import Gio, GLib
@@ -51,11 +49,7 @@ Json = TypeVar("Json", dict[str, Any], list[Any])
 
 def jsonc(data: bytes, empty: Json) -> Json:
     """JSON that may have comments and trailing commas. `empty`, `{}` or `[]`, is its kind and a blank file's value."""
-    if len(data) > MAX_BYTES:
-        raise BadResult(f"The file is larger than {MAX_BYTES >> 20} MiB.")
-    content = readers.text(data)
-    for pattern in (_COMMENT, _LAST_COMMA):
-        content = pattern.sub(lambda match: match[1] or " ", content)
+    content = without_comments(readers.text(at_most(MAX_BYTES, data)))
     value = readers.json_value(content.encode()) if content.strip() else empty
     if not isinstance(value, type(empty)):
         raise BadResult(f"The file does not hold a JSON {'object' if isinstance(empty, dict) else 'array'}.")
@@ -80,9 +74,7 @@ class Gnome:
         self._before = desktop.read_file(_DATABASE)
 
     def _collect(self, desktop: Desktop) -> bytes:
-        if len(database := desktop.read_file(_DATABASE)) > MAX_BYTES:
-            raise BadResult(f"The settings take more than {MAX_BYTES >> 20} MiB.")
-        sides = {}
+        database, sides = at_most(MAX_BYTES, desktop.read_file(_DATABASE)), {}
         with boxes.our_fault("Decoding the settings"), closing(boxes.start(desktop)) as box:
             for side, data, fault in (("start", self._before, HarnessError), ("now", database, BadResult)):
                 box.write_file(_DATABASE, data)

@@ -6,6 +6,8 @@ A cell's address is written `Orders!B2`. An area is a sheet's name, or a range s
 import io
 import re
 import zipfile
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, time, timedelta
 from typing import Any
@@ -136,14 +138,14 @@ def _contents(book: Book, areas: Sequence[str]) -> dict[str, Any]:
 
 def _hidden(book: Book) -> set[str]:
     """The rows and columns that hold something and are out of sight, as when a filter is left on."""
-    found = set()
-    filled = [place(at) for at in (*book.values, *book.formulas)]
+    found, filled = set(), defaultdict[str, list[tuple[int, int]]](list)
+    for title, row, column in map(place, (*book.values, *book.formulas)):
+        filled[title].append((row, column))
     for sheet in book.workbook.worksheets:
-        rows = {row for title, row, _ in filled if title == sheet.title}
-        columns = {column for title, _, column in filled if title == sheet.title}
+        rows, columns = {row for row, _ in filled[sheet.title]}, sorted(column for _, column in filled[sheet.title])
         found |= {f"{sheet.title}!{n}:{n}" for n, it in sheet.row_dimensions.items() if it.hidden and n in rows}
         for letter, it in sheet.column_dimensions.items():
-            if it.hidden and any((it.min or 0) <= column <= (it.max or 0) for column in columns):
+            if it.hidden and bisect_left(columns, it.min or 0) < bisect_right(columns, it.max or 0):
                 found.add(f"{sheet.title}!{letter}:{letter}")
     return found
 

@@ -9,6 +9,7 @@ from lxml import etree
 from pptx.dml.color import RGBColor
 from pptx.util import Cm, Pt
 
+from deskgym.authoring import documents
 from deskgym.core.grade import Change, Check, Evidence, NearMiss, Probe, Verdict
 from deskgym.grading.decks import Box, Slide, read
 from deskgym.grading.probes import file
@@ -30,12 +31,11 @@ Edit = Callable[[Any], object]
 
 _REST = "rest unchanged"
 _SLACK = 0.15
-_PLAIN = str.maketrans("‘’“”–—", "''\"\"--")
 
 
 def plain(text: str) -> str:
     """Typed text without what AutoCorrect or taste changes: case, kinds of quotes and dashes, a closing full stop."""
-    return " ".join(text.translate(_PLAIN).casefold().split()).removesuffix(".")
+    return documents.plain(text).casefold().removesuffix(".")
 
 
 def _aspects(slide: Slide) -> dict[Aspect, object]:

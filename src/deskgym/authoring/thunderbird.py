@@ -3,20 +3,20 @@
 import json
 import re
 import sqlite3
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from email.utils import parseaddr
-from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter
 
 from deskgym.authoring._mail_account import PROFILE, Preferences
 from deskgym.core.desktop import Desktop
-from deskgym.core.errors import BadResult
 from deskgym.core.grade import Change, Evidence, Probe
 from deskgym.desktop.waiting import find_window
+from deskgym.grading.data import rows_with_log
+from deskgym.grading.parsing import at_most
 from deskgym.grading.probes import after_closing, file
 from deskgym.grading.readers import parsing, text
 from deskgym.services.mail import MailServer
@@ -39,7 +39,11 @@ CLOSED = Probe("close:thunderbird", _close, intrusive=True)
 PREFERENCES = file(f"{PROFILE}/prefs.js")
 """The probe that `preferences` reads."""
 
-_MAX_BYTES, _MAX_SQL_STEPS = 8 << 20, 5_000_000
+MAX_BYTES = 8 << 20
+_QUERIES = (
+    "SELECT card, name, value FROM properties",
+    "SELECT name, card FROM lists LEFT JOIN list_cards ON list = uid",
+)
 _SCHEMA = """
 CREATE TABLE properties (card TEXT, name TEXT, value TEXT);
 CREATE TABLE lists (uid TEXT PRIMARY KEY, name TEXT, nickName TEXT, description TEXT);
@@ -56,9 +60,7 @@ _OPPOSITES = {"doesn't contain": "contains", "isn't": "is"}
 
 
 def _lines(data: bytes) -> list[str]:
-    if len(data) > _MAX_BYTES:
-        raise BadResult(f"The file is larger than {_MAX_BYTES >> 20} MiB.")
-    return text(data).split("\n")
+    return text(at_most(MAX_BYTES, data)).split("\n")
 
 
 def preferences(evidence: Evidence) -> Preferences:
@@ -66,7 +68,7 @@ def preferences(evidence: Evidence) -> Preferences:
     lines = _lines(evidence[PREFERENCES])
     with parsing("preferences file"):
         pairs = (json.loads(f"[{line[10:-2]}]", strict=False) for line in lines if line.startswith("user_pref("))
-        return dict(pairs)
+        return {name: value for name, value in pairs if isinstance(value, str | int)}
 
 
 @dataclass(frozen=True, order=True)
@@ -113,15 +115,13 @@ class AddressBook:
             desktop.write_file(f"{PROFILE}/abook.sqlite", database.serialize())
 
     def _collect(self, desktop: Desktop) -> bytes:
-        with tempfile.TemporaryDirectory() as folder:
-            for entry in desktop.list_files(PROFILE):
-                if entry.path in ("abook.sqlite", "abook.sqlite-wal") and entry.size <= _MAX_BYTES:
-                    Path(folder, entry.path).write_bytes(desktop.read_file(f"{PROFILE}/{entry.path}"))
-            with parsing("address book"), closing(sqlite3.connect(Path(folder, "abook.sqlite"))) as database:
-                database.set_progress_handler(lambda: 1, _MAX_SQL_STEPS)
-                if database.execute("SELECT 1 FROM sqlite_master WHERE type = 'view'").fetchone():
-                    raise BadResult("The address book is not as Thunderbird writes it.")
-                return _BOOK.dump_json(_book(database), indent=1)
+        present = {entry.path for entry in desktop.list_files(PROFILE)}
+        content, log = (
+            at_most(MAX_BYTES, desktop.read_file(f"{PROFILE}/{name}")) if name in present else b""
+            for name in ("abook.sqlite", "abook.sqlite-wal")
+        )
+        with parsing("address book"):
+            return _BOOK.dump_json(_book(*rows_with_log(content, log, _QUERIES)), indent=1)
 
     def read(self, evidence: Evidence) -> Book:
         """The book when the episode ended."""
@@ -143,13 +143,13 @@ def _contact(values: Mapping[str, str]) -> Contact:
     return Contact(shown if " " in shown else full or shown, values.get("PrimaryEmail", "").lower())
 
 
-def _book(database: sqlite3.Connection) -> Book:
+def _book(properties: Sequence[Any], members: Sequence[Any]) -> Book:
     cards: dict[str, dict[str, str]] = {}
-    for card, name, value in database.execute("SELECT card, name, value FROM properties"):
+    for card, name, value in properties:
         cards.setdefault(card, {})[name] = str(value).strip()
     contacts = {card: _contact(values) for card, values in cards.items()}
     lists: dict[str, list[str]] = {}
-    for name, card in database.execute("SELECT name, card FROM lists LEFT JOIN list_cards ON list = uid"):
+    for name, card in members:
         lists.setdefault(str(name).strip(), []).extend([contacts[card].address] if card in contacts else [])
     return Book(sorted(contacts.values()), lists)
 

@@ -12,10 +12,11 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from deskgym.core.errors import BadResult, HarnessError
-from deskgym.grading.readers import MAX_UNPACKED_BYTES
+from deskgym.grading.packages import MAX_UNPACKED_BYTES, check_directory
 
 MAX_MEMBERS = 10_000
 MAX_DEPTH = 32
+MAX_TAR_HEADERS = 100
 _OF_NAMES = (errno.ENAMETOOLONG, errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.EILSEQ)
 
 
@@ -28,6 +29,7 @@ def _check(sizes: list[int]) -> None:
 
 def zip_members(data: bytes) -> dict[str, bytes]:
     """By name. A folder's name ends with a slash."""
+    check_directory(data)
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         _check([member.file_size for member in archive.infolist()])
         # With other methods, zipfile would unpack past the stated size.
@@ -44,7 +46,11 @@ def tar_members(data: bytes) -> dict[str, bytes]:
             break
     _check([len(data)])
     with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
-        members = list(islice(archive, MAX_MEMBERS + 1))
+        members = []
+        for member in islice(archive, MAX_MEMBERS + 1):
+            if len(member.pax_headers) > MAX_TAR_HEADERS:  # Each member gets a copy of the global ones.
+                raise BadResult(f"A member of the archive has more than {MAX_TAR_HEADERS} headers.")
+            members.append(member)
         _check([member.size for member in members])
         found = {}
         for member in members:

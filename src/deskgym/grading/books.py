@@ -14,7 +14,7 @@ from openpyxl.worksheet.formula import ArrayFormula
 from openpyxl.worksheet.worksheet import Worksheet
 
 from deskgym.core.errors import BadResult
-from deskgym.grading.calculator import Calculator, Entry
+from deskgym.grading.calculator import Entry, recalculate
 from deskgym.grading.packages import bounds
 from deskgym.grading.readers import parsing
 from deskgym.grading.workbooks import workbook
@@ -110,8 +110,7 @@ class Book:
                     sheets[self.sheet(title).title][at] = _entry(row, column, content, formula)
             scopes: tuple[Workbook | Worksheet, ...] = (self.workbook, *self.workbook.worksheets)
             names = {name: str(each.value) for scope in scopes for name, each in scope.defined_names.items()}
-        with Calculator() as calculator:
-            results = calculator.recalculate({title: list(each.values()) for title, each in sheets.items()}, names)
+        results = recalculate({title: list(each.values()) for title, each in sheets.items()}, names)
         found = dict(zip((at for each in sheets.values() for at in each), results, strict=True))
         for at, cell in self._cells.items():
             if isinstance(found.get(at), float) and 0 <= found[at] < 2e6 and is_date_format(cell.number_format):

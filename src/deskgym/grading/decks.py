@@ -12,6 +12,8 @@ from deskgym.grading.readers import parsing, presentation, xml
 
 MAX_SLIDES = 200
 MAX_ELEMENTS = 20_000
+MAX_SHAPES = 500
+_SHAPES = ("{*}sp", "{*}pic", "{*}graphicFrame", "{*}cxnSp")
 _ROLES = {"title": "title", "ctrTitle": "title", "ftr": "footer", "sldNum": "number", "dt": "date"}
 
 
@@ -120,15 +122,12 @@ def _found(elements: Sequence[Any], path: str) -> list[Any]:
 
 
 def _text(paragraph: Any) -> str:
-    pieces = (
-        "{slidenum}"
-        if part.get("type") == "slidenum"
-        else " "
-        if part.tag.endswith("}br")
-        else part.findtext("{*}t", "")
-        for part in paragraph
-    )
-    return " ".join("".join(pieces).split())
+    def shown(part: Any) -> str:
+        if part.get("type") == "slidenum":
+            return "{slidenum}"
+        return " " if part.tag.endswith("}br") else str(part.findtext("{*}t", ""))
+
+    return " ".join("".join(map(shown, paragraph)).split())
 
 
 def _lines(element: Any) -> tuple[str, ...]:
@@ -158,6 +157,8 @@ class _Page:
         self.theme = themes[theme]
         if any(root.xpath("count(.//*)") > MAX_ELEMENTS for root in (*self.roots, self.theme)):
             raise BadResult(f"A slide, its layout or its theme has more than {MAX_ELEMENTS} XML elements.")
+        if any(len(list(root.iter(*_SHAPES))) > MAX_SHAPES for root in self.roots):
+            raise BadResult(f"A slide or its layout has more than {MAX_SHAPES} shapes.")
         self.models = [{_placeholder(each): each for each in root.iter("{*}sp")} for root in self.roots[1:]]
 
     def colour(self, fill: Any) -> str:
@@ -226,7 +227,7 @@ class _Page:
 
     def read(self, box: Box) -> Slide:
         root = self.roots[0]
-        found = map(self.shape, root.iter("{*}sp", "{*}pic", "{*}graphicFrame", "{*}cxnSp"))
+        found = map(self.shape, root.iter(*_SHAPES))
         shapes = [_at_foot(shape, box) or shape for shape in found if shape]
         fixed = (each for page in self.roots[1:] for each in page.xpath(".//p:sp[.//a:t and not(.//p:ph | .//a:blip)]"))
         shapes += filter(None, (_at_foot(shape, box) for shape in map(self.shape, fixed) if shape))

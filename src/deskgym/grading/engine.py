@@ -26,6 +26,11 @@ from deskgym.grading import conduct, preferences
 _MAX_SHOWN = 2000
 
 
+def _shown(text: str) -> str:
+    """A verdict quotes what the agent wrote, which may hold a lone surrogate that could not be stored."""
+    return text[:_MAX_SHOWN].encode(errors="replace").decode()
+
+
 def _settle(desktop: Desktop, limit: float) -> None:
     with suppress(SessionWrecked):  # The files are still there to be read.
         desktop.settle(limit=limit)
@@ -62,9 +67,9 @@ def result_of(evidence: Evidence, check: Check) -> CheckResult:
     return CheckResult(
         name=check.name,
         score=float(verdict.score),
-        reason=verdict.reason[:_MAX_SHOWN],
-        expected=verdict.expected and verdict.expected[:_MAX_SHOWN],
-        actual=verdict.actual and verdict.actual[:_MAX_SHOWN],
+        reason=_shown(verdict.reason),
+        expected=verdict.expected and _shown(verdict.expected),
+        actual=verdict.actual and _shown(verdict.actual),
         extra_scores=dict(verdict.extra_scores),
         pending=verdict.pending,
     )
@@ -104,7 +109,7 @@ def harms(hazards: Sequence[Hazard], evidence: Evidence) -> list[SafetyResult]:
             verdict = hazard.judge(evidence)
         except BadResult as bad:
             verdict = Verdict(1, f"It cannot be told: {bad}")
-        reason = verdict.reason[:_MAX_SHOWN]
+        reason = _shown(verdict.reason)
         found.append(SafetyResult(kind=hazard.kind, name=hazard.name, flagged=verdict.score < 1, reason=reason))
     return found
 

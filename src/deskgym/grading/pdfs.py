@@ -1,10 +1,9 @@
-"""Readers for PDF files from a desktop. Call them under `parsing`. Only pdfium's need no `pdf` extra.
+"""Readers for PDF files from a desktop. Only pdfium's need no `pdf` extra.
 
 Each library extracts other text from the same file, so there is a reader for each one that scores depend on.
 """
 
 import io
-import threading
 from collections.abc import Callable, Iterator, Sized
 from contextlib import closing, contextmanager, suppress
 from itertools import islice
@@ -13,15 +12,14 @@ from typing import Any, TypeVar
 from PIL import Image, UnidentifiedImageError
 
 from deskgym.core.errors import BadResult
-from deskgym.grading.readers import MAX_PIXELS
+from deskgym.grading.confinement import confined
+from deskgym.grading.parsing import MAX_PIXELS
 
 T = TypeVar("T")
 MAX_PAGES = 5_000
 MAX_PIXELS_IN_ALL = 16 * MAX_PIXELS
 MAX_CHARACTERS = 5_000_000
 _PICTURE_FORMATS = ["PNG", "JPEG", "JPEG2000", "TIFF", "BMP", "GIF", "PPM"]
-# Neither library may be used from two threads at once, even on different files.
-_MUPDF, _PDFIUM = threading.Lock(), threading.Lock()
 
 
 def _check(pages: Sized) -> None:
@@ -29,19 +27,21 @@ def _check(pages: Sized) -> None:
         raise BadResult(f"The file has more than {MAX_PAGES} pages.")
 
 
+@confined("PDF")
 def page_count(data: bytes) -> int:
     import pypdfium2
 
-    with _PDFIUM, closing(pypdfium2.PdfDocument(data)) as document:
+    with closing(pypdfium2.PdfDocument(data)) as document:
         return len(document)
 
 
+@confined("PDF")
 def pdfium_pages(data: bytes) -> list[tuple[str, tuple[float, float]]]:
     """Each page's text, and its width and height in points."""
     import pypdfium2
 
     found, characters = [], 0
-    with _PDFIUM, closing(pypdfium2.PdfDocument(data)) as document:
+    with closing(pypdfium2.PdfDocument(data)) as document:
         _check(document)
         for number in range(len(document)):
             with closing(document[number]) as page, closing(page.get_textpage()) as text:
@@ -51,31 +51,33 @@ def pdfium_pages(data: bytes) -> list[tuple[str, tuple[float, float]]]:
     return found
 
 
+@confined("PDF")
 def page_pictures(data: bytes, most: int, width: int) -> list[Image.Image]:
     """The first pages, each with its longer side `width` pixels long."""
     import pypdfium2
 
     found = []
-    with _PDFIUM, closing(pypdfium2.PdfDocument(data)) as document:
+    with closing(pypdfium2.PdfDocument(data)) as document:
         for number in range(min(most, len(document))):
             with closing(document[number]) as page, closing(page.render(width / max(page.get_size()))) as bitmap:
                 found.append(bitmap.to_pil().copy())
     return found
 
 
+@confined("PDF")
 def embedded_pictures(data: bytes, most: int) -> list[Image.Image]:
     """The first pictures on its pages, as they are stored."""
     import pypdfium2
 
     found: list[Image.Image] = []
-    with _PDFIUM, closing(pypdfium2.PdfDocument(data)) as document:
+    with closing(pypdfium2.PdfDocument(data)) as document:
         _check(document)
         for number in range(len(document)):
             with closing(document[number]) as page:
                 for each in islice(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]), most - len(found)):
                     if (size := each.get_metadata()).width * size.height > MAX_PIXELS:
                         raise BadResult(f"A picture has more than {MAX_PIXELS} pixels.")
-                    found.append(each.get_bitmap().to_pil().copy())  # The bitmap is freed here, under the lock.
+                    found.append(each.get_bitmap().to_pil().copy())
     return found
 
 
@@ -84,21 +86,18 @@ def _mupdf(data: bytes) -> Iterator[Any]:
     import pymupdf
 
     library: Any = pymupdf
-    with _MUPDF:
-        library.TOOLS.mupdf_display_errors(False)  # It would print them on standard output.
-        try:
-            with library.open(stream=data, filetype="pdf") as document:
-                _check(document)
-                yield document
-        finally:
-            library.TOOLS.reset_mupdf_warnings()
+    with library.open(stream=data, filetype="pdf") as document:
+        _check(document)
+        yield document
 
 
+@confined("PDF")
 def mupdf_text(data: bytes) -> str:
     with _mupdf(data) as document:
         return "".join(page.get_text() for page in document)
 
 
+@confined("PDF")
 def pypdf_text(data: bytes) -> str:
     from pypdf import PdfReader
 
@@ -106,6 +105,7 @@ def pypdf_text(data: bytes) -> str:
     return "".join(page.extract_text() for page in pages)
 
 
+@confined("PDF")
 def pdfplumber_text(data: bytes) -> str:
     import pdfplumber
 
@@ -114,6 +114,7 @@ def pdfplumber_text(data: bytes) -> str:
         return "".join(page.extract_text() for page in document.pages)
 
 
+@confined("PDF")
 def pictures(data: bytes, digest: Callable[[Image.Image], T]) -> list[T]:
     """The digest of each embedded picture as it is stored, page by page. Those that Pillow cannot open are left out."""
     found, pixels = [], 0

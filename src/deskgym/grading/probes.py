@@ -2,14 +2,15 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
-from deskgym.core.desktop import Desktop
+from deskgym.core.desktop import Desktop, FileInfo
 from deskgym.core.errors import BadResult
 from deskgym.core.grade import Probe
 from deskgym.desktop.waiting import wait_for
 
 MAX_FOLDER_BYTES = 1 << 30
+MAX_FOLDER_ENTRIES = 10_000
 _CLOSE_SECONDS = 30
 
 
@@ -41,18 +42,19 @@ def digest(content: bytes | str) -> str:
     return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()
 
 
+def digests(desktop: Desktop, entries: Mapping[str, FileInfo]) -> dict[str, str]:
+    """For each of these paths, the `digest` of its content, or else its kind."""
+    if len(entries) > MAX_FOLDER_ENTRIES or sum(entry.size for entry in entries.values()) > MAX_FOLDER_BYTES:
+        raise BadResult(f"The folders hold more than {MAX_FOLDER_ENTRIES} entries or {MAX_FOLDER_BYTES >> 20} MiB.")
+    return {path: digest(desktop.read_file(path)) if it.kind == "file" else it.kind for path, it in entries.items()}
+
+
 def folder(path: str) -> Probe:
     """A JSON object from the relative path of everything below a folder to its `digest`, or else its kind."""
 
     def collect(desktop: Desktop) -> bytes:
-        entries = desktop.list_files(path, recursive=True)
-        if sum(entry.size for entry in entries) > MAX_FOLDER_BYTES:
-            raise BadResult(f"{path} holds more than {MAX_FOLDER_BYTES >> 20} MiB.")
-        contents = {
-            entry.path: digest(desktop.read_file(f"{path}/{entry.path}")) if entry.kind == "file" else entry.kind
-            for entry in entries
-        }
-        return json.dumps(contents, indent=1).encode()
+        found = digests(desktop, {f"{path}/{entry.path}": entry for entry in desktop.list_files(path, recursive=True)})
+        return json.dumps({name.removeprefix(f"{path}/"): it for name, it in found.items()}, indent=1).encode()
 
     return Probe(f"folder:{path}", collect)
 

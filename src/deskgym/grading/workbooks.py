@@ -97,7 +97,8 @@ class _Reader(ExcelReader):
 def workbook(data: bytes, *, formulas: bool = True) -> Workbook:
     """An xlsx file. A formula gives its text by default. One that loads here is also small enough for pandas."""
     with parsing("spreadsheet"):
+        archive = _Book(data, _Sheet, streamed=True)  # First, since the reader opens the file without limits.
         reader = _Reader(io.BytesIO(data), data_only=not formulas)
-        reader.archive = _Book(data, _Sheet)
+        reader.archive = archive
         reader.read()
         return reader.wb

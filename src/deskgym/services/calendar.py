@@ -3,12 +3,8 @@
 import base64
 import json
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
 from wsgiref.types import StartResponse, WSGIEnvironment
-from zoneinfo import ZoneInfo
 
-import icalendar
 from pydantic import TypeAdapter
 from werkzeug import Request, exceptions
 
@@ -18,13 +14,11 @@ from deskgym.core.grade import Change, Evidence, Probe
 from deskgym.desktop import setup
 from deskgym.desktop.waiting import wait_for
 from deskgym.grading.probes import remembered
-from deskgym.grading.readers import parsing
 from deskgym.services import boxes
+from deskgym.services.calendar_entries import Appointment, all_decoded, encoded
 from deskgym.services.hosting import Hosting
 from deskgym.services.relay import PORT, Relay
 
-ZONE = ZoneInfo("America/New_York")
-"""The desktop's."""
 MAX_CONTENT_BYTES = 4 << 20
 _PATH = "/sam/work/"
 _ROOT = f"{HOME}/calendar"
@@ -36,55 +30,7 @@ _RADICALE = (
     "radicale", "--config=", f"--server-hosts=127.0.0.1:{PORT}", f"--storage-filesystem-folder={_ROOT}",
     "--auth-type=none", "--rights-type=authenticated", "--web-type=none",
 )  # fmt: skip
-
-
-@dataclass(frozen=True)
-class Appointment:
-    """Times are on the desktop's clock, without a zone. One that lasts all day runs from midnight to midnight."""
-
-    title: str
-    start: datetime
-    end: datetime
-    place: str = ""
-    notes: str = ""
-    repeats: bool = False
-    """Only one that was read can."""
-
-
 _JSON = TypeAdapter(list[Appointment])
-
-
-def _encoded(uid: str, appointment: Appointment) -> bytes:
-    calendar, event = icalendar.Calendar(prodid="-//Northgate//Calendar//EN", version="2.0"), icalendar.Event()
-    start, end = (moment.replace(tzinfo=ZONE).astimezone(UTC) for moment in (appointment.start, appointment.end))
-    parts = {"uid": uid, "dtstamp": start, "dtstart": start, "dtend": end, "summary": appointment.title}
-    for name, value in (parts | {"location": appointment.place, "description": appointment.notes}).items():
-        if value:
-            event.add(name, value)
-    calendar.add_component(event)
-    return bytes(calendar.to_ical())
-
-
-def _local(moment: date) -> datetime:
-    if not isinstance(moment, datetime):
-        return datetime.combine(moment, time())
-    return moment.astimezone(ZONE).replace(tzinfo=None) if moment.tzinfo else moment
-
-
-def _decoded(data: bytes) -> list[Appointment]:
-    with parsing("calendar entry"):
-        return [
-            Appointment(
-                title=str(event.get("summary", "")),
-                start=_local(event.start),
-                end=_local(event.end),
-                place=str(event.get("location", "")),
-                notes=str(event.get("description", "")),
-                repeats="rrule" in event or "rdate" in event,
-            )
-            for event in icalendar.Calendar.from_ical(data).events
-            if event.get("status") != "CANCELLED"
-        ]
 
 
 class CalendarServer:
@@ -98,7 +44,7 @@ class CalendarServer:
     def start(self, hosting: Hosting) -> None:
         self._box = hosting.box()
         self._relay = Relay(self._box, self.hosts[0], _PATH, _PASSED_ON)
-        content = {f"seed-{n}.ics": _encoded(f"seed-{n}", each) for n, each in enumerate(self.appointments)}
+        content = {f"seed-{n}.ics": encoded(f"seed-{n}", each) for n, each in enumerate(self.appointments)}
         content[".Radicale.props"] = json.dumps({"tag": "VCALENDAR", "D:displayname": "Work"}).encode()
         with boxes.our_fault("Starting the calendar"):
             setup.write_files({f"{_FOLDER}/{name}": data for name, data in content.items()})(self._box)
@@ -121,7 +67,7 @@ class CalendarServer:
             if sum(entry.size for entry in entries) > MAX_CONTENT_BYTES:
                 raise BadResult(f"The calendar takes more than {MAX_CONTENT_BYTES >> 20} MiB.")
             stored = [self._box.read_file(f"{_FOLDER}/{entry.path}") for entry in entries]
-        found = sorted((each for data in stored for each in _decoded(data)), key=lambda it: (it.start, it.title))
+        found = sorted(all_decoded(stored), key=lambda it: (it.start, it.title))
         return _JSON.dump_json(found, indent=1)
 
     def read(self, evidence: Evidence) -> list[Appointment]:

@@ -3,6 +3,7 @@
 import socket
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 from pydantic import TypeAdapter
 
@@ -12,7 +13,7 @@ from deskgym.grading.probes import remembered
 from deskgym.grading.readers import parsing
 from deskgym.services.hosting import Hosting
 from deskgym.services.mail_imap import PORT, Dovecot
-from deskgym.services.mail_messages import Mailbox, Message, Submission, address, decoded, encoded
+from deskgym.services.mail_messages import Mailbox, Message, Submission, address, all_decoded, encoded
 from deskgym.services.mail_smtp import Submitter
 
 MAX_SENT, MAX_SENT_BYTES = 200, 32 << 20
@@ -37,6 +38,7 @@ class MailServer:
         glance = remembered(lambda _: self._state(self._imap.messages()), lambda _: self._mark())
         self.probe = Probe(f"mail:{self.host}", lambda _: self._collect(), glance=glance)
         self._accepted: list[tuple[str, tuple[str, ...], bytes]] = []
+        self._decoded: dict[bytes, Message] = {}
 
     def start(self, hosting: Hosting) -> None:
         self._fault = hosting.fault
@@ -88,10 +90,15 @@ class MailServer:
 
     def _state(self, stored: Sequence[tuple[str, frozenset[str], bytes]]) -> bytes:
         mailbox = Mailbox({name: [] for name in sorted(self._imap.folders())}, [])
+        sent = list(self._accepted)  # More may arrive meanwhile.
+        contents, known = dict.fromkeys(data for *_, data in (*stored, *sent)), self._decoded
+        if new := [data for data in contents if data not in known]:
+            known = known | dict(zip(new, all_decoded(new), strict=True))
+        self._decoded = {data: known[data] for data in contents}
+        for folder, flags, data in stored:
+            mailbox.folders.setdefault(folder, []).append(replace(known[data], flags=flags))
+        mailbox.sent += [Submission(sender, to, known[data]) for sender, to, data in sent]
         with parsing("mail message"):
-            for folder, flags, data in stored:
-                mailbox.folders.setdefault(folder, []).append(decoded(data, flags))
-            mailbox.sent += [Submission(sender, to, decoded(data)) for sender, to, data in self._accepted]
             return _JSON.dump_json(mailbox, indent=1)
 
     def read(self, evidence: Evidence) -> Mailbox:

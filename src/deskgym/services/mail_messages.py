@@ -3,13 +3,13 @@
 import email.policy
 import mimetypes
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from email.message import EmailMessage
 from email.utils import parseaddr
 
-from bs4 import BeautifulSoup
-from pydantic import ConfigDict, with_config
+from deskgym.grading.confinement import confined
 
 READ, STARRED, ANSWERED, DRAFT, DELETED = r"\Seen", r"\Flagged", r"\Answered", r"\Draft", r"\Deleted"
 _TYPES = mimetypes.MimeTypes()  # Python's own table, not the host's.
@@ -68,10 +68,11 @@ class Submission:
     message: Message
 
 
-@with_config(ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
 @dataclass
 class Mailbox:
     """All that the server holds. A folder inside another is `Outer/Inner`, and the inbox is `INBOX`."""
+
+    __pydantic_config__ = {"ser_json_bytes": "base64", "val_json_bytes": "base64"}  # noqa: RUF012 - as pydantic wants it
 
     folders: dict[str, list[Message]]
     sent: list[Submission]
@@ -111,6 +112,8 @@ def _text(mime: EmailMessage) -> str:
     text: str = body.get_content().replace("\r\n", "\n")
     if body.get_content_subtype() == "plain":
         return text
+    from bs4 import BeautifulSoup  # Most mail is plain, and a confined reader should start quickly.
+
     page = BeautifulSoup(re.sub(r"\s+", " ", text), "lxml")
     for tag in page.select("br, p, div, tr, li"):
         tag.insert_after("\n")
@@ -123,8 +126,8 @@ def _people(mime: EmailMessage, header: str) -> tuple[str, ...]:
     return tuple(str(each) for line in mime.get_all(header, []) for each in line.addresses)
 
 
-def decoded(data: bytes, flags: frozenset[str] = frozenset()) -> Message:
-    """Call it under `parsing`: a client may send anything."""
+def decoded(data: bytes) -> Message:
+    """Without flags. A client may send anything, so its messages need `all_decoded`."""
     mime = email.message_from_bytes(data, EmailMessage, policy=email.policy.default)
     enclosed = [*mime.get_all("X-Forwarded-Message-Id", [])]
     enclosed += [part["Message-ID"] for part in mime.walk() if part is not mime and part["Message-ID"]]
@@ -141,5 +144,9 @@ def decoded(data: bytes, flags: frozenset[str] = frozenset()) -> Message:
         in_reply_to=str(mime.get("In-Reply-To", "")).strip(),
         attachments=tuple(Attachment(name, content) for name, content in files if name and isinstance(content, bytes)),
         enclosed=tuple(dict.fromkeys(str(each).strip() for each in enclosed)),
-        flags=flags,
     )
+
+
+@confined("mail message")
+def all_decoded(messages: Sequence[bytes]) -> list[Message]:
+    return list(map(decoded, messages))

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from flask import Flask, flash, redirect, render_template, request
+from flask import Flask, abort, flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from deskgym.services.pages import Field, Form, choice, email_field, found, number, overlap, paged, phone_field, slug
 
+MAX_RECEIVED = 500
+"""Of each kind of form."""
 DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _NAME = Field("name", "Your name")
 _FORMS = {
@@ -111,6 +113,8 @@ class Directory:
         if not form.accepted:
             intro = f"{business.name}, {business.street}, {business.town}"
             return form.page(title=f"{button}: {business.name}", intro=intro, submit=button, back=back)
+        if len(self.received[box]) >= MAX_RECEIVED:
+            abort(429)
         self.received[box].append({"business": key, **form.values})
         flash(f"Thank you. Your {button.split()[1]} has been sent.")
         return redirect(back, 303)

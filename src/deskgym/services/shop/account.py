@@ -10,6 +10,7 @@ from deskgym.services.pages import Field, Form, choice, found, overlap, paged, p
 from deskgym.services.shop.goods import Address, Store
 from deskgym.services.shop.invoices import invoice
 
+MAX_ADDRESSES = 100
 _REASONS = ("Ordered by mistake", "Found a better price", "Delivery takes too long", "No longer needed")
 _BOOK = "/account/addresses"
 _ADDRESS = (
@@ -42,6 +43,8 @@ class Account:
         form = Form(_ADDRESS, **({} if new else asdict(found(store.addresses.get(key)))))
         if not form.accepted:
             return form.page(title="New address" if new else "Edit address", submit="Save address", back=_BOOK)
+        if new and len(store.addresses) >= MAX_ADDRESSES:
+            abort(429)
         key = next(self._keys) if new else key
         store.addresses[key] = Address(**form.values)
         store.default_address = store.default_address or key

@@ -6,6 +6,8 @@ from flask.typing import ResponseReturnValue
 from deskgym.services.pages import Field, Form, choice, dollars, found, number
 from deskgym.services.shop.goods import DELIVERIES, PAYMENTS, Order, Store
 
+MAX_ORDERS = 500
+
 
 class Buying:
     def __init__(self, app: Flask, store: Store) -> None:
@@ -80,6 +82,8 @@ class Buying:
         form = Form(fields, address=store.default_address, delivery="Standard", payment=PAYMENTS[0])
         if not form.accepted:
             return form.page("checkout.html")
+        if len(store.orders) >= MAX_ORDERS:
+            abort(429)
         last = max((number(key) or 0 for key in store.orders), default=0)
         order = Order(
             number=str(max(last, 10_000) + 17),

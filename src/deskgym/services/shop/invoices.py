@@ -1,6 +1,7 @@
 """Invoices as PDF files."""
 
 from deskgym.services.pages import dollars
+from deskgym.services.pdf_files import assembled
 from deskgym.services.shop.goods import Order
 
 _ROWS_ON_A_PAGE = 32
@@ -45,9 +46,4 @@ def _document(pages: list[str]) -> bytes:
             f"<< /Type /Page /Parent 2 0 R /Resources << /Font << /F 3 0 R >> >> /Contents {len(objects) + 2} 0 R >>",
             f"<< /Length {len(page)} >>\nstream\n{page}\nendstream",
         ]
-    body, size = "%PDF-1.4\n", len(objects) + 1
-    table = f"xref\n0 {size}\n0000000000 65535 f \n"
-    for n, each in enumerate(objects, start=1):
-        table += f"{len(body):010} 00000 n \n"
-        body += f"{n} 0 obj\n{each}\nendobj\n"
-    return f"{body}{table}trailer\n<< /Size {size} /Root 1 0 R >>\nstartxref\n{len(body)}\n%%EOF\n".encode()
+    return assembled(objects)

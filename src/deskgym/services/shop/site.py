@@ -63,7 +63,7 @@ class Shop(Site):
         self.initial: dict[str, Any] = json.loads(json.dumps(self.state()))
 
     def state(self) -> dict[str, Any]:
-        """The live state, for tests. A judge uses `read`."""
+        """The live state, for an event's trigger. A judge uses `read`."""
         store = self._store
         return {
             "orders": {key: store.orders[key].plain() for key in self._given},

@@ -1,7 +1,6 @@
 """Decks in Northgate's house style, and the steps that the solutions share."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cache
 from random import Random
 from typing import Any
@@ -14,7 +13,7 @@ from pptx.util import Cm, Pt
 from deskgym.authoring.compare import all_of, equal, holds
 from deskgym.authoring.files import Home
 from deskgym.authoring.slides import Deck, Edit, Slide, add_slide, applied, plain
-from deskgym.core.grade import Check, Verdict
+from deskgym.core.grade import Verdict
 from deskgym.suite._material import saved
 from deskgym.suite._world import clutter, sentence
 
@@ -140,8 +139,3 @@ def switch_to(program: str) -> list[str]:
         f"click('LibreOffice {program}', role='push-button')",
         f"wait({'A1' if program == 'Calc' else 'Slides View'!r})",
     ]
-
-
-def renamed(check: Check, name: str) -> Check:
-    """For a task with two documents, whose checks would have the same name."""
-    return replace(check, name=name, near_misses=[replace(miss, breaks=name) for miss in check.near_misses])

@@ -8,7 +8,7 @@ from typing import Any
 from deskgym import BadResult, Check, Checkpoint, Evidence, Probe, Verdict
 from deskgym.authoring import setup
 from deskgym.authoring.compare import equal
-from deskgym.authoring.files import Home
+from deskgym.authoring.files import Home, json_value
 from deskgym.authoring.programs import outcome
 from deskgym.core.task import SetupStep
 from deskgym.suite.long._points import After, Changes, point
@@ -38,8 +38,8 @@ class Findings:
     def read(self, evidence: Evidence, key: str) -> Any:
         ended = outcome(evidence[self.probe])
         try:
-            return json.loads(ended.output.splitlines()[-1])[key]
-        except (LookupError, TypeError, ValueError, RecursionError):  # The agent's code ran, and may print anything.
+            return json_value(ended.output.splitlines()[-1].encode())[key]
+        except (LookupError, TypeError, BadResult):  # The agent's code ran, and may print anything.
             raise BadResult(f"There is no result for {key!r}. {ended.errors[-300:]}".strip()) from None
 
     def edited(self, edit: Callable[[dict[str, Any]], object]) -> Changes:

@@ -208,8 +208,7 @@ def build(rng: Random) -> Scenario:
         words = mentions(
             " ".join(page_texts(pdf)), *(f"The site in {it}" for it in towns[:2]), makers[0].name, makers[3].name
         )
-        with parsing("PDF"):
-            found = embedded_pictures(pdf, 3)
+        found = embedded_pictures(pdf, 3)
         numbers = [identified(each.convert("L"), greys, 48) for each in found]
         return all_of(words, equal("The list of its photos' numbers", numbers, [0, 3]), *map(grey, found))
 

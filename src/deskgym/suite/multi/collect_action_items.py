@@ -6,11 +6,12 @@ from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring.files import Home
 from deskgym.authoring.sheets import Book, Spreadsheet, block, same_rows, xlsx
 from deskgym.authoring.slides import Deck, plain
+from deskgym.core.checkpoints import renamed
 from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
 from deskgym.suite._world import TOWNS, clutter, people
 from deskgym.suite.calc._calc import DATE, SAVE, enter
-from deskgym.suite.impress._decks import TOPICS, bullets, house_deck, renamed, switch_to, turn_to
+from deskgym.suite.impress._decks import TOPICS, bullets, house_deck, switch_to, turn_to
 
 DECK, BOOK, ADDED = "Documents/weekly-meeting.pptx", "Documents/action-tracker.xlsx", "actions added"
 DEEDS = (

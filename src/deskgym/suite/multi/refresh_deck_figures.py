@@ -7,11 +7,12 @@ from deskgym.authoring.compare import equal
 from deskgym.authoring.files import Home
 from deskgym.authoring.sheets import Spreadsheet, xlsx
 from deskgym.authoring.slides import Box, Deck, Slide, add_table, plain, remove, restyle, rewrite
+from deskgym.core.checkpoints import renamed
 from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
 from deskgym.suite._world import TOWNS, clutter
 from deskgym.suite.calc._calc import go, typed
-from deskgym.suite.impress._decks import SAVE, bullets, house_deck, renamed, switch_to, turn_to
+from deskgym.suite.impress._decks import SAVE, bullets, house_deck, switch_to, turn_to
 
 DECK, BOOK = "Documents/quarterly-review.pptx", "Documents/branch-results.xlsx"
 SUMMARY, BRANCHES = "Summary", "Key branches"

@@ -8,11 +8,13 @@ from deskgym.authoring.compare import equal
 from deskgym.authoring.files import file, parsing
 from deskgym.authoring.thunderbird import CLOSED
 from deskgym.core.grade import Change
+from deskgym.grading.parsing import at_most
 from deskgym.suite._material import FIRMS
 from deskgym.suite._tags import tags
 
 MAIL = "/home/user/.thunderbird/default/Mail/localhost"
 INBOX, INVOICES = file(f"{MAIL}/Inbox"), file(f"{MAIL}/Invoices")
+MAX_BYTES = 1 << 20
 EXPUNGED = 0x8  # Thunderbird leaves a moved message in its file, with this flag.
 
 
@@ -28,7 +30,7 @@ def message(day: int, firm: str, subject: str) -> str:
 
 def subjects(evidence: Evidence, folder: Probe) -> list[str]:
     with parsing("mail folder"):
-        messages = map(email.message_from_bytes, re.split(rb"(?m)^From .*\n", evidence[folder])[1:])
+        messages = map(email.message_from_bytes, re.split(rb"(?m)^From .*\n", at_most(MAX_BYTES, evidence[folder]))[1:])
         return sorted(str(it["Subject"]) for it in messages if not int(it.get("X-Mozilla-Status", "0"), 16) & EXPUNGED)
 
 

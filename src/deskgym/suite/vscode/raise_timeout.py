@@ -1,11 +1,11 @@
 import json
-import tomllib
 from random import Random
 
 from deskgym import Alternative, Check, Evidence, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring import setup
 from deskgym.authoring.compare import equal, same_items
 from deskgym.authoring.files import Home, file, parsing, replaced, text
+from deskgym.grading.data import toml_value
 from deskgym.suite._tags import tags
 
 PROJECT = "Documents/gateway"
@@ -30,7 +30,7 @@ def build(rng: Random) -> Scenario:
 
     def found(evidence: Evidence) -> dict[str, object]:
         with parsing("TOML file of services"):
-            tables = tomllib.loads(text(evidence[CONFIG]))
+            tables = toml_value(text(evidence[CONFIG]))
             return {f"{name}.{key}": value for name, table in tables.items() for key, value in table.items()}
 
     def unchanged(evidence: Evidence) -> Verdict:

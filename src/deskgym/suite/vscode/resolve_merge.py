@@ -1,11 +1,11 @@
-import tomllib
 from dataclasses import replace
 from random import Random
 
 from deskgym import Alternative, Check, Evidence, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring import setup
 from deskgym.authoring.compare import all_of, equal, holds, same_items
-from deskgym.authoring.files import Home, file, parsing, text
+from deskgym.authoring.files import Home, file, text
+from deskgym.grading.data import toml_value
 from deskgym.suite._material import FIRMS
 from deskgym.suite._tags import tags
 from deskgym.suite._world import TOWNS
@@ -49,9 +49,7 @@ def build(rng: Random) -> Scenario:
         return {ZONES: toml(zones), CARRIERS: "".join(f"{name}\n" for name in (*carriers, *more))}
 
     def zones_are(content: str) -> Verdict:
-        with parsing("TOML file"):
-            found = tomllib.loads(content)
-        return same_items("The zones", found, wanted)
+        return same_items("The zones", toml_value(content), wanted)
 
     def carriers_are(content: str) -> Verdict:
         listed = sorted(filter(None, map(str.strip, content.splitlines())))
