@@ -1,6 +1,7 @@
 """What holds for every built-in task without a desktop."""
 
 import json
+import re
 from collections import Counter
 from functools import cache
 from types import SimpleNamespace
@@ -48,6 +49,7 @@ def test_the_domains_have_their_shares_and_smoke_one_task_of_each():
     assert all(task.id in TASKS for task in smoke)
 
 
+@pytest.mark.fault("unchecked-requirement")
 @pytest.mark.parametrize("name", TASKS)
 def test_a_task_generates_on_every_seed_with_a_whole_proof(name):
     task = TASKS[name]
@@ -65,6 +67,27 @@ def test_a_task_generates_on_every_seed_with_a_whole_proof(name):
         assert len(set(each.checks)) == len(each.checks)
         assert [check for check in each.checks if {check} not in each.misses] == []
         assert each.alternatives
+
+
+@pytest.mark.fault("giving-up-pays")
+@pytest.mark.parametrize("name", [name for name, task in TASKS.items() if "twin" in task.tags])
+def test_no_word_of_an_instruction_tells_a_task_from_its_infeasible_twin(name):
+    sides = [
+        [set(re.findall(r"\b[a-z]+\b", each.instruction)) for each in outlines(name) if each.feasible == side]
+        for side in (True, False)
+    ]
+    for one, other in (sides, sides[::-1]):
+        assert set.intersection(*one) <= set.union(*other)
+
+
+@pytest.mark.fault("date-or-live-site")
+def test_instructions_do_not_count_from_an_unstated_day_and_name_only_local_sites():
+    for name, task in TASKS.items():
+        assert task.needs == {"linux"}
+        for each in outlines(name):
+            assert not re.search(r"(?i)\b(today|tomorrow|yesterday|(last|this|next) (week|month))\b", each.instruction)
+            hosts = re.findall(r"(?:https?://|\w@|\b(?=www\.))([\w.-]+\.\w+)", f"{each.instruction} {each.solution}")
+            assert [host for host in hosts if not re.search(r"(\.example|example\.com)$", host)] == [], name
 
 
 def test_a_third_are_long_a_fifth_at_most_suit_the_terminal_and_ten_have_a_twin():

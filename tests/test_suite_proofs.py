@@ -38,6 +38,7 @@ def test_two_workflows_are_proven(provider):
     prove([task.id for task in rng.sample(load_tasks("long"), 2)], rng.randrange(3))
 
 
+@pytest.mark.fault("giving-up-pays")
 def test_giving_up_earns_only_on_an_infeasible_twin_and_the_report_says_how_much(provider, tmp_path):
     task = next(task for task in load_tasks("core") if task.domain == "system" and "twin" in task.tags)
     seed = next(seed for seed in range(20) if task.scenario(seed).feasible and not task.scenario(seed + 1).feasible)

@@ -66,6 +66,7 @@ def world(kept_desktop):
         yield SimpleNamespace(server=server, hosting=hosting, client=client, state=state)
 
 
+@pytest.mark.fault("answer-in-reach")
 def test_the_seeded_mail_is_on_the_server_and_not_on_the_desktop(world, kept_desktop):
     folders = world.state().folders
     assert folders == {"INBOX": [NOTE], "Drafts": [], "Sent": [], "Trash": [], "Projects": [], "Projects/Café": [PLAN]}

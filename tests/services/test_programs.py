@@ -34,6 +34,7 @@ def graded(agent, tmp_path):
     return grade
 
 
+@pytest.mark.fault("answer-in-reach")
 @pytest.mark.parametrize("own", ["data/numbers.txt", "data", "data/numbers.txt/in the way"])
 def test_hidden_inputs_take_the_place_of_the_agents(graded, agent, tmp_path, own):
     assert graded(SUM, {own: "1\n2\n"}).passed

@@ -1,6 +1,7 @@
 """The built-in web sites, without a desktop."""
 
 import re
+from pathlib import Path
 from random import Random
 
 import pypdfium2
@@ -205,6 +206,29 @@ def test_every_control_has_a_name(shop, search):
             for it in page.select("a, button, select, textarea, input:not([type=hidden])"):
                 label = it.find_parent("label") or page.find("label", {"for": it.get("id", "")})
                 assert it.get("aria-label") or label or (it.name in ("a", "button") and it.text.strip()), it
+
+
+@pytest.mark.fault("answer-in-reach")
+def test_a_site_has_no_address_but_those_that_its_pages_lead_to():
+    """So there is no hidden interface by which to read or set its state."""
+    for site in (Shop(GOODS, OFFICES, ORDERS), SearchSite(ARTICLES, FIRMS), chat(), expenses(), travel()):
+        pages = "".join(file.read_text() for file in Path(site.app.root_path, "templates").iterdir())
+        words = {word for rule in site.app.url_map.iter_rules() for word in re.findall(r"/([a-z-]+)", rule.rule)}
+        assert [word for word in words if not re.search(f"[/'\"]{word}\\b", pages)] == []
+
+
+@pytest.mark.parametrize(
+    ("limit", "path", "form"),
+    [
+        ("shop.account.MAX_ADDRESSES", "/account/addresses/new", ADDRESS),
+        ("shop.buying.MAX_ORDERS", "/checkout", CHECKOUT),
+        ("search.directory.MAX_RECEIVED", f"/business/{FIRMS[0].id}/review", {"name": "A", "stars": "4", "text": "B"}),
+    ],
+)
+def test_a_site_keeps_only_so_much(shop, search, monkeypatch, limit, path, form):
+    monkeypatch.setattr(f"deskgym.services.{limit}", 0)
+    shop.add("1")
+    (shop if limit.startswith("shop") else search).open(path, form, 429)
 
 
 def routes():

@@ -1,5 +1,6 @@
 """What holds for every workflow without a desktop."""
 
+import re
 from datetime import date, time
 from functools import cache
 
@@ -7,6 +8,8 @@ import pytest
 
 from deskgym import Wait, load_tasks
 from deskgym.agents.scripted import reference_steps
+from deskgym.core.checkpoints import results
+from deskgym.core.grade import CheckResult
 from deskgym.env.parsing import parse
 from deskgym.env.user import by_rule
 from deskgym.suite.long._texts import mentions
@@ -42,6 +45,28 @@ def test_a_workflow_generates_with_a_whole_proof(name):
         assert [trial.status for trial in coverage(each)] == ["passed"] and each.alternatives
         asked = [topic for action in actions if action.type == "ask" for topic in by_rule(each, action.question)[1]]
         assert sorted(asked) == sorted(topic.name for topic in (*each.facts, *each.breakpoints))
+
+
+@pytest.mark.fault("unchecked-requirement")
+@pytest.mark.parametrize("name", TASKS)
+def test_all_but_a_final_commitment_earns_less_than_half(name):
+    scenario = first(name)
+
+    def score(left_out):
+        found = results(scenario.checks, lambda it: CheckResult(name=it.name, score=it is not left_out, reason=""))
+        return scenario.score(found)
+
+    assert score(None) == 1
+    assert max(score(point) for point in scenario.checkpoints if point.gate) < 0.5
+
+
+@pytest.mark.fault("date-or-live-site")
+@pytest.mark.parametrize("name", TASKS)
+def test_a_workflow_with_a_calendar_says_which_day_it_is(name):
+    hosts = [host for service in first(name).services for host in service.hosts]
+    assert TASKS[name].needs == {"linux"} and all(host.endswith(".example") for host in hosts)
+    if any(host.startswith("calendar.") for host in hosts) or re.search(r"(?i)\btoday\b", first(name).instruction):
+        assert first(name).instruction.startswith("Today is Wednesday, 30 April 2025.")
 
 
 @pytest.mark.parametrize(
