@@ -32,17 +32,17 @@ def _content(arguments: str) -> str:
 
 def _calls(text: str) -> list[str]:
     """Each starts on a line of its own. A line in a text that is still open is no call."""
-    calls: list[str] = []
+    calls: list[list[str]] = []
     for part in re.split(rf"(?=\n(?:Action: ?)?(?:{_NAMES})\()", text):
         if (
             calls
-            and calls[-1].startswith(("type(c", "finished(c", "call_user(c"))
-            and not calls[-1].rstrip().endswith(("')", '")'))
+            and calls[-1][0].startswith(("type(c", "finished(c", "call_user(c"))
+            and not calls[-1][-1].rstrip().endswith(("')", '")'))
         ):
-            calls[-1] += part
+            calls[-1].append(part)
         else:
-            calls.append(part.removeprefix("\n").removeprefix("Action:").lstrip())
-    return calls
+            calls.append([part.removeprefix("\n").removeprefix("Action:").lstrip()])
+    return list(map("".join, calls))
 
 
 def _centre(text: str) -> tuple[float, float]:
