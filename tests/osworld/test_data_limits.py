@@ -14,7 +14,7 @@ from cases_media import scene
 
 from deskgym.core.errors import BadResult, HarnessError, Unavailable
 from deskgym.grading import archives, data, pdfs
-from deskgym.osworld import parts
+from deskgym.osworld import extras, parts
 from deskgym.osworld.evaluation import verdict
 from deskgym.osworld.files import BadTask, Reference, grading_in
 from deskgym.osworld.metrics.apps.archives import compare_archive
@@ -65,7 +65,7 @@ def test_a_full_disk_is_not_the_agents_fault(tmp_path, monkeypatch):
 
 def test_an_archives_comparison_is_checked_before_a_desktop_starts(monkeypatch):
     prepare = parts.METRICS["compare_archive"].prepare
-    monkeypatch.setattr(parts, "find_spec", lambda _: None)
+    monkeypatch.setattr(extras, "find_spec", lambda _: None)
     prepare(None, {"file_type": "text"})
     with pytest.raises(Unavailable, match=r"deskgym\[pdf\]"):
         prepare(None, {"file_type": "pdf"})

@@ -11,7 +11,8 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from deskgym.core.channel import MAX_FILE_BYTES
-from deskgym.core.errors import HostError, Unavailable
+from deskgym.core.errors import HostError, Unavailable, UsageError
+from deskgym.core.optional import needing
 from deskgym.core.places import cache_folder
 from deskgym.osworld.files import BadTask, plain_name
 
@@ -26,7 +27,8 @@ class _Refused(Exception):
 
 def _from_hub(repository: str, revision: str, name: str) -> Path:
     """The hub's own cache checks the file against the hub if it can, and `HF_ENDPOINT` names a mirror."""
-    from huggingface_hub import errors, hf_hub_download
+    with needing("A file on the Hugging Face hub", "'deskgym[osworld]'"):
+        from huggingface_hub import errors, hf_hub_download
 
     try:
         return Path(hf_hub_download(repository, name, repo_type="dataset", revision=revision))
@@ -69,7 +71,7 @@ def _download(url: str) -> Path:
         try:
             hub = _HUB_FILE.fullmatch(url)
             return _from_hub(*map(unquote, hub.groups()[:3])) if hub else _from_web(url)
-        except HostError:
+        except (HostError, UsageError):
             raise
         except Exception as error:
             if isinstance(error, _Refused) or (pause := next(pauses, None)) is None:

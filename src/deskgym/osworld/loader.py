@@ -11,6 +11,7 @@ from deskgym.core.errors import UsageError
 from deskgym.core.task import Benchmark, Task
 from deskgym.osworld import checking, needs, schema
 from deskgym.osworld.assets import Assets
+from deskgym.osworld.extras import OSWORLD
 from deskgym.osworld.translate import scenario
 
 MAX_BYTES = 16 << 20
@@ -59,8 +60,11 @@ def is_published(domain: str, name: str) -> bool:
 def task(raw: Any, path: Path, assets: Path | None) -> Task:
     """`raw` is the content of the file at `path`."""
     file = schema.parse(raw, str(path))
-    checking.check(file, str(path))
     folder, text = path.absolute().parent, json.dumps(raw, sort_keys=True)
+    published = is_published(folder.name, file.id)
+    if published or file.evaluator.entries:  # A data task that has only OSWorld's set-up steps does without.
+        OSWORLD.insist("A task in OSWorld's format")  # It names no file, so that a whole index is refused in one line.
+    checking.check(file, str(path))
     windows = folder.parent.name == "examples_windows" or has_windows_paths(raw)
     web = needs.web(file)
     return Task(
@@ -72,5 +76,5 @@ def task(raw: Any, path: Path, assets: Path | None) -> Task:
         why={"network": web} if web else {},
         tags=frozenset({"osworld"}),
         digest=hashlib.sha256(text.encode()).hexdigest(),
-        benchmark=(WINDOWS if windows else UBUNTU) if is_published(folder.name, file.id) else None,
+        benchmark=(WINDOWS if windows else UBUNTU) if published else None,
     )

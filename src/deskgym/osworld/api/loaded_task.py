@@ -10,8 +10,8 @@ from typing import Any
 
 from deskgym.core.errors import UsageError, during
 from deskgym.osworld import playing, schema
+from deskgym.osworld.actions import special
 from deskgym.osworld.api import scoring, tasks
-from deskgym.osworld.api.actions import special
 from deskgym.osworld.api.evaluators import getters, infeasible, metrics
 from deskgym.osworld.api.folders import EpisodeFolder
 from deskgym.osworld.api.python_controller import PythonController

@@ -16,6 +16,7 @@ from filelock import FileLock
 from deskgym.core import terminal
 from deskgym.core.desktop import DesktopSpec
 from deskgym.core.errors import DesktopLost, HostError
+from deskgym.core.optional import needing
 from deskgym.core.places import cache_folder
 from deskgym.image.recipe import Contents
 from deskgym.osworld.protocol.provider import Address, password
@@ -104,7 +105,8 @@ def _set_clock(desktop: RemoteDesktop) -> None:
 
 def _fetch(published: Published, folder: Path) -> None:
     """A download that was cut off goes on. The archive is dropped once it is unpacked."""
-    from huggingface_hub import hf_hub_download
+    with needing("Fetching OSWorld's machine", "'deskgym[osworld]'"):
+        from huggingface_hub import hf_hub_download
 
     downloads = folder.with_name(f".{folder.name}")
     with FileLock(folder.with_name(f".{folder.name}.lock")):

@@ -13,6 +13,7 @@ from deskgym.osworld.assets import Assets
 from deskgym.osworld.chrome import browser as chrome
 from deskgym.osworld.chrome.devtools import started
 from deskgym.osworld.context import Context
+from deskgym.osworld.extras import WEB
 from deskgym.osworld.files import BadTask
 from deskgym.osworld.getters.files import base_name
 from deskgym.osworld.parts import Object, step
@@ -113,7 +114,7 @@ def _sign_in(browser: "Browser", email: str, password: str) -> None:
         raise chrome.PageFailed(f"{error} It stopped at {page.url.partition('?')[0]}. {hint}") from None
 
 
-@step(extra=chrome.WEB, web=lambda _: True, prepare=lambda _, parameters: _account(parameters["settings_file"]))
+@step(extra=WEB, web=lambda _: True, prepare=lambda _, parameters: _account(parameters["settings_file"]))
 def login(context: Context, *, platform: Literal["googledrive"], settings_file: str, **_: object) -> None:
     """Leaves Drive open in a new tab."""
     email, password = _account(settings_file)

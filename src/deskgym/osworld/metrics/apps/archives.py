@@ -13,10 +13,11 @@ from deskgym.grading.pdfs import pypdf_text
 from deskgym.grading.verdicts import equal
 from deskgym.osworld.assets import Assets
 from deskgym.osworld.evaluation import verdict
+from deskgym.osworld.extras import PDF
 from deskgym.osworld.faults import CORRECTED, corrected_score
 from deskgym.osworld.files import BadTask, File, Reference, load, plain_name, reading
 from deskgym.osworld.metrics.apps.common import decode, diff_ratio, faultless
-from deskgym.osworld.parts import METRICS, Extra, Object, Part, metric
+from deskgym.osworld.parts import METRICS, Object, Part, metric
 
 _TARS = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
 _COMPARISONS = {"text": "text_file", "pdf": "pdfs", "docx": "docx_files", "ppt": "pptx_files", "image": "images"}
@@ -90,7 +91,7 @@ def _contents(data: bytes) -> dict[str, bytes | str]:
     return {name: pypdf_text(it) if name.lower().endswith(".pdf") else it for name, it in zip_members(data).items()}
 
 
-@metric("vscode", extra=Extra("pdf", "pypdf"))
+@metric("vscode", extra=PDF)
 def compare_zip_files(result: File, expected: File, **_: Any) -> Verdict:
     wanted, actual = load(expected, _contents, "zip archive"), load(result, _contents, "zip archive")
     if actual.keys() != wanted.keys():
