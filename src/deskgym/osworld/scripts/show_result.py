@@ -60,7 +60,10 @@ def _lines(tree: Tree, detailed: bool) -> Iterator[str]:
 
 def show(folder: Path, *, detailed: bool) -> None:
     """Print one model's results, and write its `all_result.json`."""
-    tree = results.read_tree(folder)
+    try:
+        tree = results.read_tree(folder)
+    except OSError as error:
+        raise UsageError(f"Cannot read {error.filename}: {error.strerror}.") from None
     for line in (f"Results in {folder}", *_lines(tree, detailed)):
         print(printable(line))
     scores = {
