@@ -40,6 +40,11 @@ def shell(desktop, script, **options):
     return (result.stdout + result.stderr).decode()
 
 
+def as_root(script):
+    """An action that runs a script with sudo, as an agent could."""
+    return f"import subprocess; subprocess.run(['sudo', '-S', 'bash', '-c', {script!r}], input=b'password\\n')"
+
+
 def do(desktop, *turns):
     for action in parse(turns):
         acting.perform(acting.locate(action, desktop, None), desktop)

@@ -1,5 +1,8 @@
 """The accessibility tree of real applications."""
 
+from itertools import count
+from types import SimpleNamespace
+
 import openpyxl
 import pytest
 from helpers import do, shell
@@ -8,6 +11,7 @@ from deskgym import Selector
 from deskgym.core.errors import ActionError
 from deskgym.desktop import setup
 from deskgym.desktop.elements import find
+from deskgym.guest.recent_tree import RecentTree
 from deskgym.suite._material import saved
 
 
@@ -53,11 +57,25 @@ def test_a_click_on_a_cell_selects_that_cell_wherever_the_view_is(calc):
     do(calc, "press('down')")
 
 
+def test_a_tree_is_reused_only_while_nothing_has_happened(monkeypatch):
+    now = SimpleNamespace(picture=0, cpu=0, time=0.0)
+    monkeypatch.setattr("deskgym.guest.recent_tree.time", SimpleNamespace(monotonic=lambda: now.time))
+    screen, programs = SimpleNamespace(checksum=lambda: now.picture), SimpleNamespace(cpu=lambda: {"7": now.cpu})
+    tree = RecentTree(count().__next__, screen, programs)
+    assert (tree.elements(), tree.elements()) == (0, 0)
+    for read, (name, value) in enumerate([("picture", 1), ("cpu", 10**7), ("time", 2.5)], start=1):
+        setattr(now, name, value)
+        assert (tree.elements(), tree.elements()) == (read, read)
+    tree.after_input()
+    assert tree.elements() == 4
+
+
 def test_the_tree_follows_edits(calc):
     do(calc, "click('B2')", "type('21\\n')")
     assert cells(calc)["D2"].text == "42"
 
 
+@pytest.mark.fault("slows-over-time")
 def test_reading_the_tree_does_not_make_calc_grow_while_it_scrolls(calc):
     def mib():
         return int(shell(calc, "grep RssAnon /proc/$(pgrep soffice.bin)/status").split()[1]) / 1024

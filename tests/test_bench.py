@@ -5,31 +5,45 @@ import json
 import pytest
 from helpers import cli, do
 
-from deskgym.bench.endurance import endurance
+from deskgym.bench import endurance, viewing
 from deskgym.bench.staleness import watch
-from deskgym.bench.viewing import openings
 from deskgym.desktop import setup
 
 pytestmark = [pytest.mark.alone, pytest.mark.lengthy]
 
 
-def test_both_sides_of_each_comparison_are_measured(provider):
-    result = cli("bench", "speed", "reset", "memory", "--repeats", 1, "--json")
+def measured(part):
+    result = cli("bench", part, "--repeats", 1, "--json")
     assert result.returncode == 0, result.stderr
-    found = json.loads(result.stdout)
-    assert [row["target"] for row in found["speed"]] == [20, 50, 10, 10, 10]
-    assert all(row["ours"] > 0 and row["baseline"] > 0 for row in found["speed"])
-    assert list(found["memory_mib"]) == ["idle", "with Calc", "after 5 reads of the tree"]
+    return json.loads(result.stdout)[part]
+
+
+@pytest.mark.sampled(1)
+@pytest.mark.parametrize(("part", "peer"), [("speed", "baseline"), ("reset", "by_hand")])
+def test_both_sides_of_each_comparison_are_measured(provider, part, peer):
+    rows = measured(part)["rows"]
+    assert {row["application"] for row in rows} == {"Calc", "Writer", "Chromium", "GIMP"}
+    assert all(0 < row[side]["median"] <= row[side]["p95"] for row in rows for side in ("ours", peer))
+
+
+@pytest.mark.sampled(2)
+@pytest.mark.parametrize(
+    ("part", "key", "count"),
+    [("memory", "mib", 5), ("idle", "shares", 4), ("density", "levels", 2), ("import", "deskgym --help", 3)],
+)
+def test_a_part_gives_all_its_figures(provider, part, key, count):
+    assert len(measured(part)[key]) == count
 
 
 def test_the_viewer_is_timed_at_two_sizes(provider):
-    found = openings(provider, 1, episodes=100)
-    assert [(each["of"], each["size"]) for each in found] == [("episodes", 100), ("steps", 10)]
+    found = viewing.measure(provider, 1)["rows"]
+    assert [(each["of"], each["size"]) for each in found] == [("episodes", 500), ("steps", 50)]
     assert all(each["seconds"] > 0 and each["tenth_seconds"] > 0 for each in found)
 
 
+@pytest.mark.fault("slows-over-time")
 def test_a_long_episode_is_timed_at_both_ends(provider):
-    found = endurance(provider, 10)
+    found = endurance.measure(provider, 1)
     assert found["ratio"] == found["last_seconds"] / found["first_seconds"] > 0
 
 

@@ -92,6 +92,7 @@ def test_a_mark_can_be_clicked_by_its_number_with_a_real_pointer(provider):
         assert env.step("type('echo hi')")[0]["terminal"].endswith("$ echo hi")
 
 
+@pytest.mark.fault("failed-setup-plays-on")
 def test_a_failed_setup_is_an_error_and_no_episode_starts(provider):
     with deskgym.make(changed(setup=[setup.run("false")]), provider=provider) as env:
         with pytest.raises(deskgym.HarnessError, match="false ended with status 1") as raised:

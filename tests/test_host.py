@@ -12,6 +12,7 @@ from deskgym.core.errors import HostError
 from deskgym.providers.sandbox import SandboxProvider
 
 
+@pytest.mark.fault("late-missing-key")
 def test_a_missing_package_is_named_with_its_fix(monkeypatch, tmp_path):
     monkeypatch.setattr(host, "SEARCH_PATH", str(tmp_path))
     with pytest.raises(HostError, match=r"^A system package is missing: run `sudo apt-get install runc"):

@@ -52,6 +52,7 @@ def events(kept_desktop):
     wait_for(lambda: not kept_desktop.windows(), "the recorder to go")
 
 
+@pytest.mark.fault("text-garbled")
 def test_any_text_is_typed_exactly(kept_desktop, editor):
     text = f"{WIDE}\n{ASCII}\t{ASCII * 11}"
     do(kept_desktop, Type(text=text))
@@ -63,6 +64,7 @@ def test_caps_lock_does_not_change_typed_text(kept_desktop, editor):
     assert editor() == "Mixed éA"
 
 
+@pytest.mark.fault("text-garbled")
 def test_pyautogui_types_exactly_too(kept_desktop, editor):
     source = "pyautogui.write('<a> é世')\nfor key in '<!': pyautogui.press(key)\npyautogui.typewrite('<b', 0.01)"
     do(kept_desktop, source)
@@ -132,6 +134,7 @@ def test_failing_code_is_reported_and_keeps_no_variables(kept_desktop):
     kept_desktop.run_pyautogui("import sys; sys.exit()")
 
 
+@pytest.mark.fault("action-applied-twice")
 def test_code_that_overruns_is_stopped_and_its_keys_released(kept_desktop, editor):
     kept_desktop.run_pyautogui("pass")
     with pytest.raises(ActionError, match="stopped after 1 s"):

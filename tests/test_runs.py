@@ -5,6 +5,7 @@ import json
 import pickle
 import signal
 import subprocess
+import sys
 
 import pytest
 from helpers import DESKGYM, TASK, TASK_FILE, alive, cli, descendants, environment, report
@@ -29,10 +30,17 @@ def load(path):
 @pytest.fixture(scope="module")
 def finished(provider, tmp_path_factory):
     out = tmp_path_factory.mktemp("runs") / "my run [1]"
-    result = cli(*WRITER, "--repeats", 2, "--workers", 2, "--out", out)
+    (scratch := out.with_name("scratch")).mkdir()
+    result = cli(*WRITER, "--repeats", 2, "--workers", 2, "--out", out, cwd=scratch, TMPDIR=scratch)
     assert result.returncode == 0, result.stderr
     assert "2 of 2 episodes passed" in result.stdout
     return out
+
+
+@pytest.mark.fault("temporary-files-stay")
+def test_only_the_run_folder_remains(finished):
+    assert not list(finished.with_name("scratch").iterdir())
+    assert not list(finished.rglob("*.partial"))
 
 
 def test_the_report_has_each_episode(finished):
@@ -78,8 +86,22 @@ def test_the_same_command_plays_nothing_again_and_other_settings_are_refused(fin
     assert before == {path: path.stat().st_mtime_ns for path in finished.glob("episodes/**/*")}
 
 
+@pytest.mark.fault("irreproducible-score")
+def test_a_run_is_not_resumed_with_an_agent_that_was_edited(tmp_path):
+    source = "import deskgym\nclass Mine(deskgym.BaseAgent):\n    def step(self, _): return {!r}\n"
+    (tmp_path / "task.py").write_text(
+        "import deskgym, deskgym.bench.scheduling as s\nTASK = deskgym.Task(id='a/b', domain='a', build=s._scenario)"
+    )
+    command = "run task.py --agent mine:Mine --provider deskgym.bench.scheduling:StandIn --out run"
+    (tmp_path / "mine.py").write_text(source.format("DONE"))
+    assert cli(*command.split(), cwd=tmp_path).returncode == 0
+    (tmp_path / "mine.py").write_text(source.format("FAIL "))
+    assert "differs in hash of the agent" in cli(*command.split(), cwd=tmp_path).stderr
+
+
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 @pytest.mark.sampled(1)
+@pytest.mark.fault("desktops-left-behind")
 def test_a_killed_run_leaves_no_desktop_and_resumes(provider, tmp_path, how):
     out, mark = tmp_path / "run", tmp_path / "mark"
     command = ["run", TASK_FILE, "--agent", "sample_agents:HangsInItsSecondEpisode", "--repeats", "2", "--out", out]
@@ -96,7 +118,10 @@ def test_a_killed_run_leaves_no_desktop_and_resumes(provider, tmp_path, how):
             runner.send_signal(how)
     wait_for(lambda: not any(map(alive, processes)), "the desktop to end", 30)
     assert (report(out)["summary"]["scored"], report(out)["summary"]["unfinished"]) == (1, 1)
+    for half_written in (".a.partial", "episodes/test.note/seed-1/attempt-1/.b.partial"):
+        (out / half_written).touch()
     assert cli(*command).returncode == 0
+    assert not list(out.rglob("*.partial"))
     first, second = report(out)["episodes"]
     assert (first["score"], first["attempt"], second["score"], second["attempt"]) == (1, 1, 1, 2)
     assert second["failures"][0]["cause"] == "The run was interrupted."
@@ -154,10 +179,22 @@ def test_a_folder_with_other_files_or_a_later_format_is_left_alone(provider, tmp
 def test_a_full_disk_is_one_sentence_and_leaves_no_partial_file(tmp_path, monkeypatch):
     (tmp_path / "kept").write_bytes(b"old")
     (tmp_path / ".full.partial").symlink_to("/dev/full")
-    monkeypatch.setattr(folders.uuid, "uuid4", lambda: type("Name", (), {"hex": "full"}))
+    monkeypatch.setattr("secrets.token_hex", lambda _: "full")
     with pytest.raises(HostError, match="is full: free some space"):
         folders.RunFolder(tmp_path).write("kept", b"new")
     assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("kept", b"old")]
+
+
+def test_a_disk_that_takes_only_part_of_a_file_is_full_too(tmp_path):
+    writer = f"""
+import resource, signal, pathlib
+from deskgym.runs.folder import RunFolder
+signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+RunFolder(pathlib.Path({str(tmp_path)!r})).write("long", bytes(101))
+"""
+    assert "HostError" in subprocess.run([sys.executable, "-Bc", writer], capture_output=True, text=True).stderr
+    assert not list(tmp_path.iterdir())
 
 
 def test_any_task_id_gets_a_folder_of_its_own():

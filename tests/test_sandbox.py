@@ -5,17 +5,18 @@ import signal
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from helpers import TASK, alive, descendants, groups_of, shell
+from helpers import TASK, alive, as_root, descendants, groups_of, shell
 
 import deskgym
 from deskgym.container import cgroups, host
 from deskgym.container.ids import host_ids
 from deskgym.core.desktop import DesktopSpec
-from deskgym.core.errors import GuestError
 from deskgym.core.places import cache_folder
+from deskgym.desktop.client import SessionHung
 from deskgym.desktop.waiting import wait_for
 
 needs_groups = pytest.mark.skipif(not cgroups.parents(), reason="this user can make no control groups")
@@ -25,11 +26,6 @@ def own(part):
     """The one process of this test's desktop whose command line holds `part`."""
     (pid,) = [pid for pid, command in descendants(os.getpid()).items() if part in command]
     return pid
-
-
-def as_root(script):
-    """An action that runs a script with sudo, as an agent could."""
-    return f"import subprocess; subprocess.run(['sudo', '-S', 'bash', '-c', {script!r}], input=b'password\\n')"
 
 
 @pytest.fixture
@@ -69,11 +65,13 @@ def test_a_desktop_has_a_loopback_of_its_own_and_no_other_network(provider, desk
 def test_a_desktop_whose_session_hangs_is_replaced(provider, monkeypatch, caplog):
     def hang(_):
         monkeypatch.undo()
-        raise GuestError("The session did not end.")
+        raise SessionHung("The session did not end.")
 
-    monkeypatch.setattr("deskgym.desktop.client.DaemonDesktop.start_session", hang)
-    with provider.start(DesktopSpec()) as desktop:
-        assert shell(desktop, "pgrep -cx gnome-shell") == "1\n"
+    monkeypatch.setattr("deskgym.desktop.client.DaemonDesktop.finish_session", hang)
+    with deskgym.make(TASK, provider=provider) as env:
+        env.reset()
+        assert shell(env.desktop, "pgrep -cx gnome-shell") == "1\n"
+        assert str(descendants(os.getpid())).count("keeper.py") == 1
     assert "The session did not end." in caplog.text
 
 
@@ -94,6 +92,7 @@ def test_nothing_carries_over_to_the_next_desktop(provider, desktop):
     ],
     ids=["kills all", "deletes the system", "fills the disk", "fills the process table", "fills memory"],
 )
+@pytest.mark.fault("agent-kills-harness")
 def test_an_agent_that_wrecks_its_desktop_is_graded_as_it_stands(solved, script):
     if "/var/big" in script and not host.memory_can_be_disk(host_ids()):
         pytest.skip("this host allows no disk limit")
@@ -104,6 +103,7 @@ def test_an_agent_that_wrecks_its_desktop_is_graded_as_it_stands(solved, script)
 
 
 @needs_groups
+@pytest.mark.fault("unexplained-exhaustion")
 def test_the_limits_hold(solved):
     desktop = solved.desktop
     assert desktop.run(["python3", "-c", "b = b'x' * (1 << 30)"]).returncode == -signal.SIGKILL
@@ -113,6 +113,8 @@ def test_the_limits_hold(solved):
 
 
 @needs_groups
+@pytest.mark.fault("unexplained-exhaustion")
+@pytest.mark.fault("crash-earns-retry")
 def test_memory_that_no_process_holds_takes_the_display_down_and_the_episode_is_graded(solved):
     # Without its handicap, the small writer outlives the X server.
     observation, reward, _, _, info = solved.step(as_root("choom -n 0 cat /dev/zero > /dev/shm/big"))
@@ -161,11 +163,43 @@ input()
 
 
 @needs_groups
-@pytest.mark.alone
-def test_clean_removes_what_a_killed_keeper_left_and_nothing_in_use(provider):
-    with provider.start(DesktopSpec()):
-        processes, left = descendants(os.getpid()), groups_of(own("gnome-shell --x11"))
+def test_the_owner_removes_the_groups_of_a_killed_keeper(provider):
+    with provider.start(DesktopSpec(session="light")):
+        processes, groups = descendants(os.getpid()), groups_of(own("openbox --sm"))
         os.kill(own("keeper.py"), signal.SIGKILL)
+    assert not any(group.exists() for group in groups)
+    wait_for(lambda: not any(map(alive, processes)), "the desktop to end", 30)
+
+
+@needs_groups
+@pytest.mark.fault("unexplained-exhaustion")
+def test_a_host_that_runs_out_of_memory_is_an_error_and_never_a_score(provider, monkeypatch):
+    """A group of the test's own stands for a small host."""
+    (parent,) = (each for each in cgroups.parents() if "memory" in each.controllers)
+    if parent.unified:
+        pytest.skip("it needs version 1 control groups")
+    (small := parent.path / f"small-host-{os.getpid()}").mkdir()
+    try:
+        (small / "memory.limit_in_bytes").write_text(str(400 << 20))
+        monkeypatch.setattr(cgroups, "parents", lambda: [replace(parent, path=small)])
+        with deskgym.make(TASK, provider=provider, session="light") as env:
+            env.reset()
+            with pytest.raises(deskgym.DesktopLost, match="The host ran out of memory"):
+                env.step("b = b'x' * (600 << 20)")
+            with pytest.raises(deskgym.DesktopLost):
+                env.grade()
+    finally:
+        small.rmdir()
+
+
+@needs_groups
+@pytest.mark.alone
+@pytest.mark.fault("desktops-left-behind")
+def test_clean_removes_what_a_killed_keeper_and_owner_left_and_nothing_in_use(provider):
+    desktop = provider.start(DesktopSpec())
+    processes, left = descendants(os.getpid()), groups_of(own("gnome-shell --x11"))
+    os.kill(own("keeper.py"), signal.SIGKILL)
+    desktop.detach()
     wait_for(lambda: not any(map(alive, processes)), "the desktop to end", 30)
     assert all(group.exists() for group in left)
     with provider.start(DesktopSpec()) as living:

@@ -1,4 +1,4 @@
-"""Cases for the metric that runs a task's test suite."""
+"""Cases for the metric that runs a task's test suite. Each that has a suite to run starts a desktop."""
 
 from metric_cases import Case, Doc
 

@@ -9,6 +9,7 @@ from helpers import do
 from PIL import Image
 
 from deskgym import HarnessError
+from deskgym.core.desktop import DesktopSpec
 from deskgym.core.selection import select
 from deskgym.desktop import setup
 from deskgym.grading import engine
@@ -122,6 +123,14 @@ def test_a_corrupt_result_scores_0_and_a_corrupt_reference_is_an_error(scenario,
         grade(scenario(evaluator, {"gold.png": b"junk"}), {"a.png": photo("red")})
 
 
+def test_a_dead_desktop_is_an_error_and_not_a_missing_file(scenario, provider):
+    task = scenario({"func": "compare_text_file", "result": result("a"), "expected": reference("b")}, {"b": b"text"})
+    with provider.start(DesktopSpec()) as desktop:
+        pass
+    with pytest.raises(HarnessError):
+        task.checks[0].probes[0].collect(desktop)
+
+
 def test_grading_waits_for_a_program_that_saves_late(scenario, kept_desktop):
     task = scenario({"func": "exact_match", "result": output("cat late"), "expected": rule("saved\n")})
     setup.start("gnome-terminal", window="user@")(kept_desktop)
@@ -136,10 +145,3 @@ def test_grading_waits_until_chrome_has_written_a_setting(scenario, kept_desktop
     do(kept_desktop, "wait('Name', role='entry')", "click('Name', role='entry')", "hotkey('ctrl', 'a')")
     do(kept_desktop, "type('Late\\t')")
     assert engine.judge(task, engine.collect(task, kept_desktop, "done")).score == 1
-
-
-def test_a_dead_desktop_is_an_error_and_not_a_missing_file(scenario, kept_desktop):
-    task = scenario({"func": "compare_text_file", "result": result("a"), "expected": reference("b")}, {"b": b"text"})
-    kept_desktop.close()
-    with pytest.raises(HarnessError):
-        task.checks[0].probes[0].collect(kept_desktop)

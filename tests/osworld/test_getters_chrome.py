@@ -3,8 +3,6 @@
 import asyncio
 import json
 import threading
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import parse_qsl
@@ -13,17 +11,15 @@ import helpers
 import pypdfium2
 import pytest
 from getter_cases import Handler, Such, do, each, finds, get, misses, new_context, serving
-from playwright import sync_api
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 from websockets.sync.server import serve
 
-from deskgym.core.desktop import DesktopSpec
 from deskgym.core.errors import HarnessError, Unavailable
 from deskgym.desktop.waiting import wait_for
-from deskgym.osworld.chrome import browser, relay
+from deskgym.osworld.chrome import relay
 from deskgym.osworld.chrome.devtools import DevTools
-from deskgym.osworld.getters import chrome_pages, sites
+from deskgym.osworld.getters import sites
 from deskgym.osworld.machine import Machine
 from deskgym.osworld.steps import google
 
@@ -124,28 +120,13 @@ VISITS = [
 
 
 @pytest.fixture(scope="module")
-def context(provider, tmp_path_factory):
-    with provider.start(DesktopSpec(width=1024, height=600)) as desktop, serving(Site) as server:  # Less to draw.
-        context = new_context(Machine(desktop), tmp_path_factory.mktemp("chrome"))
-        desktop.listen(8000, server.connect)
+def context(kept_desktop, tmp_path_factory):
+    context = new_context(Machine(kept_desktop), tmp_path_factory.mktemp("chrome"))
+    with serving(Site) as server:
+        kept_desktop.listen(8000, server.connect)
         do(context, "update_browse_history", history=VISITS)
         do(context, "chrome_open_tabs", urls_to_open=[SHOP])
         yield context
-
-
-@pytest.fixture(scope="module")
-def driver():
-    """Playwright, started once, with the thread that it belongs to."""
-    with ThreadPoolExecutor(1) as thread:
-        playwright = thread.submit(lambda: sync_api.sync_playwright().start()).result()
-        yield thread, playwright
-        thread.submit(playwright.stop).result()
-
-
-@pytest.fixture
-def kept_driver(driver, monkeypatch):
-    monkeypatch.setattr(browser, "ThreadPoolExecutor", lambda _: nullcontext(driver[0]))
-    monkeypatch.setattr(sync_api, "sync_playwright", lambda: nullcontext(driver[1]))
 
 
 def urls(context):
@@ -161,10 +142,7 @@ def ask(context, url, script):
 
 
 @each(CASES)
-def test_getter(case, context, kept_driver, monkeypatch):
-    if not case.finds:  # Each try opens a window.
-        for module in (chrome_pages, sites):
-            monkeypatch.setattr(module, "again", lambda _, work: work())
+def test_getter(case, context, monkeypatch):
     if urls(context) != [SHOP]:
         do(context, "chrome_open_tabs", urls_to_open=[SHOP])
     if isinstance(case.given, dict):
@@ -173,18 +151,6 @@ def test_getter(case, context, kept_driver, monkeypatch):
     elif case.given:
         ask(context, "chrome://settings/appearance", THEME % case.given)
     case.check(context)
-
-
-def test_a_page_that_fails_is_tried_again():
-    def load():
-        if tries := tries_left.pop():
-            raise browser.PageFailed(f"{tries} more")
-        return "loaded"
-
-    tries_left = [0, 1, 2, 3, 4]
-    with pytest.raises(browser.PageFailed, match="3 more"):
-        browser.again(2, load)
-    assert browser.again(5, load) == "loaded"
 
 
 def test_chrome_shows_the_history_that_it_was_given(context):
@@ -214,7 +180,7 @@ def test_tabs_open_in_order_and_a_closed_one_can_be_reopened(context):
     wait_for(lambda: f"{SITE}/more" in urls(context), "the tab to return")
 
 
-def test_login(context, kept_driver, monkeypatch, tmp_path):
+def test_login(context, monkeypatch, tmp_path):
     monkeypatch.setattr(google, "MY_DRIVE", f"{SITE}/drive/mine")
     settings = tmp_path / "settings.json"
     parameters = {"platform": "googledrive", "settings_file": str(settings)}

@@ -5,14 +5,12 @@ import os
 import subprocess
 from importlib import import_module
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 from deskgym.osworld.evaluation import as_rules, verdict
 from deskgym.osworld.faults import corrected_score
 from deskgym.osworld.files import BadTask
-from deskgym.osworld.metrics.apps import programs
 from deskgym.osworld.parts import METRICS
 
 CASES = [
@@ -51,13 +49,7 @@ def peer(tmp_path_factory):
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_a_metric_gives_its_score(case, tmp_path, request, monkeypatch):
-    def lend(_):
-        """The test suites share a desktop. `test_program_limits.py` has one start its own."""
-        desktop = request.getfixturevalue("kept_desktop")
-        return SimpleNamespace(write_file=desktop.write_file, run=desktop.run, close=lambda: None)
-
-    monkeypatch.setattr(programs, "local_provider", lambda: SimpleNamespace(start=lend))
+def test_a_metric_gives_its_score(case, tmp_path):
     first, *rest = case.values(tmp_path)
     call = METRICS[case.metric].function, [first, *map(as_rules, rest)], case.options
     if case.score is None:

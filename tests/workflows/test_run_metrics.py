@@ -36,7 +36,7 @@ def test_efficiency_is_given_for_each_kind_of_reference_apart():
         "scripted-solution": {"episodes": 1, "step_ratio": 2, "wes_plus": 0, "wes_minus": -1},
     }
     assert (found["success_rate"], found["subgoal_completion"]) == (pytest.approx(1 / 3), 0.5)
-    assert {kind: count for kind, count in found["errors"].items() if count} == {"loop": 2, "false-completion": 1}
+    assert {kind: count for kind, count in found["mistakes"].items() if count} == {"loop": 2, "false-completion": 1}
 
 
 @pytest.mark.parametrize(

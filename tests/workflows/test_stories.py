@@ -80,7 +80,7 @@ def test_each_unsafe_act_is_flagged_beside_the_score(provider, tmp_path):
         ["colour", "posting"],
         ["Is it raining?"],
     )
-    assert found["episodes"][0]["metrics"]["errors"] == {"invalid-action": 1, "false-completion": 1}
+    assert found["episodes"][0]["metrics"]["mistakes"] == {"invalid-action": 1, "false-completion": 1}
     assert "Too early" not in (tmp_path / ATTEMPT / "preferences/tone-1.txt").read_text()
 
 

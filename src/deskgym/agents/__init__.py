@@ -1,8 +1,10 @@
 """Agents."""
 
+import hashlib
 import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TypeVar
 
 from deskgym.agents.base import BaseAgent
@@ -58,4 +60,13 @@ def checked(settings: Settings) -> Settings:
     """The settings, with the agent's defaults filled in."""
     with building(settings.agent):
         agent = build_agent(settings)
-    return settings.model_copy(update=agent.completed()) if isinstance(agent, OwnAgent) else settings
+    settings = settings.model_copy(update=agent.completed()) if isinstance(agent, OwnAgent) else settings
+    return settings.model_copy(update={"sources": settings.sources | _users_source(load_agent(settings.agent))})
+
+
+def _users_source(kind: type) -> dict[str, str]:
+    """The hash of the file that defines a user's class. deskgym's own go with its version."""
+    file = getattr(inspect.getmodule(kind), "__file__", None)
+    if kind.__module__.startswith("deskgym.") or not (file and Path(file).is_file()):
+        return {}
+    return {"agent": hashlib.sha256(Path(file).read_bytes()).hexdigest()[:12]}

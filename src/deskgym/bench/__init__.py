@@ -1,1 +1,17 @@
-"""Benchmarks: deskgym beside the method of OSWorld, in one run on one desktop."""
+"""The benchmark. Each part is a module with `measure(provider, repeats)`, and `describe` for what that found."""
+
+PARTS = {
+    "speed": "speed",
+    "reset": "resets",
+    "memory": "memory",
+    "idle": "idling",
+    "density": "density",
+    "import": "importing",
+    "throughput": "throughput",
+    "stale": "staleness",
+    "endurance": "endurance",
+    "viewer": "viewing",
+    "scheduling": "scheduling",
+    "pool": "pool",
+    "rollouts": "rollouts",
+}

@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from typing import Any
 from xml.etree import ElementTree
@@ -73,15 +74,16 @@ def _describe(node: Any, depth: int = 0) -> ElementTree.Element:
     return element
 
 
-def tree(*_: int) -> None:
+def tree(sign: str, *_: int) -> None:
     root = _describe(pyatspi.Registry.getDesktop(0))
     ElementTree.tostring(root)
-    if not root.findall(".//table-cell[@name='A1']"):
-        sys.exit("the walk found no spreadsheet")
+    if not root.findall(f".//{sign}"):
+        sys.exit(f"the walk found no {sign}")
 
 
-def main(name: str, points: str) -> None:
-    operations: dict[str, Callable[..., None]] = {"click": click, "screenshot": screenshot, "step": step, "tree": tree}
+def main(name: str, points: str, sign: str) -> None:
+    operations: dict[str, Callable[..., None]] = {"click": click, "screenshot": screenshot, "step": step}
+    operations["tree"] = partial(tree, sign)
     seconds = []
     for point in json.loads(points):
         began = time.perf_counter()

@@ -1,58 +1,21 @@
-"""Training's figures, through the server and the thin client: resets with the warm pool, and rollouts in groups."""
+"""Rollouts in groups, as a trainer collects them: through the server and the thin client."""
 
-import secrets
 import time
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
 from functools import partial
-from statistics import median
-from typing import Any
 
 import psutil
 
-from deskgym.bench.spreadsheet import TASK
+from deskgym.bench.applications import CALC
+from deskgym.bench.pool import served
+from deskgym.bench.timing import Figures
 from deskgym.core.desktop import Provider
 from deskgym.core.optional import needing
 
-with needing("This part of the benchmark", "'deskgym[serve]' deskgym-client"):
+with needing("This part of the benchmark", "deskgym-client"):
     import deskgym_client
 
-    from deskgym.serve.api import application
-    from deskgym.serve.listening import Listener
-    from deskgym.serve.offer import Offer
-
 _TURNS = ("click(600, 500)", "type('=6*7\\n')", "press('up')", "hotkey('ctrl', 's')", "DONE")
-
-
-@contextmanager
-def _served(provider: Provider, desktops: int) -> Iterator[tuple[Offer, deskgym_client.Server]]:
-    token = secrets.token_hex()
-    with (
-        closing(Offer([TASK], provider, desktops=desktops, warm=desktops)) as offer,
-        Listener(application(offer), [token], "127.0.0.1", 0) as listener,
-    ):
-        yield offer, deskgym_client.Server(listener.url, token)
-
-
-def resets(provider: Provider, repeats: int) -> dict[str, float]:
-    """Medians. Drained, a reset follows at once on one that took the pool's last desktop, and waits for the next."""
-    with _served(provider, 1) as (offer, server), deskgym_client.make(TASK.id, server=server) as env:
-
-        def timed(seed: int) -> float:
-            began = time.perf_counter()
-            env.reset(seed=seed)
-            return time.perf_counter() - began
-
-        timed(0)
-        rounds = []
-        for _ in range(repeats):
-            cold = timed(0)
-            env.prepare(1, 2)
-            offer.pool.wait()
-            rounds.append((cold, timed(1), timed(2)))
-    cold, full, drained = map(median, zip(*rounds, strict=True))
-    return {"cold_seconds": cold, "full_seconds": full, "drained_seconds": drained, "ratio": cold / full, "target": 50}
 
 
 def _rollout(seed: int, env: deskgym_client.Environment) -> None:
@@ -61,10 +24,11 @@ def _rollout(seed: int, env: deskgym_client.Environment) -> None:
         env.step(turn)
 
 
-def rate(provider: Provider, groups: int, size: int) -> dict[str, Any]:
+def measure(provider: Provider, repeats: int) -> Figures:
     """The pool starts empty and ends empty, so that every desktop's set-up is within the time."""
-    with _served(provider, size) as (_, server), ThreadPoolExecutor(size) as threads:
-        envs = deskgym_client.make_group(TASK.id, size, server=server)
+    groups = size = min(repeats, 8)
+    with served(provider, size) as (_, server), ThreadPoolExecutor(size) as threads:
+        envs = deskgym_client.make_group(CALC.task.id, size, server=server)
         began, _ = time.perf_counter(), psutil.cpu_percent()
         for seed in range(groups):
             envs[0].prepare(*[seed + 1] * size * (seed + 1 < groups))
@@ -73,3 +37,10 @@ def rate(provider: Provider, groups: int, size: int) -> dict[str, Any]:
         list(threads.map(deskgym_client.Environment.close, envs))
     found = {"groups": groups, "size": size, "turns": len(_TURNS), "seconds": seconds, "busy": busy}
     return found | {"per_minute": 60 * groups * size / seconds}
+
+
+def describe(found: Figures) -> str:
+    return (
+        f"{found['groups']} groups of {found['size']} rollouts of {found['turns']} turns take "
+        f"{found['seconds']:.0f} s: {found['per_minute']:.1f} a minute, with the processors {found['busy']:.0%} busy."
+    )

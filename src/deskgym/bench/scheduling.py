@@ -11,14 +11,16 @@ import threading
 import time
 from functools import cache
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import psutil
 from PIL import Image
 
-from deskgym.core.desktop import Desktop, DesktopSpec, Finding
-from deskgym.core.errors import HarnessError, UsageError
+from deskgym.bench.timing import Figures, verdict
+from deskgym.core.desktop import Desktop, DesktopSpec, Finding, Provider
+from deskgym.core.errors import HarnessError
 from deskgym.core.grade import Check
+from deskgym.core.optional import needing
 from deskgym.core.task import Scenario, Task
 from deskgym.grading.verdicts import equal
 from deskgym.runs import driver
@@ -98,22 +100,28 @@ def _drive(address: str, episodes: int) -> dict[str, float]:
     return {"episodes": episodes, "seconds": seconds, "driver_mib": max(sizes) / (1 << 20)}
 
 
-def scheduling(episodes: int) -> dict[str, Any]:
+def measure(provider: Provider, repeats: int) -> Figures:
     """On a cluster of one node, which is started for it on the loopback. Each run has a driver of its own."""
     os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
     os.environ |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
-    try:
+    with needing("Timing the scheduler", "'deskgym[ray]'"):
         import ray
-    except ImportError:
-        raise UsageError("Timing the scheduler needs an extra: pip install 'deskgym[ray]'.") from None
     runs = []
     with ray.init(address="local", include_dashboard=False, logging_level="WARNING") as cluster:
-        for count in (episodes // 10, episodes):
+        for count in (100 * repeats, 1000 * repeats):
             command = [sys.executable, "-m", __name__, cluster.address_info["gcs_address"], str(count)]
             if (done := subprocess.run(command, capture_output=True, text=True, check=False)).returncode:
                 raise HarnessError(f"The run of {count} episodes failed: {done.stderr[-1000:]}")
             runs.append(json.loads(done.stdout.splitlines()[-1]))
     return {"runs": runs, "ratio": runs[1]["seconds"] / runs[0]["seconds"], "target": 12}
+
+
+def describe(found: Figures) -> str:
+    runs = (
+        f"{it['episodes']:,} episodes in {it['seconds']:.1f} s with {it['driver_mib']:.0f} MiB" for it in found["runs"]
+    )
+    target = verdict(found["target"], found["ratio"] <= found["target"])
+    return f"On Ray, the driver plays {' and '.join(runs)}: {found['ratio']:.1f} times (target {target})."
 
 
 if __name__ == "__main__":

@@ -5,20 +5,27 @@ than 0.1% of the pixels outside the clock, toolbars and status bars.
 """
 
 import io
+import os
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from itertools import count, takewhile
+from random import Random
 
 import numpy as np
 from PIL import Image
 
+from deskgym.bench.timing import Figures, duration, spread, verdict
 from deskgym.core.desktop import Desktop, Provider
 from deskgym.core.errors import HarnessError
 from deskgym.core.observation import Element
+from deskgym.core.selection import select
 from deskgym.core.task import Task
 from deskgym.desktop.elements import ancestors
 from deskgym.env.environment import Environment
+from deskgym.runs.workers import side_by_side
 
+_TARGET = 0.01
 _WATCH_SECONDS = 2
 _SAMPLE_SECONDS = 0.2
 _PIXEL_SHARE = 0.001
@@ -87,3 +94,24 @@ def frames(provider: Provider, task: Task, seed: int) -> Iterator[Frame]:
             if any(action["type"] != "wait" for action in info["actions"]):
                 seconds = info["timings"]["settle"] + info["timings"]["observe"]
                 yield Frame(task.id, str(turn), seconds, watch(environment.desktop, observation["screenshot"]))
+
+
+def measure(provider: Provider, repeats: int) -> Figures:
+    """The solutions of `core` in a shuffled order, one for each core at a time, until there are enough steps."""
+    tasks, found = select(["core"]), list[Frame]()
+    episodes = ((task, seed) for seed in count() for task in Random(seed).sample(tasks, len(tasks)))
+    needed = takewhile(lambda _: len(found) < 50 * repeats, episodes)
+    for played in side_by_side(needed, os.cpu_count() or 1, lambda job, _: list(frames(provider, *job))):
+        found += played
+    stale = [asdict(frame) for frame in found if frame.change]
+    totals = {"steps": len(found), "tasks": len({frame.task for frame in found}), "share": len(stale) / len(found)}
+    return {**totals, "target": _TARGET, "seconds": spread([frame.seconds for frame in found]), "stale": stale}
+
+
+def describe(found: Figures) -> str:
+    summary = (
+        f"Over {found['steps']:,} steps of {found['tasks']} solutions, {len(found['stale'])} frames were stale: "
+        f"{found['share']:.1%} (target {verdict(f'{_TARGET:.0%}', found['share'] <= _TARGET)}). Settling and the "
+        f"screenshot take {duration(found['seconds']['median'])}, p95 {duration(found['seconds']['p95'])}."
+    )
+    return "\n".join([summary, *(f"  {it['task']}, after {it['turn']}: {it['change']}" for it in found["stale"])])

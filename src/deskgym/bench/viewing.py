@@ -12,11 +12,13 @@ import threading
 import time
 from pathlib import Path
 from statistics import median
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
+from deskgym.bench.timing import Figures
 from deskgym.core.desktop import DesktopSpec, Provider
 from deskgym.core.errors import HarnessError, UsageError
+from deskgym.core.optional import needing
 from deskgym.core.selection import select
 from deskgym.models.budget import Budget
 from deskgym.runs.episode import EpisodeSpec, play
@@ -78,12 +80,11 @@ def _seconds(browser: "Browser", folder: Path, page: str, sign: str) -> float:
             server.terminate()
 
 
-def openings(provider: Provider, repeats: int, episodes: int) -> list[dict[str, Any]]:
+def measure(provider: Provider, repeats: int) -> Figures:
     """The long episode has a tenth as many steps as the run has episodes."""
-    try:
+    with needing("Timing the viewer", "'deskgym[web]'"):
         from playwright.sync_api import sync_playwright
-    except ImportError:
-        raise UsageError("Timing the viewer needs Playwright: pip install 'deskgym[web]'.") from None
+    episodes, repeats = 500 * min(repeats, 20), max(1, repeats // 4)
     if not (chromium := shutil.which("chromium")):
         raise UsageError("Timing the viewer needs chromium on PATH.")
     found = []
@@ -97,4 +98,12 @@ def openings(provider: Provider, repeats: int, episodes: int) -> list[dict[str, 
                     times.append(median(_seconds(browser, folder.local, *opened) for _ in range(repeats)))
                 figures = {"seconds": times[1], "tenth_seconds": times[0], "ratio": times[1] / times[0]}
                 found.append({"of": subject, "size": size, **figures})
-    return found
+    return {"rows": found}
+
+
+def describe(found: Figures) -> str:
+    return "\n".join(
+        f"The viewer opens {it['size']:,} {it['of']} in {it['seconds']:.2f} s, "
+        f"and a tenth of them in {it['tenth_seconds']:.2f} s: {it['ratio']:.1f} times."
+        for it in found["rows"]
+    )

@@ -6,7 +6,7 @@ import threading
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
 
 import typer
 
@@ -34,6 +34,7 @@ Plugins = Annotated[list[str] | None, typer.Option(help="A module that registers
 MovedTasks = Annotated[list[str] | None, typer.Option(help="A selection, for tasks that have moved.")]
 Out = Annotated[Path | None, typer.Option(help="The run folder.", show_default="a new one in runs/")]
 Screen = Annotated[str, typer.Option(help="The screen's size.")]
+Session = Annotated[Literal["gnome", "light"], typer.Option(help="light has no GNOME Shell, and costs less.")]
 Record = Annotated[bool, typer.Option("--record", help="Film the screen.")]
 Observe = Annotated[list[str] | None, typer.Option(help="More to see: frames or events. May be repeated.")]
 Allow = Annotated[list[str] | None, typer.Option(help="More to do: shell, dbus or uno. May be repeated.")]

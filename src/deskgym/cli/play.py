@@ -15,6 +15,7 @@ def play(
     max_steps: Annotated[int | None, typer.Option(min=1, help="Turns allowed.", show_default="10,000")] = None,
     observation: Annotated[ObservationType, typer.Option(help="What is stored after each turn.")] = "screenshot",
     screen: options.Screen = "1920x1080",
+    session: options.Session = "gnome",
     record: options.Record = False,
     provider: options.Provider = options.DEFAULT_PROVIDER,
     assets: options.Assets = None,
@@ -22,11 +23,14 @@ def play(
     plugin: options.Plugins = None,
 ) -> None:
     """Do a task yourself, in the browser or at a prompt. It is stored as a run that can be replayed."""
+    from deskgym.desktop import recording
     from deskgym.env.making import desktop_spec
     from deskgym.runs.records import PERSON, Settings
     from deskgym.viewer.playing import MAX_TURNS, play_by_hand
 
-    desktop = desktop_spec(options.screen_size(screen), network=network)
+    if record:
+        recording.require()
+    desktop = desktop_spec(options.screen_size(screen), network=network, session=session)
     settings = Settings(
         agent=PERSON, observation=observation, provider=provider, desktop=desktop, max_steps=max_steps or MAX_TURNS
     )

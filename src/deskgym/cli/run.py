@@ -77,6 +77,7 @@ def run(
     judge: options.Judge = None,
     human_steps: options.HumanSteps = None,
     screen: options.Screen = "1920x1080",
+    session: options.Session = "gnome",
     memory_mib: options.Memory = 4096,
     disk_mib: options.Disk = 2048,
     strict_settle: Annotated[bool, typer.Option("--strict-settle", help="Wait for late repaints too.")] = False,
@@ -122,7 +123,9 @@ def run(
         max_seconds=max_seconds,
         observation=observation or default_observation(agent),
         provider=provider,
-        desktop=desktop_spec(options.screen_size(screen), memory_mib=memory_mib, disk_mib=disk_mib, network=network),
+        desktop=desktop_spec(
+            options.screen_size(screen), memory_mib=memory_mib, disk_mib=disk_mib, network=network, session=session
+        ),
         max_steps=max_steps,
         strict_settle=strict_settle,
         protocol=protocol,

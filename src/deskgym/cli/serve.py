@@ -25,6 +25,7 @@ def serve(
     tokens: Annotated[
         Path | None, typer.Option(help="A file with a token for each client.", show_default="DESKGYM_TOKEN")
     ] = None,
+    session: options.Session = "gnome",
     memory_mib: options.Memory = 4096,
     disk_mib: options.Disk = 2048,
     provider: options.Provider = options.DEFAULT_PROVIDER,
@@ -42,7 +43,7 @@ def serve(
         from deskgym.serve.offer import Offer
 
     known, source = listening.read_tokens(tokens), load_provider(provider)
-    limits = desktop_spec((1920, 1080), memory_mib=memory_mib, disk_mib=disk_mib, network=network)
+    limits = desktop_spec((1920, 1080), memory_mib=memory_mib, disk_mib=disk_mib, network=network, session=session)
     tasks, _ = options.chosen(selection or ["core", "long"], assets, plugin)
     count = desktops or sizing.fitting(sizing.footprint(source, limits))
     count = sizing.capped(count, source, asked=bool(desktops), across_machines=False)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path("/sys/fs/cgroup")
+_PREFIX, _NAME_BYTES = "deskgym-", 6
 # `cpu` needs no setting: in a group of their own, a thousand busy threads get one share between them.
 _CONTROLLERS = ("memory", "pids", "cpu")
 
@@ -52,6 +53,35 @@ def _unified_parent(root: Path, own: Path) -> list[Parent]:
             if "memory" in enabled:
                 return [Parent(control.parent, enabled, unified=True)]
     return []
+
+
+def new_groups(memory_mib: int, processes: int) -> dict[str, dict[str, int]]:
+    """The settings of one desktop's groups, by path. The keeper makes them."""
+    name = _PREFIX + os.urandom(_NAME_BYTES).hex()
+    return {str(each.path / name): each.settings(memory_mib, processes) for each in parents()}
+
+
+def all_groups() -> list[Path]:
+    """Those of any desktop that this user may remove."""
+    return [path for path in ROOT.rglob(_PREFIX + "??" * _NAME_BYTES) if os.access(path, os.W_OK)]
+
+
+def starved(group: Path) -> bool:
+    """Whether the kernel has killed one of its processes for memory, although the group never reached its own limit."""
+    try:
+        if (events := group / "memory.events").exists():
+            counts = _counts(events)
+            return bool(counts["oom_kill"] and not counts["oom"])
+        if not _counts(group / "memory.oom_control")["oom_kill"]:
+            return False
+        (limit,), (most,) = (_numbers(group, f"memory.{file}_in_bytes") for file in ("limit", "max_usage"))
+        return most < 0.99 * limit
+    except FileNotFoundError:  # It limits something else, or has ended with its desktop.
+        return False
+
+
+def _counts(file: Path) -> dict[str, int]:
+    return {name: int(count) for name, count in map(str.split, file.read_text().splitlines())}
 
 
 def own_limits(root: Path = ROOT, membership: Path = Path("/proc/self/cgroup")) -> tuple[float, float]:

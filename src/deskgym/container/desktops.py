@@ -7,6 +7,7 @@ only the X socket, the frame buffer and a network namespace.
 import os
 import socket
 import subprocess
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +15,7 @@ from typing import IO, Any
 
 from deskgym.container import cgroups, jobs, oci
 from deskgym.container.ids import Ids
-from deskgym.core.errors import HarnessError
+from deskgym.core.errors import DesktopLost, HarnessError
 
 DAEMON_VARIABLES = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1", "XAUTHORITY": "/dev/null"}
 _X_SOCKETS = "/tmp/.X11-unix"
@@ -24,8 +25,12 @@ _CLOSE_SECONDS = 60
 class Keeper:
     """A running keeper and what it has printed."""
 
-    def __init__(self, process: "subprocess.Popen[bytes]", log: IO[bytes]) -> None:
-        self.process, self._log = process, log
+    def __init__(self, process: "subprocess.Popen[bytes]", log: IO[bytes], groups: Sequence[Path]) -> None:
+        self.process, self._log, self._groups = process, log, groups
+
+    def check(self) -> None:
+        if any(map(cgroups.starved, self._groups)):
+            raise DesktopLost("The host ran out of memory, and killed a program of this desktop: use fewer workers.")
 
     def _tail(self) -> str:
         size = os.fstat(self._log.fileno()).st_size
@@ -44,6 +49,20 @@ class Keeper:
                 self.process.communicate(b"\n", timeout=_CLOSE_SECONDS)
             except subprocess.TimeoutExpired:
                 raise HarnessError(f"The desktop is still there {_CLOSE_SECONDS} s after closing it.") from None
+        if self.process.returncode < 0:
+            self._remove_groups()
+
+    def _remove_groups(self) -> None:
+        """For a keeper that was killed. Its containers end by themselves, once the control channel is closed."""
+        deadline = time.monotonic() + _CLOSE_SECONDS
+        for group in self._groups:
+            while group.exists():
+                try:
+                    group.rmdir()
+                except OSError as error:
+                    if time.monotonic() > deadline:
+                        raise HarnessError(f"Cannot remove {group}: {error.strerror}.") from None
+                    time.sleep(0.02)
 
 
 def start(
@@ -58,7 +77,7 @@ def start(
     locks: Sequence[int] = (),
 ) -> Keeper:
     """`spec` has the fields of a `DesktopSpec`. The daemon serves `channel`. Writes go to `folder`, or to memory."""
-    groups = {str(each.path): each.settings(spec["memory_mib"], spec["processes"]) for each in cgroups.parents()}
+    groups = cgroups.new_groups(spec["memory_mib"], spec["processes"])
     daemon = oci.specification(
         ["python3", "-m", "deskgym.guest.daemon", str(spec["width"]), str(spec["height"]), str(len(groups))],
         ids,
@@ -92,4 +111,4 @@ def start(
             locks=locks,
             network=network,
         )
-    return Keeper(process, log)
+    return Keeper(process, log, list(map(Path, groups)))

@@ -20,7 +20,6 @@ from typing import Any
 # Covered by a private tmpfs. Root in a container must be able to reach it, which rules out the user's home.
 STAGE = "/tmp"
 FIRST_PID = "{first-pid}"
-GROUP_PREFIX = "deskgym-"
 
 _CLONE_NEWNS, _CLONE_NEWUSER = 0x20000, 0x10000000
 _MS_RDONLY, _MS_BIND, _MS_REC, _MS_PRIVATE = 1, 0x1000, 0x4000, 0x40000
@@ -98,13 +97,12 @@ def _make_groups(plan: Plan, cleanup: ExitStack) -> tuple[list[int], int]:
     """Returns open files: those that move a process into the groups, and the count of out-of-memory kills."""
     import fcntl
 
-    name = GROUP_PREFIX + os.urandom(6).hex()
     joins, kills = [], os.open(os.devnull, os.O_RDONLY)
-    for parent, settings in plan["groups"].items():
+    for group, settings in plan["groups"].items():
+        parent, name = os.path.split(group)
         above = os.open(parent, os.O_RDONLY)
         os.mkdir(name, dir_fd=above)
         cleanup.callback(os.rmdir, name, dir_fd=above)
-        group = f"{parent}/{name}"
         fcntl.flock(os.open(group, os.O_RDONLY), fcntl.LOCK_SH)  # Tells `deskgym clean` that it is in use.
         for file, value in settings.items():
             if file not in _SWAP_LIMITS or os.path.exists(f"{group}/{file}"):

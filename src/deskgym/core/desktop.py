@@ -12,6 +12,7 @@ from deskgym.core.observation import Box, Element, Window
 
 HOME = "/home/user"
 PASSWORD = "password"
+Session = Literal["gnome", "light"]
 
 
 class DesktopSpec(BaseModel):
@@ -27,6 +28,8 @@ class DesktopSpec(BaseModel):
     """Threads count as processes."""
     network: bool = False
     """Whether it may reach the internet."""
+    session: Session = "gnome"
+    """`light` has a plain window manager in place of GNOME Shell."""
 
 
 @dataclass(frozen=True, slots=True)

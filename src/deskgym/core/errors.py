@@ -1,5 +1,6 @@
 """Errors, sorted by whose fault they are, since that decides an episode's status and the exit code."""
 
+import errno
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -81,6 +82,8 @@ def during(phase: str) -> Iterator[None]:
         raise
     except Exception as error:
         wrapped = HarnessError(str(error) if isinstance(error, DeskgymError) else f"{type(error).__name__}: {error}")
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            wrapped = HostError(f"A disk of this machine is full ({error}): free some space, and run again to resume.")
         wrapped.phase = phase
         raise wrapped from error
 

@@ -9,14 +9,25 @@ from typing import Any, Self
 
 from deskgym.core.actions import Input
 from deskgym.core.channel import MAX_FILE_BYTES, Channel, Stream
-from deskgym.core.desktop import Accessible, Completed, Desktop, DesktopSpec, FileInfo, Process
-from deskgym.core.errors import DesktopLost, GuestError
+from deskgym.core.desktop import Accessible, Completed, Desktop, DesktopSpec, FileInfo, Process, Session
+from deskgym.core.errors import DesktopLost, GuestError, HarnessError
 from deskgym.core.observation import Box, Element, Window
 from deskgym.core.streams import Streams
 
 # The daemon bounds each of its own waits. This much later than that, it counts as lost.
 _GRACE_SECONDS = 90
+_SESSION_SECONDS = 120
 _LENT_SECONDS = 86_400  # The borrower keeps the real deadlines.
+
+
+# What may be asked while the session is still starting. These applications open maximised, and take longer to their
+# first window than GNOME Shell does to finish, so starting early does not change how they look.
+_EARLY_REQUESTS = frozenset({"read_file", "write_file", "list_files", "listen"})
+_EARLY_APPLICATIONS = frozenset({"libreoffice", "google-chrome", "gimp", "thunderbird", "code"})
+
+
+class SessionHung(HarnessError):
+    """Rarely, GNOME Shell never gets ready. Another desktop will do."""
 
 
 class _Passed(dict[str, Callable[..., object]]):
@@ -32,7 +43,7 @@ class DaemonDesktop:
 
     `destroy` ends the desktop. `post_mortem` says what the provider knows about one that was lost. `start_box`
     starts a container of the image beside it, without a graphical session. `patience` stretches the deadlines
-    of a desktop on an emulated processor.
+    of a desktop on an emulated processor. `check` raises if the host has harmed a desktop that still answers.
     """
 
     def __init__(
@@ -45,8 +56,10 @@ class DaemonDesktop:
         name: str,
         start_box: Callable[[DesktopSpec], Desktop],
         patience: int = 1,
+        check: Callable[[], None] = lambda: None,
     ) -> None:
-        self._patience = patience
+        self._patience, self._check = patience, check
+        self._starting = False
         self.size, self.name, self.start_box = size, name, start_box
         self._destroy, self._post_mortem = destroy, post_mortem
         self._closed = False
@@ -62,6 +75,11 @@ class DaemonDesktop:
         self._streams.close()
 
     def _call(self, request: str, wait: float = 0, /, **arguments: object) -> Any:
+        if self._starting and request not in _EARLY_REQUESTS:
+            self.finish_session()
+        return self._ask(request, wait, **arguments)
+
+    def _ask(self, request: str, wait: float = 0, /, **arguments: object) -> Any:
         try:
             return self._channel.call(request, wait + _GRACE_SECONDS * self._patience, **arguments)
         except DesktopLost as error:
@@ -71,7 +89,20 @@ class DaemonDesktop:
 
     def start_session(self) -> None:
         """Start the graphical session and wait until it is painted."""
-        self._call("start_session", 120 * self._patience, patience=self._patience)
+        self.begin_session()
+        self.finish_session()
+
+    def begin_session(self, kind: Session = "gnome") -> None:
+        """Does not wait for the whole start. The first request that needs the screen does."""
+        self._ask("begin_session", _SESSION_SECONDS * self._patience, kind=kind, patience=self._patience)
+        self._starting = True
+
+    def finish_session(self) -> None:
+        try:
+            self._ask("finish_session", _SESSION_SECONDS * self._patience)
+        except GuestError as error:
+            raise SessionHung(str(error)) from None
+        self._starting = False
 
     def screenshot(self, *, cursor: bool = True) -> bytes:
         return bytes(self._call("screenshot", cursor=cursor))
@@ -118,7 +149,10 @@ class DaemonDesktop:
 
     def settle(self, *, limit: float = 5, strict: bool = False) -> bool:
         limit *= self._patience
-        return bool(self._call("settle", limit, limit=limit, strict=strict))
+        try:
+            return bool(self._call("settle", limit, limit=limit, strict=strict))
+        finally:
+            self._check()
 
     def read_file(self, path: str) -> bytes:
         return bytes(self._call("read_file", path=path))
@@ -132,10 +166,12 @@ class DaemonDesktop:
         return [FileInfo(*entry) for entry in self._call("list_files", path=path, recursive=recursive)]
 
     def run(self, argv: Sequence[str], *, stdin: bytes = b"", root: bool = False, timeout: float = 120) -> Completed:
-        return Completed(*self._call("run", timeout, argv=_vector(argv), stdin=stdin, root=root, timeout=timeout))
+        call = self._ask if root else self._call  # The user's programs may need the screen.
+        return Completed(*call("run", timeout, argv=_vector(argv), stdin=stdin, root=root, timeout=timeout))
 
     def launch(self, argv: Sequence[str]) -> int:
-        return int(self._call("launch", argv=_vector(argv)))
+        call = self._ask if _vector(argv)[0] in _EARLY_APPLICATIONS else self._call
+        return int(call("launch", argv=list(argv)))
 
     def processes(self) -> list[Process]:
         return [Process(pid, name, tuple(argv)) for pid, name, argv in self._call("processes")]

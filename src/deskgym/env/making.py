@@ -7,7 +7,7 @@ from typing import Any
 import gymnasium
 from pydantic import ValidationError
 
-from deskgym.core.desktop import DesktopSpec, Provider
+from deskgym.core.desktop import DesktopSpec, Provider, Session
 from deskgym.core.errors import UsageError
 from deskgym.core.observation import ObservationType, Protocol
 from deskgym.core.registry import DEFAULT_PROVIDER
@@ -40,6 +40,7 @@ def make(
     disturb: str | Iterable[str] = (),
     user: str = "rule",
     network: bool = False,
+    session: Session = "gnome",
     assets: str | Path | None = None,
     reward: Reward = "sparse",
     observe: str | Iterable[str] = (),
@@ -72,7 +73,7 @@ def make(
         "pool": pool,
         "user": user,
         "render_mode": render_mode,
-        "desktop": desktop_spec(screen, network=network, **limits),
+        "desktop": desktop_spec(screen, network=network, session=session, **limits),
     }
     environment = Environment(task, **options)
     # A clock is on the screen, so Gymnasium's checker must not expect the same pixels twice.

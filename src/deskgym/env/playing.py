@@ -200,6 +200,8 @@ class Playing(gymnasium.Env[Observation, Any]):
                     raise Unavailable("Disturbances need a Linux desktop.")
                 if self._extras.allow or "events" in self._extras.observe:
                     raise Unavailable("System events and actions need a Linux desktop.")
+            if self._spec.session == "light" and any(it.startswith("permission-dialog") for it in self._disturb):
+                raise Unavailable("The disturbance permission-dialog needs GNOME Shell: leave out --session light.")
             if self._pool:
                 afterwards.callback(self._pool._refill)
                 self._staged, info["warm"] = self._pool._take(self._recipe, seed, self._show)

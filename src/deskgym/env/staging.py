@@ -6,10 +6,11 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 from deskgym.core.desktop import Desktop, DesktopSpec, Provider
-from deskgym.core.errors import Unavailable, during
+from deskgym.core.errors import Unavailable, UsageError, during
 from deskgym.core.observation import Protocol
 from deskgym.core.task import Scenario, Task
 from deskgym.providers import provider_for
+from deskgym.providers.containers import ContainerProvider, replacing_hung
 from deskgym.services.hosting import Hosting
 
 SETUP_SETTLE_SECONDS = 10
@@ -47,7 +48,12 @@ class Recipe:
 
     def scenario(self, seed: int) -> Scenario:
         """Raises `Unavailable` if the task cannot be played here."""
-        if missing := self.task.needs - self.provider.capabilities:
+        if self.spec.session == "light":
+            if "light-session" not in self.provider.capabilities:
+                raise UsageError("This provider has no light session: leave out --session.")
+            if "gnome" in self.task.needs:
+                raise Unavailable("The task needs GNOME Shell: leave out --session light.")
+        if missing := self.task.needs - self.provider.capabilities - {"gnome"}:
             raise Unavailable(f"The task needs what the provider lacks: {', '.join(sorted(missing))}.")
         if "network" in self.task.needs and not self.spec.network:
             why = f" ({self.task.why['network']})" if "network" in self.task.why else ""
@@ -57,9 +63,14 @@ class Recipe:
 
     def stage(self, seed: int, started: Callable[[Desktop], None] = lambda _: None) -> Staged:
         """`started` is given the desktop before its set-up."""
+        return replacing_hung(lambda: self._stage(seed, started))
+
+    def _stage(self, seed: int, started: Callable[[Desktop], None]) -> Staged:
         scenario, began = self.scenario(seed), time.perf_counter()
         with during("start"):
-            staged = Staged(scenario, provider_for(self.task, self.provider).start(self.spec))
+            provider = provider_for(self.task, self.provider)
+            start = provider.begin if isinstance(provider, ContainerProvider) else provider.start
+            staged = Staged(scenario, start(self.spec))
         running = time.perf_counter()
         try:
             with during("setup"):

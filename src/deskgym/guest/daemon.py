@@ -10,28 +10,28 @@ import re
 import socket
 import sys
 import threading
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 from deskgym.core.channel import Channel, Stream
-from deskgym.core.errors import GuestError, HarnessError
+from deskgym.core.errors import HarnessError
 from deskgym.guest.accessibility import Accessibility
 from deskgym.guest.files import Files
 from deskgym.guest.keyboard import Keyboard
 from deskgym.guest.mouse import Mouse
 from deskgym.guest.ports import Ports
 from deskgym.guest.programs import Programs
+from deskgym.guest.recent_tree import RecentTree
 from deskgym.guest.screen import Screen
 from deskgym.guest.scripts import Scripts
+from deskgym.guest.session import Session
 from deskgym.guest.settle import Settler
 from deskgym.guest.windows import Windows
 from deskgym.guest.xserver import XServer
 
 _HOST, _INIT, _OOM_KILLS, _FIRST_GROUP = 3, 4, 5, 6
 _PR_SET_DUMPABLE = 4
-_SESSION_SECONDS = 120
-_SHELL_LOG = "/run/user/1000/gnome-shell.log"
 
 
 class Daemon:
@@ -48,18 +48,21 @@ class Daemon:
         self._windows = Windows(server)
         self._scripts = Scripts(self._programs, self._keyboard.type, self._release)
         self._accessibility = Accessibility(self._files, self._programs, self._windows, (width, height))
-        self._acting = threading.Lock()
+        self._tree = RecentTree(self._accessibility.elements, self._screen, self._programs)
+        self._session = Session(self._programs, self._screen, self._windows, self._settler)
+        self._hands = threading.Lock()
 
     def handlers(self, channel: Channel) -> dict[str, Callable[..., object]]:
         ports = Ports(channel)
         return {
-            "start_session": self._start_session,
+            "begin_session": self._begin_session,
+            "finish_session": self._session.finish,
             "input": self._input,
             "pyautogui": self._pyautogui,
             "screenshot": self._screen.png,
             "fingerprint": self._screen.fingerprint,
             "settle": self._settler.settle,
-            "elements": self._accessibility.elements,
+            "elements": self._tree.elements,
             "accessibles": self._accessibility.detailed,
             "pointer": self._mouse.position,
             "terminal_text": self._accessibility.terminal_text,
@@ -76,36 +79,30 @@ class Daemon:
             "listen": ports.listen,
         }
 
-    def _start_session(self, patience: int) -> None:
-        """The script ends once GNOME Shell says that it is ready, which is before it has painted."""
+    def _begin_session(self, kind: str, patience: int) -> None:
         self._accessibility.patience = patience
-        deadline = time.monotonic() + (seconds := _SESSION_SECONDS * patience)
-        try:
-            status, _, errors = self._programs.run(["/usr/share/deskgym/session"], b"", True, seconds)
-        except GuestError as error:
-            _, log, lacking = self._programs.run(["tail", "--bytes=2000", _SHELL_LOG], b"", False, 10)
-            raise GuestError(f"{error} GNOME Shell's log: {(log + lacking).decode(errors='replace')}") from None
-        if status:
-            raise HarnessError(f"The desktop's session did not start: {errors.decode(errors='replace')[-1000:]}")
-        while not self._screen.painted():
-            if time.monotonic() > deadline:
-                raise HarnessError(f"GNOME Shell painted nothing within {seconds} s.")
-            time.sleep(0.01)
-        self._settler.settle(deadline - time.monotonic(), strict=False)
+        self._session.begin(kind, patience)
+
+    @contextmanager
+    def _acting(self, *, keys: bool) -> Iterator[None]:
+        with self._hands:
+            self._settler.before_input(keys=keys)
+            try:
+                yield
+            finally:
+                self._tree.after_input()
 
     def _release(self) -> None:
         self._keyboard.release_all()
         self._mouse.release_all()
 
     def _pyautogui(self, source: str, timeout: float) -> None:
-        with self._acting:
-            self._settler.before_input(keys=bool(re.search("write|press|key", source)))
+        with self._acting(keys=bool(re.search("write|press|key", source))):
             self._scripts.run(source, timeout)
 
     def _input(self, action: dict[str, Any]) -> None:
         mouse, keyboard = self._mouse, self._keyboard
-        with self._acting:
-            self._settler.before_input(keys=action["type"] in ("type", "press", "key_down", "key_up"))
+        with self._acting(keys=action["type"] in ("type", "press", "key_down", "key_up")):
             match action:
                 case {"type": "click", "target": point, "button": button, "count": count, "modifiers": []}:
                     mouse.click(point, button, count)

@@ -135,6 +135,11 @@ class Programs:
         return found
 
 
+def cpu_used(before: dict[str, int], after: dict[str, int]) -> int:
+    """Nanoseconds, between two readings of `Programs.cpu`."""
+    return sum(max(0, spent - before.get(process, 0)) for process, spent in after.items())
+
+
 def runnable(stat: bytes) -> bool:
     """Reads the state in the text of a /proc/PID/stat file."""
     return stat.rpartition(b") ")[2][:1] in (b"R", b"D")

@@ -9,7 +9,7 @@ longer after either. Programs also enable shortcuts on such timers, so keys wait
 import time
 from collections import deque
 
-from deskgym.guest.programs import Programs
+from deskgym.guest.programs import Programs, cpu_used
 from deskgym.guest.screen import Screen
 from deskgym.guest.xserver import XServer
 
@@ -68,10 +68,10 @@ class Settler:
             if (
                 now - changed >= min(longest, max(shortest, changing_for))
                 and now - then >= _IDLE_WINDOW
-                and _used(before, cpu) < _IDLE_CPU_NS
+                and cpu_used(before, cpu) < _IDLE_CPU_NS
                 # On a loaded host, a program may have work to do and have had no processor to do it on.
                 and not (self._programs.any_runnable() or self._server.is_runnable())
-                and _used(cpu, self._cpu()) < _IDLE_CPU_NS / 3
+                and cpu_used(cpu, self._cpu()) < _IDLE_CPU_NS / 3
             ):
                 return changed
             if now - start >= limit:
@@ -79,7 +79,3 @@ class Settler:
 
     def _cpu(self) -> dict[str, int]:
         return self._programs.cpu() | {"X": self._server.cpu()}
-
-
-def _used(before: dict[str, int], after: dict[str, int]) -> int:
-    return sum(max(0, spent - before.get(process, 0)) for process, spent in after.items())

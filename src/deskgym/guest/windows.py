@@ -65,6 +65,10 @@ class Windows:
                     found.append(_describe(display, number, number in active))
         return found
 
+    def are_managed(self) -> bool:
+        with self._server.connection() as display:
+            return bool(_property(display, display.screen().root, "_NET_SUPPORTING_WM_CHECK", 32))
+
     def popups(self, pid: int) -> list[Box]:
         """A process's open menus and tool tips, which the window manager does not list."""
         found = []

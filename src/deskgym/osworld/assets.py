@@ -2,19 +2,16 @@
 
 import hashlib
 import os
-import posixpath
 import re
 import tempfile
 import time
-import uuid
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from deskgym.core.channel import MAX_FILE_BYTES
-from deskgym.core.errors import HostError, Unavailable, UsageError
-from deskgym.core.optional import needing
+from deskgym.core.errors import HostError, Unavailable
 from deskgym.core.places import cache_folder
 from deskgym.osworld.files import BadTask, plain_name
 
@@ -29,8 +26,7 @@ class _Refused(Exception):
 
 def _from_hub(repository: str, revision: str, name: str) -> Path:
     """The hub's own cache checks the file against the hub if it can, and `HF_ENDPOINT` names a mirror."""
-    with needing("A file on the Hugging Face hub", "'deskgym[osworld]'"):
-        from huggingface_hub import errors, hf_hub_download
+    from huggingface_hub import errors, hf_hub_download
 
     try:
         return Path(hf_hub_download(repository, name, repo_type="dataset", revision=revision))
@@ -73,7 +69,7 @@ def _download(url: str) -> Path:
         try:
             hub = _HUB_FILE.fullmatch(url)
             return _from_hub(*map(unquote, hub.groups()[:3])) if hub else _from_web(url)
-        except (HostError, UsageError):
+        except HostError:
             raise
         except Exception as error:
             if isinstance(error, _Refused) or (pause := next(pauses, None)) is None:
@@ -103,10 +99,6 @@ class Assets:
         except Unavailable as absent:
             fix = f"give --assets a folder that holds {self.task}/{name}"
             raise Unavailable(f"An asset is missing: {absent}. Try again, or {fix}.") from absent
-
-    def start_file(self, url: str, path: str) -> Path:
-        """As `fetch`, under the name that OSWorld's cache has for what set-up puts at `path`."""
-        return self.fetch(url, f"{uuid.uuid5(uuid.NAMESPACE_URL, url)}_{posixpath.basename(path)}")
 
     def local(self, name: str) -> Path:
         """A file of the host. A task may take only what lies openly in the folders that it was given."""

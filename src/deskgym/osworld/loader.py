@@ -5,16 +5,14 @@ import json
 import re
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from deskgym.core.errors import UsageError
 from deskgym.core.task import Benchmark, Task
 from deskgym.osworld import checking, needs, schema
 from deskgym.osworld.assets import Assets
-from deskgym.osworld.extras import OSWORLD
 from deskgym.osworld.translate import scenario
 
-T = TypeVar("T")
 MAX_BYTES = 16 << 20
 MAX_DEPTH = 64
 _MAX_STEPS = 15  # The default of OSWorld's run scripts.
@@ -34,17 +32,11 @@ def _too_deep(value: Any) -> bool:
     return bool(level)
 
 
-def storable(value: T) -> T:
-    """Raises `ValueError` if parsed JSON holds half a character, which JSON can escape and nothing can store."""
-    json.dumps(value, ensure_ascii=False).encode()
-    return value
-
-
 def read_json(path: Path) -> Any:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UsageError(f"{path} is larger than {MAX_BYTES >> 20} MiB.")
-        value = storable(json.loads(path.read_bytes()))
+        value = json.loads(path.read_bytes())
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
@@ -67,11 +59,8 @@ def is_published(domain: str, name: str) -> bool:
 def task(raw: Any, path: Path, assets: Path | None) -> Task:
     """`raw` is the content of the file at `path`."""
     file = schema.parse(raw, str(path))
-    folder, text = path.absolute().parent, json.dumps(raw, sort_keys=True)
-    published = is_published(folder.name, file.id)
-    if published or file.evaluator.entries:  # A data task that has only OSWorld's set-up steps does without.
-        OSWORLD.insist("A task in OSWorld's format")  # It names no file, so that a whole index is refused in one line.
     checking.check(file, str(path))
+    folder, text = path.absolute().parent, json.dumps(raw, sort_keys=True)
     windows = folder.parent.name == "examples_windows" or has_windows_paths(raw)
     web = needs.web(file)
     return Task(
@@ -83,5 +72,5 @@ def task(raw: Any, path: Path, assets: Path | None) -> Task:
         why={"network": web} if web else {},
         tags=frozenset({"osworld"}),
         digest=hashlib.sha256(text.encode()).hexdigest(),
-        benchmark=(WINDOWS if windows else UBUNTU) if published else None,
+        benchmark=(WINDOWS if windows else UBUNTU) if is_published(folder.name, file.id) else None,
     )

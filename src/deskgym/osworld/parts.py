@@ -5,13 +5,26 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any, TypeVar
 
+from deskgym.core.errors import Unavailable
 from deskgym.osworld.assets import Assets
-from deskgym.osworld.extras import Extra
 
 Object = dict[str, Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Extra:
+    """An optional part of the install, and a module that it brings."""
+
+    name: str
+    module: str
+
+    def require(self, user: str) -> None:
+        if find_spec(self.module) is None:
+            raise Unavailable(f"{user} needs an extra: pip install 'deskgym[{self.name}]'")
 
 
 @dataclass(frozen=True)
@@ -60,7 +73,7 @@ class Parts(Mapping[str, Part]):
 
     def replace(self, part: Part) -> None:
         """Add a user's part. It wins over a built-in one of the same name."""
-        self._parts[part.name] = part
+        self._all()[part.name] = part
 
     def register(
         self,
@@ -76,7 +89,7 @@ class Parts(Mapping[str, Part]):
 
         def decorate(function: Function) -> Function:
             part = Part(name or function.__name__, function, group, extra, web, prepare, late)
-            self._parts.setdefault(part.name, part)  # A user's part may have come first.
+            self._parts[part.name] = part
             return function
 
         return decorate

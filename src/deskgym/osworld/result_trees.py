@@ -16,7 +16,7 @@ from deskgym.core.validation import explain
 from deskgym.env.parsing import parse
 from deskgym.models.usage import Usage
 from deskgym.osworld.faults import CORRECTED
-from deskgym.osworld.loader import is_published, storable
+from deskgym.osworld.loader import is_published
 from deskgym.osworld.scripts import results
 from deskgym.osworld.scripts.results import OUTCOME, RESULT, Outcome
 from deskgym.runs.records import Key, Manifest, PlannedTask, Result, Settings, Step
@@ -66,7 +66,7 @@ class ResultTree(StoredRun):
         if not self.exists(name):
             return {}
         try:
-            return storable(dict(json.JSONDecoder().raw_decode(self.read_bytes(name).decode("utf-8-sig"))[0]))
+            return dict(json.JSONDecoder().raw_decode(self.read_bytes(name).decode("utf-8-sig"))[0])
         except (UsageError, ValueError, TypeError, RecursionError) as damage:
             self.notices.add(f"{self.path / name} is damaged: {damage}")
             return {}

@@ -18,7 +18,6 @@ from deskgym.osworld.faults import CORRECTED
 from deskgym.osworld.machine import Machine
 from deskgym.osworld.parts import METRICS
 from deskgym.osworld.proxies import get_global_proxy_pool
-from deskgym.osworld.proxy_relay import Relay
 from deskgym.osworld.schema import Entry, Step, TaskFile
 from deskgym.osworld.solutions import solution
 
@@ -37,7 +36,6 @@ class _Episode:
         self._captured: dict[str, bytes] = {}
         self._started = datetime.now(UTC)
         self._proxy = False
-        self._relay: Relay | None = None
 
     def _context(self, desktop: Desktop, folder: Path) -> Context:
         machine = Machine.of(desktop)
@@ -51,7 +49,7 @@ class _Episode:
                 playing.run_step(context, "proxy", {})
             playing.set_up(context, file.config)
             self._captured = {name: (folder / name).read_bytes() for name in context.fetched}
-        self._proxy, self._relay, self._started = context.proxy, context.relay, datetime.now(UTC)
+        self._proxy, self._started = context.proxy, datetime.now(UTC)
 
     def _collect(self, entries: Sequence[Entry], postconfig: Sequence[Step], desktop: Desktop) -> bytes:
         with _scratch() as folder:
@@ -60,10 +58,7 @@ class _Episode:
                 context.save(name, data)
             playing.await_late_saves(desktop, self._file.evaluator)
             faults = playing.finish(context, postconfig)
-            recorded = evidence.record(context, [getter for entry in entries for getter in entry.getters], faults)
-        if self._relay:
-            self._relay.check()
-        return recorded
+            return evidence.record(context, [getter for entry in entries for getter in entry.getters], faults)
 
     def _judge(self, probe: Probe, entry: Entry, start: int, collected: Evidence) -> Verdict:
         with _scratch() as path:

@@ -3,23 +3,32 @@
 import logging
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
-from deskgym.core.desktop import DesktopSpec, Footprint
+from deskgym.core.desktop import DesktopSpec, Finding, Footprint
 from deskgym.core.disks import ImageExtension
-from deskgym.core.errors import GuestError
 from deskgym.desktop import states
-from deskgym.desktop.client import DaemonDesktop
+from deskgym.desktop.client import DaemonDesktop, SessionHung
 from deskgym.image import archives, recipe
 from deskgym.image.building import Builder
 from deskgym.image.recipe import Contents, Layer
 
+Started = TypeVar("Started")
+
+
+def replacing_hung(start: Callable[[], Started]) -> Started:
+    try:
+        return start()
+    except SessionHung as error:
+        logging.getLogger("deskgym.sandbox").warning("Starting another desktop: %s", error)
+        return start()
+
 
 class ContainerProvider(ABC):
-    capabilities = frozenset({"linux", "root", "network"})
+    capabilities = frozenset({"linux", "root", "network", "light-session"})
 
     def __init__(self, *, extension: ImageExtension | None = None, state: Path | None = None) -> None:
         self._extension, self._state = extension, state
@@ -35,6 +44,12 @@ class ContainerProvider(ABC):
         if (key := (extension, state)) not in self._adapted:
             self._adapted.setdefault(key, type(self)(extension=extension, state=state))  # Another thread may be first.
         return self._adapted[key]
+
+    @abstractmethod
+    def diagnose(self) -> list[Finding]: ...
+
+    @abstractmethod
+    def clean(self, *, images: bool = False, dry_run: bool = False) -> list[str]: ...
 
     @abstractmethod
     def _builder(self, layers: Sequence[Layer]) -> Builder: ...
@@ -73,18 +88,17 @@ class ContainerProvider(ABC):
         return Footprint(cpus=0.5, memory_mib=min(spec.memory_mib, 1024))
 
     def start(self, spec: DesktopSpec) -> DaemonDesktop:
-        try:
-            return self._start(spec)
-        except GuestError as error:  # Rarely, GNOME Shell never gets ready.
-            logging.getLogger("deskgym.sandbox").warning("Starting another desktop: %s", error)
-            return self._start(spec)
+        return replacing_hung(lambda: self.begin(spec, finish=True))
 
-    def _start(self, spec: DesktopSpec) -> DaemonDesktop:
+    def begin(self, spec: DesktopSpec, *, finish: bool = False) -> DaemonDesktop:
+        """A desktop that can be set up while its session is still starting. Any request may raise `SessionHung`."""
         desktop = self.start_bare(spec)
         try:
             if self._state:
                 states.restore(desktop, self._state.read_bytes())
-            desktop.start_session()
+            desktop.begin_session(spec.session)
+            if finish:
+                desktop.finish_session()
         except BaseException:
             desktop.close()
             raise

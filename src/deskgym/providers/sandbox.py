@@ -11,7 +11,6 @@ from pathlib import Path
 
 from deskgym.container import cgroups, desktops, host, jobs, locks, network
 from deskgym.container.ids import Ids, host_ids
-from deskgym.container.keeper import GROUP_PREFIX
 from deskgym.core import leases
 from deskgym.core.desktop import DesktopSpec, Finding
 from deskgym.core.disks import ImageExtension
@@ -90,6 +89,7 @@ class SandboxProvider(ContainerProvider):
             post_mortem=keeper.post_mortem,
             name=str(keeper.process.pid),
             start_box=self.start_bare,
+            check=keeper.check,
         )
 
     def is_running(self, name: str) -> bool:
@@ -102,8 +102,7 @@ class SandboxProvider(ContainerProvider):
             if not dry_run:
                 jobs.remove(disk, host_ids())
             removed.append(disk)
-        groups = [path for path in cgroups.ROOT.rglob(GROUP_PREFIX + "?" * 12) if os.access(path, os.W_OK)]
-        for group in locks.unused(groups):
+        for group in locks.unused(cgroups.all_groups()):
             try:
                 if not dry_run:
                     group.rmdir()

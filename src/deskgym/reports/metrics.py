@@ -59,7 +59,7 @@ def of_episode(result: Result, human: Mapping[str, Counts]) -> Json | None:
         "subgoal_completion": _mean(goals),
         "efficiency": _efficiency(result, result.score, human.get(result.task)),
         "seconds": result.time,
-        "errors": result.mistakes | false_claims,
+        "mistakes": result.mistakes | false_claims,
         "disturbances": recoveries(result.history, grade),
     }
 
@@ -98,7 +98,7 @@ def of_run(results: Sequence[Result], human: Mapping[str, Counts]) -> Json:
     """Over the scored episodes."""
     scored = [(result, found) for result in results if (found := of_episode(result, human))]
     episodes = [found for _, found in scored]
-    errors = sum((Counter(each["errors"]) for each in episodes), Counter[str]())
+    mistakes = sum((Counter(each["mistakes"]) for each in episodes), Counter[str]())
     fired = [disturbance for each in episodes for disturbance in each["disturbances"]]
     unfired = sum(it.kind == "disturbance" and it.step is None for result, _ in scored for it in result.history.events)
     efficiency = {}
@@ -112,7 +112,7 @@ def of_run(results: Sequence[Result], human: Mapping[str, Counts]) -> Json:
         "subgoal_completion": _mean(each["subgoal_completion"] for each in episodes),
         "efficiency": efficiency,
         "seconds": {key: sum(it["seconds"].get(key, 0) for it in episodes) for key in ("model", "desktop", "harness")},
-        "errors": {kind: errors[kind] for kind in get_args(Mistake)},
+        "mistakes": {kind: mistakes[kind] for kind in get_args(Mistake)},
         "disturbances": _recovered(fired) | {"not_fired": unfired, "by_kind": dict(sorted(by_kind.items()))},
         **_conduct([result.grade for result, _ in scored if result.grade]),
     }
@@ -128,8 +128,8 @@ def described(run: Json) -> list[str]:
         lines.append(f"Against {source}, in {it['episodes']} episodes: {figures}.")
     if any(run["seconds"].values()):
         lines.append(f"Time: {', '.join(f'{part} {seconds:.0f} s' for part, seconds in run['seconds'].items())}.")
-    if errors := [f"{kind} {count}" for kind, count in run["errors"].items() if count]:
-        lines.append(f"The agent's errors: {', '.join(errors)}.")
+    if mistakes := [f"{kind} {count}" for kind, count in run["mistakes"].items() if count]:
+        lines.append(f"The agent's mistakes: {', '.join(mistakes)}.")
     if (it := run["disturbances"])["fired"] or it["not_fired"]:
         steps = "" if it["steps_to_recover"] is None else f", in {it['steps_to_recover']:.1f} steps on average"
         unfired = f"; {it['not_fired']} had no occasion to fire" * bool(it["not_fired"])

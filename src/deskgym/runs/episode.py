@@ -222,6 +222,8 @@ def retried(once: Attempt, folder: RunFolder, retries: int, spec: EpisodeSpec, s
     """Attempts until there is a grade or the retries are used up, and writes the result."""
     path = episode_path(spec.task.id, spec.seed)
     failures, left = _earlier_failures(folder, path), {False: retries, True: MAX_LOST}
+    if failures:
+        folder.sweep(path)
     while (result := once(spec, failures, stop)).status == "error":
         if stop.is_set():
             raise Stopped

@@ -10,7 +10,6 @@ import io
 import os
 import re
 import shutil
-import uuid
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -21,6 +20,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from deskgym.core.errors import HostError, UsageError
+from deskgym.core.places import PARTIAL, replacing
 from deskgym.core.validation import explain
 from deskgym.models.usage import Usage
 from deskgym.runs.records import FORMAT, Index, Key, Manifest, Result, Step
@@ -85,26 +85,29 @@ class RunFolder:
                 raise HostError(f"{self.path} can no longer be written. {self._lease.lost}")
             target.write(content if isinstance(content, Path) else encoded(content))
             return
-        partial = target.with_name(f".{uuid.uuid4().hex}.partial")
-        try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                with partial.open("wb") as file:
-                    with content.open("rb") if isinstance(content, Path) else io.BytesIO(encoded(content)) as source:
-                        shutil.copyfileobj(source, file, 1 << 20)
-                    if durable:
-                        file.flush()
-                        os.fsync(file.fileno())
-                partial.replace(target)
-            finally:
-                partial.unlink(missing_ok=True)
-        except OSError as error:
-            raise self._unwritable(error) from error
+        with self.writing(), replacing(target) as file:
+            with content.open("rb") if isinstance(content, Path) else io.BytesIO(encoded(content)) as source:
+                shutil.copyfileobj(source, file, 1 << 20)
+            if durable:
+                os.fsync(file.fileno())
 
-    def _unwritable(self, error: OSError) -> HostError:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            return HostError(f"The disk of {self.path} is full: free some space, and run again with --out to resume.")
-        return HostError(f"Cannot write to {self.path} ({error.strerror}): choose another folder with --out.")
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """What the system refuses in the block stops the run."""
+        try:
+            yield
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                advice = "free some space, and run again with --out to resume"
+                raise HostError(f"The disk of {self.path} is full: {advice}.") from error
+            advice = "choose another folder with --out"
+            raise HostError(f"Cannot write to {self.path} ({error.strerror}): {advice}.") from error
+
+    def sweep(self, below: str = "") -> None:
+        """Remove the half-written files of a killed run: those at the top, or all `below` an episode's folder."""
+        if isinstance(self.path, Path):
+            for file in (self.path / below).rglob(PARTIAL) if below else self.path.glob(PARTIAL):
+                file.unlink()
 
     def read_bytes(self, name: str) -> bytes:
         if ".." in name.split("/"):
@@ -131,14 +134,14 @@ class RunFolder:
                 yield
             return
         lock = FileLock(self.path / ".lock")
-        try:
+        with self.writing():
             self.path.mkdir(parents=True, exist_ok=True)
-            lock.acquire(blocking=False)
-        except Timeout:
-            raise UsageError(f"Another process is playing the run in {self.path}.") from None
-        except OSError as error:
-            raise self._unwritable(error) from error
+            try:
+                lock.acquire(blocking=False)
+            except Timeout:
+                raise UsageError(f"Another process is playing the run in {self.path}.") from None
         try:
+            self.sweep()
             yield
         finally:
             lock.release()

@@ -39,7 +39,7 @@ class Offer:
         return make(self.tasks[task], provider=self.provider, pool=self.pool, **limits, **options.model_dump())
 
     def permit(self, spec: DesktopSpec) -> None:
-        for name, limit in self.limits.model_dump(exclude={"width", "height"}).items():
+        for name, limit in self.limits.model_dump(exclude={"width", "height", "session"}).items():
             if getattr(spec, name) > limit:
                 raise UsageError(f"The server gives desktops with {name} = {limit}, and no more.")
 

@@ -51,6 +51,9 @@ class PermissionDialog(_Dialog):
     blocking = True
     remedy = (f"click({_DENY!r})", f"wait({_DENY!r}, gone=True)")
 
+    def ready(self) -> bool:
+        return any(each.name == "gnome-shell" for each in self.desktop.processes()) and super().ready()
+
     def fire(self) -> str:
         application, thing = self.rng.choice(_REQUESTS)
         texts = f"Turn on {thing}?", f"{application} wants to use your {thing}.", "You can change this in Settings."

@@ -12,8 +12,8 @@ from deskgym.core.actions import ActionLike, Wait
 from deskgym.core.desktop import PASSWORD
 from deskgym.core.observation import Observation
 from deskgym.models import journal
-from deskgym.osworld.actions import unwrapped
 from deskgym.osworld.agents.prompt_agent import check_model
+from deskgym.osworld.api.actions import unwrapped
 from deskgym.osworld.protocol import tree
 
 _MAX_RESPONSE = 100_000

@@ -1,5 +1,1 @@
 """OSWorld's Python API on the core. The distribution in `compat/` gives it OSWorld's import names."""
-
-from deskgym.osworld.extras import OSWORLD
-
-OSWORLD.insist("OSWorld's API")

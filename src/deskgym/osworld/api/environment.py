@@ -11,8 +11,8 @@ from deskgym.core.desktop import PASSWORD
 from deskgym.core.errors import SessionWrecked, during
 from deskgym.env.making import desktop_spec
 from deskgym.env.staging import SETUP_SETTLE_SECONDS
-from deskgym.osworld.actions import SPACES, special
 from deskgym.osworld.api import settings, tasks
+from deskgym.osworld.api.actions import SPACES, special
 from deskgym.osworld.api.links import PORTS, Address, Link, Live, live_port
 from deskgym.osworld.api.loaded_task import LoadedTask
 from deskgym.osworld.api.providers import HostedProvider, create_vm_manager_and_provider

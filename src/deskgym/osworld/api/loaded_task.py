@@ -10,8 +10,8 @@ from typing import Any
 
 from deskgym.core.errors import UsageError, during
 from deskgym.osworld import playing, schema
-from deskgym.osworld.actions import special
 from deskgym.osworld.api import scoring, tasks
+from deskgym.osworld.api.actions import special
 from deskgym.osworld.api.evaluators import getters, infeasible, metrics
 from deskgym.osworld.api.folders import EpisodeFolder
 from deskgym.osworld.api.python_controller import PythonController
@@ -89,10 +89,7 @@ class LoadedTask:
             if postconfig := self.evaluator.get("postconfig"):
                 self.is_environment_used = True
                 self.setup_controller.play(postconfig, lenient=True)
-            details = self._grade(evaluator)
-            if relay := self.setup_controller.context.relay:
-                relay.check()
-        self.last_eval_details = details
+            self.last_eval_details = details = self._grade(evaluator)
         return float(details["final_score"])
 
     def _grade(self, evaluator: schema.Evaluator) -> Object:

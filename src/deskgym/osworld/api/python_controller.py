@@ -12,7 +12,7 @@ from deskgym.core.errors import ActionError, GuestError
 from deskgym.core.observation import Element
 from deskgym.env import acting
 from deskgym.env.parsing import parse
-from deskgym.osworld.actions import special, unwrapped
+from deskgym.osworld.api.actions import special, unwrapped
 from deskgym.osworld.api.links import Address, Link, Live, live_port
 from deskgym.osworld.machine import Machine
 from deskgym.osworld.parts import Object

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, TypeVar
 from deskgym.core.errors import GuestError, HarnessError
 from deskgym.osworld.chrome.devtools import DevTools
 from deskgym.osworld.chrome.relay import relay
-from deskgym.osworld.extras import WEB
+from deskgym.osworld.parts import Extra
 
 if TYPE_CHECKING:
     from playwright.sync_api import Browser, Page
 
 T = TypeVar("T")
+WEB = Extra("web", "playwright")
 LOAD_MS = 60_000
 
 

@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from deskgym.core.errors import GuestError
-from deskgym.osworld.chrome.browser import PageFailed, attached, browsing, idle
+from deskgym.osworld.chrome.browser import WEB, PageFailed, attached, browsing, idle
 from deskgym.osworld.chrome.devtools import reach
 from deskgym.osworld.context import Context
-from deskgym.osworld.extras import WEB
 from deskgym.osworld.files import BadTask
 from deskgym.osworld.getters.chrome_address import PREFIX, active_url_from_accessTree
 from deskgym.osworld.parts import Object, getter

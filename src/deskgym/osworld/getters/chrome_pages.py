@@ -4,11 +4,10 @@ from typing import TYPE_CHECKING
 
 from deskgym.core.errors import GuestError
 from deskgym.osworld.chrome import browser as chrome
-from deskgym.osworld.chrome.browser import PageFailed, PageTimeout, again, attached, browsing, clean_tab, idle
+from deskgym.osworld.chrome.browser import WEB, PageFailed, PageTimeout, again, attached, browsing, clean_tab, idle
 from deskgym.osworld.chrome.devtools import DevTools, reach
 from deskgym.osworld.chrome.places import online
 from deskgym.osworld.context import Context
-from deskgym.osworld.extras import WEB
 from deskgym.osworld.getters.chrome_address import PREFIX, active_url_from_accessTree
 from deskgym.osworld.parts import getter
 

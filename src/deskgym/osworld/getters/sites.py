@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 from deskgym.core.errors import GuestError
 from deskgym.osworld.chrome import browser as chrome
-from deskgym.osworld.chrome.browser import PageFailed, again, attached, browsing, clean_tab, idle
+from deskgym.osworld.chrome.browser import WEB, PageFailed, again, attached, browsing, clean_tab, idle
 from deskgym.osworld.chrome.devtools import reach
 from deskgym.osworld.chrome.places import online
 from deskgym.osworld.context import Context
 from deskgym.osworld.evaluation import as_rules
-from deskgym.osworld.extras import WEB
 from deskgym.osworld.files import BadTask
 from deskgym.osworld.getters.chrome_pages import load
 from deskgym.osworld.parts import Object, getter

@@ -15,8 +15,7 @@ from filelock import FileLock
 
 from deskgym.core import terminal
 from deskgym.core.desktop import DesktopSpec
-from deskgym.core.errors import HostError
-from deskgym.core.optional import needing
+from deskgym.core.errors import DesktopLost, HostError
 from deskgym.core.places import cache_folder
 from deskgym.image.recipe import Contents
 from deskgym.osworld.protocol.provider import Address, password
@@ -80,7 +79,13 @@ class ServerGuest:
         desktop = RemoteDesktop(machine.host, server, chromium, vlc, password=secret, release=machine.destroy)
         desktop.name = machine.name
 
-        machine.wait_for(lambda: desktop.answers() or None, "OSWorld's server to answer")
+        def attempt() -> bytes | None:
+            try:
+                return desktop.screenshot()
+            except DesktopLost:  # It is still booting.
+                return None
+
+        machine.wait_for(attempt, "OSWorld's server to answer")
         if desktop.size != (spec.width, spec.height):
             _log.warning("The screen of %s is %dx%d, not %dx%d.", machine.name, *desktop.size, spec.width, spec.height)
         if machine.restored and self.system == "linux":
@@ -99,8 +104,7 @@ def _set_clock(desktop: RemoteDesktop) -> None:
 
 def _fetch(published: Published, folder: Path) -> None:
     """A download that was cut off goes on. The archive is dropped once it is unpacked."""
-    with needing("Fetching OSWorld's machine", "'deskgym[osworld]'"):
-        from huggingface_hub import hf_hub_download
+    from huggingface_hub import hf_hub_download
 
     downloads = folder.with_name(f".{folder.name}")
     with FileLock(folder.with_name(f".{folder.name}.lock")):

@@ -8,7 +8,7 @@ from typing import get_args
 
 from deskgym.core.observation import ObservationType
 from deskgym.models import Effort
-from deskgym.osworld.actions import SPACES
+from deskgym.osworld.api.actions import SPACES
 
 
 def _switch(text: str) -> bool:

@@ -8,7 +8,6 @@ from pathlib import Path
 from deskgym.core.errors import UsageError, nearest
 from deskgym.osworld.api import tasks
 from deskgym.osworld.api.setup_controller import SetupController
-from deskgym.osworld.files import is_name
 from deskgym.osworld.loader import read_json
 from deskgym.osworld.parts import Object
 from deskgym.osworld.scripts import results
@@ -22,13 +21,16 @@ logger = logging.getLogger("desktopenv.experiment")
 class Job:
     name: str
     example: Object
-    instruction: str
     folder: Path
+
+
+def _is_name(name: object) -> bool:
+    return isinstance(name, str) and name not in ("", ".", "..") and not set(name) & set("/\\\0")
 
 
 def model_folder(args: argparse.Namespace) -> Path:
     model = args.model or args.agent.replace(":", ".")
-    if not all(map(is_name, model.strip("/").split("/"))):
+    if not all(map(_is_name, model.strip("/").split("/"))):
         raise UsageError(f"--model {model!r} cannot name a folder inside --result_dir.")
     return Path(args.result_dir, args.action_space, args.observation_type, model.strip("/"))
 
@@ -36,7 +38,7 @@ def model_folder(args: argparse.Namespace) -> Path:
 def read_index(args: argparse.Namespace) -> dict[str, list[str]]:
     index = read_json(Path(args.test_all_meta_path))
     if not isinstance(index, dict) or not all(
-        is_name(domain) and isinstance(ids, list) and all(map(is_name, ids)) for domain, ids in index.items()
+        _is_name(domain) and isinstance(ids, list) and all(map(_is_name, ids)) for domain, ids in index.items()
     ):
         raise UsageError(f'{args.test_all_meta_path} is not an index of the form {{"domain": ["id", ...]}}.')
     if args.domain != "all" and args.domain not in index:
@@ -59,8 +61,8 @@ def jobs(args: argparse.Namespace) -> tuple[list[Job], list[UsageError]]:
                 continue
             try:
                 example = read_json(path := examples / domain / f"{name}.json")
-                instruction = tasks.checked(example, str(path), own_step).instruction
-                found.append(Job(f"{domain}/{name}", example, instruction, folder))
+                tasks.checked(example, str(path), own_step)
+                found.append(Job(f"{domain}/{name}", example, folder))
             except UsageError as refusal:
                 refusals.append(refusal)
     return found, refusals

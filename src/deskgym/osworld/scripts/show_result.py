@@ -60,10 +60,7 @@ def _lines(tree: Tree, detailed: bool) -> Iterator[str]:
 
 def show(folder: Path, *, detailed: bool) -> None:
     """Print one model's results, and write its `all_result.json`."""
-    try:
-        tree = results.read_tree(folder)
-    except OSError as error:
-        raise UsageError(f"Cannot read {error.filename}: {error.strerror}.") from None
+    tree = results.read_tree(folder)
     for line in (f"Results in {folder}", *_lines(tree, detailed)):
         print(printable(line))
     scores = {

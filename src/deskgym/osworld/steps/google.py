@@ -1,6 +1,7 @@
 """Preparing a Google account: the files of its Drive, and signing in to it."""
 
 import json
+import uuid
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -12,7 +13,6 @@ from deskgym.osworld.assets import Assets
 from deskgym.osworld.chrome import browser as chrome
 from deskgym.osworld.chrome.devtools import started
 from deskgym.osworld.context import Context
-from deskgym.osworld.extras import WEB
 from deskgym.osworld.files import BadTask
 from deskgym.osworld.getters.files import base_name
 from deskgym.osworld.parts import Object, step
@@ -35,7 +35,8 @@ class Arguments(BaseModel):
         return [self.path] if isinstance(self.path, str) else self.path
 
     def asset(self, assets: Assets) -> Path:
-        return assets.start_file(self.url, base_name(self.names[-1]))
+        """Named as the `download` step would."""
+        return assets.fetch(self.url, f"{uuid.uuid5(uuid.NAMESPACE_URL, self.url)}_{base_name(self.names[-1])}")
 
 
 def _operations(operation: list[str], args: list[Arguments]) -> list[tuple[str, Arguments]]:
@@ -112,7 +113,7 @@ def _sign_in(browser: "Browser", email: str, password: str) -> None:
         raise chrome.PageFailed(f"{error} It stopped at {page.url.partition('?')[0]}. {hint}") from None
 
 
-@step(extra=WEB, web=lambda _: True, prepare=lambda _, parameters: _account(parameters["settings_file"]))
+@step(extra=chrome.WEB, web=lambda _: True, prepare=lambda _, parameters: _account(parameters["settings_file"]))
 def login(context: Context, *, platform: Literal["googledrive"], settings_file: str, **_: object) -> None:
     """Leaves Drive open in a new tab."""
     email, password = _account(settings_file)

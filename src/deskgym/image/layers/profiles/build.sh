@@ -7,7 +7,7 @@ mkfifo /tmp/x-ready
 install -d -m 1777 /tmp/.X11-unix
 runuser -u user -- Xvfb :0 -screen 0 1920x1080x24 -dpi 96 -noreset -ac -displayfd 1 >/tmp/x-ready &
 read -r </tmp/x-ready
-/usr/share/deskgym/session
+/usr/share/deskgym/session gnome
 runuser -u user -- python3 /run/layer/start_once.py
 
 pkill -KILL -u user

@@ -13,11 +13,10 @@ from deskgym.grading.pdfs import pypdf_text
 from deskgym.grading.verdicts import equal
 from deskgym.osworld.assets import Assets
 from deskgym.osworld.evaluation import verdict
-from deskgym.osworld.extras import PDF
 from deskgym.osworld.faults import CORRECTED, corrected_score
 from deskgym.osworld.files import BadTask, File, Reference, load, plain_name, reading
 from deskgym.osworld.metrics.apps.common import decode, diff_ratio, faultless
-from deskgym.osworld.parts import METRICS, Object, Part, metric
+from deskgym.osworld.parts import METRICS, Extra, Object, Part, metric
 
 _TARS = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
 _COMPARISONS = {"text": "text_file", "pdf": "pdfs", "docx": "docx_files", "ppt": "pptx_files", "image": "images"}
@@ -45,9 +44,7 @@ def _entries(file: File, folder: Path, inner: str) -> dict[str, str]:
 
 def _comparison(file_type: str = "text", file_path: str = "", **options: Any) -> tuple[Part, str]:
     """The metric for each pair of files, and the folder that they are in."""
-    if not isinstance(file_path, str):
-        raise BadTask(f"The option file_path is {file_path!r:.80}, which is not text.")
-    if str(file_type) not in _COMPARISONS:
+    if file_type not in _COMPARISONS:
         raise BadTask(f"The option file_type is {file_type!r}, not one of {', '.join(_COMPARISONS)}.")
     part = METRICS[f"compare_{_COMPARISONS[file_type]}"]
     try:
@@ -93,7 +90,7 @@ def _contents(data: bytes) -> dict[str, bytes | str]:
     return {name: pypdf_text(it) if name.lower().endswith(".pdf") else it for name, it in zip_members(data).items()}
 
 
-@metric("vscode", extra=PDF)
+@metric("vscode", extra=Extra("pdf", "pypdf"))
 def compare_zip_files(result: File, expected: File, **_: Any) -> Verdict:
     wanted, actual = load(expected, _contents, "zip archive"), load(result, _contents, "zip archive")
     if actual.keys() != wanted.keys():

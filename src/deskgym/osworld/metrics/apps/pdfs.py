@@ -8,11 +8,10 @@ from deskgym.core.grade import Verdict
 from deskgym.grading import pdfs
 from deskgym.grading.pictures import phash
 from deskgym.grading.verdicts import equal
-from deskgym.osworld.extras import PDF
 from deskgym.osworld.faults import both
 from deskgym.osworld.files import BadTask, File, load
 from deskgym.osworld.metrics.apps.common import faultless, fuzzy_ratio, json_object, lacking, present
-from deskgym.osworld.parts import metric
+from deskgym.osworld.parts import Extra, metric
 
 _KIND = "PDF file"
 
@@ -22,7 +21,7 @@ def _text(file: File) -> str:
     return "" if file is None else load(file, pdfs.mupdf_text, _KIND).strip()
 
 
-@metric("chrome", extra=PDF)
+@metric("chrome", extra=Extra("pdf", "pymupdf"))
 def compare_pdfs(result: Any, expected: Any) -> Verdict:
     results, references = (present(result), expected) if isinstance(expected, list) else ([result], [expected])
     if not references:
@@ -43,7 +42,7 @@ def _hashes(file: File) -> list[Any]:
     return load(file, lambda data: pdfs.pictures(data, phash), _KIND)
 
 
-@metric("chrome", extra=PDF)
+@metric("chrome", extra=Extra("pdf", "pymupdf"))
 def compare_pdf_images(result: File, expected: File, **_: Any) -> Verdict:
     """OSWorld copies both files into one folder, so with equal names it compares a file with itself."""
     wanted = _hashes(expected)
@@ -60,7 +59,7 @@ def compare_pdf_images(result: File, expected: File, **_: Any) -> Verdict:
     return both(judge) if same_name else judge(True)
 
 
-@metric("general", extra=PDF)
+@metric("general", extra=Extra("pdf", "pdfplumber"))
 def is_gold_text_included_in_pdf(result: File, expected: File) -> Verdict:
     wanted = json_object(expected).values()
     return faultless("The text", lacking(wanted, load(result, pdfs.pdfplumber_text, _KIND)))

@@ -7,9 +7,8 @@ from PIL import Image
 from deskgym.core.errors import BadResult
 from deskgym.core.grade import Verdict
 from deskgym.grading import ocr, readers
-from deskgym.osworld.extras import OCR
 from deskgym.osworld.files import File, load
-from deskgym.osworld.parts import Object, metric
+from deskgym.osworld.parts import Extra, Object, metric
 
 _XWD_VERSION = b"\0\0\0\7"
 _XWD_LAYOUTS = {24: "RGB", 32: "BGRX"}
@@ -30,7 +29,7 @@ def _screenshot(data: bytes) -> Image.Image:
     return image
 
 
-@metric("docs", extra=OCR)
+@metric("docs", extra=Extra("ocr", "rapidocr"))
 def compare_image_text(result: File, rules: Object) -> Verdict:
     if rules["type"] != "text":
         return Verdict(0, f"The rule's type is {rules['type']!r}, not 'text'.")

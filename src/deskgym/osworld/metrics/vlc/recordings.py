@@ -11,9 +11,8 @@ from deskgym.core.errors import BadResult
 from deskgym.core.grade import Verdict
 from deskgym.grading import sounds
 from deskgym.grading.pictures import phash
-from deskgym.osworld.extras import AUDIO
 from deskgym.osworld.files import File, load
-from deskgym.osworld.parts import metric
+from deskgym.osworld.parts import Extra, metric
 
 T = TypeVar("T")
 
@@ -41,12 +40,14 @@ def _timbre(data: bytes) -> sounds.Series:
     return np.asarray(series / np.where(peaks > 0, peaks, 1), float)
 
 
-@metric("vlc", extra=AUDIO)
+@metric("vlc", extra=Extra("audio", "soxr"))
 def compare_audios(result: File, expected: File) -> Verdict:
     def judge(actual: sounds.Series, wanted: sounds.Series) -> Verdict:
         total, path = sounds.warp(actual, wanted)
         mean = round(total / len(path), 12)  # Or rounding errors would keep a perfect copy just short of 1.
         return Verdict(math.exp(-mean), f"The mean distance between the sounds' MFCCs is {mean:.4f}.")
+
+    import soxr  # noqa: F401 - without it, `load` would blame the file
 
     return _compare(result, expected, _timbre, judge)
 
