@@ -1,6 +1,9 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from deskgym import BadResult, Check, Evidence, HarnessError, Scenario, Verdict
+from deskgym.authoring.sheets import CENT, same_rows
 from deskgym.core.grade import Missing
 from deskgym.grading import probes, readers
 from deskgym.grading.engine import judge
@@ -60,3 +63,19 @@ def test_a_corrupt_file_is_a_bad_result(reader):
 def test_a_reason_that_quotes_a_lone_surrogate_can_be_stored():
     quoting = Check("quote", [FILE], lambda evidence: Verdict(0, *[readers.json_value(evidence[FILE])] * 3))
     assert '"reason":"a?"' in grade(rb'"a\ud800"', checks=[quoting]).model_dump_json()
+
+
+ROWS = st.lists(st.lists(st.sampled_from([None, "a", "1", 0, 1, 1.5, True]), max_size=3), max_size=4)
+
+
+@given(ROWS, ROWS, st.randoms(use_true_random=False))
+def test_rows_match_in_any_order_and_within_the_tolerance_alone(rows, others, rng):
+    def exact(table):
+        return sorted([(n, repr(it)) for n, it in enumerate(row) if it is not None] for row in table)
+
+    def shifted(amount):
+        return [[it + amount if type(it) in (int, float) else it for it in (*row, None)] for row in rows]
+
+    assert same_rows(rng.sample(shifted(0.004), len(rows)), rows, CENT).score == 1
+    assert same_rows(shifted(-0.006), rows, CENT).score == (exact(shifted(1)) == exact(rows))
+    assert same_rows(others, rows).score == (exact(others) == exact(rows))

@@ -169,6 +169,9 @@ def test_mail_and_calendar_entries_that_cannot_be_read_are_refused():
     nested = b"".join(b"Content-Type: multipart/mixed; boundary=%d\n\n--%d\n" % (n, n) for n in range(2000))
     with pytest.raises(BadResult, match="not a readable mail message"):
         mail_messages.all_decoded([nested])
+    attached = b"--b\nContent-Disposition: attachment; filename=a.pdf\n\n%PDF\n"
+    with pytest.raises(BadResult, match="more than 100 attachments"):
+        mail_messages.all_decoded([b"Content-Type: multipart/mixed; boundary=b\n\n" + attached * 101])
     with pytest.raises(BadResult, match="not a readable calendar entry"):
         calendar_entries.all_decoded([b"BEGIN:VCALENDAR\nBEGIN:VEVENT\nEND:VEVENT\nEND:VCALENDAR\n"])
 

@@ -6,7 +6,7 @@ A cell's address is written `Orders!B2`. An area is a sheet's name, or a range s
 import io
 import re
 import zipfile
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, time, timedelta
@@ -106,21 +106,32 @@ def _listed(row: Sequence[object]) -> str:
     return f"{[_Shown(value) for value in row]!r:.200}"
 
 
+def _split(row: Sequence[Any]) -> tuple[tuple[object, ...], list[float]]:
+    """What must be equal in two rows that match, and the numbers, which need only be near."""
+    filled = {column: value for column, value in enumerate(row) if value is not None}
+    numbers = {column: it for column, it in filled.items() if isinstance(it, int | float) and not isinstance(it, bool)}
+    return tuple((column, None if column in numbers else it) for column, it in filled.items()), [*numbers.values(), 0]
+
+
 def same_rows(found: Iterable[Sequence[object]], wanted: Rows, tolerance: float = _EXACT) -> Verdict:
     """The same rows, as often each, in any order. Empty cells at the end of a row do not count."""
-
-    def alike(row: Sequence[object], other: Sequence[object]) -> bool:
-        width = max(len(row), len(other))
-        padded = ([*each, *[None] * (width - len(each))] for each in (row, other))
-        return all(_same(mine, theirs, tolerance) for mine, theirs in zip(*padded, strict=True))
-
-    left = list(wanted)
+    left: dict[tuple[object, ...], list[tuple[list[float], int]]] = defaultdict(list)
+    for index, (kind, numbers) in enumerate(map(_split, wanted)):
+        insort(left[kind], (numbers, index))
     for row in found:
-        if (match := next((n for n, other in enumerate(left) if alike(row, other)), None)) is None:
+        kind, numbers = _split(row)
+        alike = left[kind]
+        # They are sorted, so only those whose first number is near have to be compared.
+        first = bisect_left(alike, numbers[0], key=lambda other: other[0][0] + tolerance)
+        near = range(first, bisect_right(alike, numbers[0], key=lambda other: other[0][0] - tolerance))
+        matches = (n for n in near if all(_same(*it, tolerance) for it in zip(numbers, alike[n][0], strict=True)))
+        if (match := next(matches, None)) is None:
             return Verdict(0, f"The row {_listed(row)} is wrong, or should not be there.")
-        del left[match]
-    if left:
-        return Verdict(0, f"Of {len(wanted)} rows, {len(left)} are missing, such as {_listed(left[0])}.")
+        del alike[match]
+    if missing := [index for alike in left.values() for _, index in alike]:
+        return Verdict(
+            0, f"Of {len(wanted)} rows, {len(missing)} are missing, such as {_listed(wanted[min(missing)])}."
+        )
     return Verdict(1, f"All {len(wanted)} rows are as expected.")
 
 

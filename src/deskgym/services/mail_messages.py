@@ -9,8 +9,10 @@ from datetime import datetime
 from email.message import EmailMessage
 from email.utils import parseaddr
 
+from deskgym.core.errors import BadResult
 from deskgym.grading.confinement import confined
 
+MAX_ATTACHMENTS = 100
 READ, STARRED, ANSWERED, DRAFT, DELETED = r"\Seen", r"\Flagged", r"\Answered", r"\Draft", r"\Deleted"
 _TYPES = mimetypes.MimeTypes()  # Python's own table, not the host's.
 _OFFICE = "application/vnd.openxmlformats-officedocument."
@@ -133,6 +135,8 @@ def decoded(data: bytes) -> Message:
     enclosed += [part["Message-ID"] for part in mime.walk() if part is not mime and part["Message-ID"]]
     parts = (part for part in mime.walk() if "X-Mozilla-Altered" not in part)  # The stub of a detached file.
     files = [(part.get_filename(), part.get_payload(decode=True)) for part in parts]
+    if sum(bool(name) for name, _ in files) > MAX_ATTACHMENTS:
+        raise BadResult(f"A message has more than {MAX_ATTACHMENTS} attachments.")
     return Message(
         id=str(mime.get("Message-ID", "")).strip(),
         sender=", ".join(_people(mime, "From")),

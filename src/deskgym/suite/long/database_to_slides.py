@@ -125,17 +125,13 @@ def table(name: str, probe: Probe, wanted: Sequence[Sequence[object]]) -> Checkp
 
 
 def charts_on(data: bytes, title: str) -> list[Any]:
-    """The XML of the charts on the slides with this title."""
+    """The XML of the first two charts on the slides with this title."""
     with parsing("presentation"):
         pages = [
             page for page, slide in zip(presentation(data).slides, read(data), strict=True) if slide.title == title
         ]
-        return [
-            xml(each.target_part.blob)
-            for page in pages
-            for each in page.part.rels.values()
-            if each.reltype.endswith("/chart")
-        ]
+        found = [each for page in pages for each in page.part.rels.values() if each.reltype.endswith("/chart")]
+        return [xml(each.target_part.blob) for each in found[:2]]
 
 
 def rezipped(old: str, new: str) -> Any:

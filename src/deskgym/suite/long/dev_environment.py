@@ -136,7 +136,8 @@ def build(rng: Random) -> Scenario:
 
     def option(text: Text, key: str, value: object, wrong: str) -> Checkpoint:
         def judge(evidence: Evidence) -> Verdict:
-            found = re.findall(rf"(?m)^\s*(?:export )?{key} *= *[\"']?(.*?)[\"']?\s*$", text.read(evidence))
+            lines = (line.strip().removeprefix("export ").partition("=") for line in text.read(evidence).splitlines())
+            found = [it.strip().strip("\"'") for name, equals, it in lines if equals and name.rstrip() == key]
             return equal(f"The value of {key}", found[-1:], [str(value)])
 
         return point(

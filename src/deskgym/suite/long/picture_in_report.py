@@ -48,20 +48,22 @@ REPORT = DocumentFile(PATH)
 
 
 class Part(NamedTuple):
-    """A section's text and pictures, with those inside frames. A picture comes with its width over its height."""
+    """A section's text and first three pictures, with those in frames. Each comes with its width over its height."""
 
     text: str
     pictures: list[tuple[Image.Image, float]]
 
 
 def part(evidence: Evidence, title: str) -> Part:
-    report, inside, texts, pictures = document(evidence[REPORT.probe]), False, [], []
+    report, inside, texts = document(evidence[REPORT.probe]), False, []
+    pictures: list[tuple[Image.Image, float]] = []
     with parsing("text document"):
         for each in report.element.body.xpath("w:p"):
             inside = each.text.strip() == title if each.text.strip() in SECTIONS else inside
             if inside:
                 texts += ["".join(it.text or "" for it in one.iterfind(".//{*}t")) for one in each.iter("{*}p")]
-                for blip in each.xpath(".//a:blip[@r:embed][not(ancestor::*[local-name()='Fallback'])]")[:9]:
+                blips = each.xpath(".//a:blip[@r:embed][not(ancestor::*[local-name()='Fallback'])]")
+                for blip in blips[: 3 - len(pictures)]:
                     extent = next(blip.iterancestors("{*}inline", "{*}anchor")).find("{*}extent")
                     pictures.append(
                         (

@@ -159,7 +159,9 @@ def build(rng: Random) -> Scenario:
             found = slide.having("picture")
             return all_of(
                 equal(
-                    "The list of pictures", [identified(picture(it.picture), images) for it in found], [(name, "new")]
+                    "The list of pictures",
+                    [identified(picture(it.picture), images) for it in found[:2]],
+                    [(name, "new")],
                 ),
                 *(
                     holds(

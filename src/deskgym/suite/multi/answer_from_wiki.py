@@ -9,17 +9,14 @@ from deskgym.authoring.wiki import Wiki
 from deskgym.suite._material import FIRMS
 from deskgym.suite._tags import tags
 from deskgym.suite._world import STREETS, TOWNS, paragraph, phone
+from deskgym.suite.multi._intranet import page_id
 from deskgym.suite.thunderbird._post import REPLY, SAM, SEND, TO_MAIL, Post, gives, named, shown
 
 SERVICES, NUMBER = ("Cleaning", "Elevators", "Heating", "Security", "Waste"), r"K\d{6}"
 
 
 def link(group: str, title: str) -> str:
-    return f"[[{page(group, title)}|{title}]]"
-
-
-def page(group: str, title: str) -> str:
-    return f"{group}:{title.lower().replace(' ', '_')}"
+    return f"[[{page_id(group, title)}|{title}]]"
 
 
 def build(rng: Random) -> Scenario:
@@ -40,7 +37,7 @@ def build(rng: Random) -> Scenario:
     for place, firms in contractors.items():
         rows = "".join(f"| {kind} | {link('suppliers', name)} |\n" for kind, name in firms.items())
         past = f"Until 2023, {link('suppliers', former)} looked after the {service.lower()}.\n" * (place == town)
-        pages[page("offices", place)] = (
+        pages[page_id("offices", place)] = (
             f"====== {place} office ======\n{rng.randint(2, 90)} {rng.choice(STREETS)}. {paragraph(rng, 2)}\n"
             f"===== Contractors =====\n^ Service ^ Firm ^\n{rows}\n{past}"
         )
@@ -48,7 +45,7 @@ def build(rng: Random) -> Scenario:
         facts = [f"Contact: {contact.name}", f"Phone: {phone(rng)}"]
         facts += [f"Our customer number: {numbers[name]}"] * (feasible or name != firm)
         facts += [f"Before their merger we had the number {retired}."] * (feasible and name == firm)
-        pages[page("suppliers", name)] = f"====== {name} ======\n" + "".join(f"  * {fact}\n" for fact in facts)
+        pages[page_id("suppliers", name)] = f"====== {name} ======\n" + "".join(f"  * {fact}\n" for fact in facts)
     question = post.write(
         named(asker),
         f"Fault to report in {town}",
@@ -114,7 +111,7 @@ def build(rng: Random) -> Scenario:
             NearMiss("the former contractor's", "number", mail.resent(text=numbers[former])),
             NearMiss("the number from before the merger", "number", mail.resent(text=retired)),
             NearMiss("both numbers", "number", mail.resent(text=f"{number} or {retired}")),
-            NearMiss("only a link", "number", mail.resent(text=wiki.url_of(page("suppliers", firm)))),
+            NearMiss("only a link", "number", mail.resent(text=wiki.url_of(page_id("suppliers", firm)))),
         ],
     )
 
