@@ -149,7 +149,7 @@ class Soak:
             "half-written": [str(file) for file in self.out.rglob("*.partial")],
         }
         regraded = json.loads(cli("regrade", self.out, "--dry-run", "--json").stdout)
-        wrong["unlike their evidence"] = [it for it in regraded if it["outcome"] != "same"]
+        wrong["unlike their evidence"] = [it for it in regraded["episodes"] if it["outcome"] != "same"]
         self.problems += [f"{self.out.name}: {what}: {which}" for what, which in wrong.items() if which]
         causes = (re.sub(r"\d+", "N", it["cause"])[:110] for each in episodes for it in each["failures"])
         failed = sum(score != 1 for score in scores.values())

@@ -31,9 +31,10 @@ if TYPE_CHECKING:
         Wait,
     )
     from deskgym.core.checkpoints import Checkpoint
-    from deskgym.core.desktop import Desktop, DesktopSpec, Finding, Provider
+    from deskgym.core.desktop import Accessible, Completed, Desktop, DesktopSpec, FileInfo, Finding, Process, Provider
     from deskgym.core.disks import ImageExtension
     from deskgym.core.errors import (
+        ActionError,
         BadResult,
         DeskgymError,
         DesktopLost,
@@ -43,7 +44,7 @@ if TYPE_CHECKING:
         UsageError,
     )
     from deskgym.core.grade import Alternative, Check, Evidence, Grade, Hazard, NearMiss, Preference, Probe, Verdict
-    from deskgym.core.observation import Element, Frame, Observation, SystemEvent
+    from deskgym.core.observation import Box, Element, Frame, Observation, SystemEvent, Window
     from deskgym.core.selection import load_tasks
     from deskgym.core.story import Breakpoint, Event, Fact
     from deskgym.core.task import Scenario, Task
@@ -57,17 +58,21 @@ if TYPE_CHECKING:
     from deskgym.training.vector import VectorEnvironment, make_vec
 
 __all__ = [
+    "Accessible",
     "Action",
+    "ActionError",
     "Alternative",
     "Ask",
     "AsyncEnvironment",
     "BadResult",
     "BaseAgent",
+    "Box",
     "Breakpoint",
     "Check",
     "Checkpoint",
     "Click",
     "Code",
+    "Completed",
     "Curriculum",
     "DBus",
     "DeskgymError",
@@ -83,6 +88,7 @@ __all__ = [
     "Evidence",
     "Fact",
     "Fail",
+    "FileInfo",
     "Finding",
     "Frame",
     "Grade",
@@ -101,6 +107,7 @@ __all__ = [
     "Preference",
     "Press",
     "Probe",
+    "Process",
     "Provider",
     "Scenario",
     "Scroll",
@@ -116,6 +123,7 @@ __all__ = [
     "VectorEnvironment",
     "Verdict",
     "Wait",
+    "Window",
     "load_tasks",
     "make",
     "make_vec",
