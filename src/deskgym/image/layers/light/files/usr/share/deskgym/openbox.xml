@@ -5,13 +5,13 @@
     <animateIconify>no</animateIconify>
     <font place="ActiveWindow"><name>Cantarell</name><size>10</size><weight>bold</weight></font>
     <font place="InactiveWindow"><name>Cantarell</name><size>10</size><weight>bold</weight></font>
-    <font place="MenuItem"><name>Cantarell</name><size>11</size></font>
   </theme>
   <margins><top>32</top><left>70</left></margins>
   <desktops><number>1</number></desktops>
-  <placement><policy>Smart</policy><center>yes</center></placement>
-  <menu><file>/usr/share/deskgym/openbox-menu.xml</file></menu>
-  <applications><application class="*"><focus>yes</focus></application></applications>
+  <applications>
+    <application class="*"><focus>yes</focus></application>
+    <application type="normal"><position force="yes"><x>center</x><y>center</y></position></application>
+  </applications>
   <keyboard>
     <keybind key="C-A-t"><action name="Execute"><command>gnome-terminal</command></action></keybind>
     <keybind key="A-F4"><action name="Close"/></keybind>
@@ -21,9 +21,6 @@
     <keybind key="W-Down"><action name="Unmaximize"/></keybind>
   </keyboard>
   <mouse>
-    <context name="Root">
-      <mousebind button="Left" action="Click"><action name="ShowMenu"><menu>root-menu</menu></action></mousebind>
-    </context>
     <context name="Client Titlebar">
       <mousebind button="Left" action="Press"><action name="Focus"/><action name="Raise"/></mousebind>
       <mousebind button="Right" action="Press"><action name="Focus"/><action name="Raise"/></mousebind>
