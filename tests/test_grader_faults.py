@@ -16,6 +16,7 @@ import pytest
 from disk import Disk, NeedsDesktop
 from helpers import NOTE, by_commit, shell
 from PIL import Image
+from vendors import Fault
 
 import deskgym
 from deskgym import Check, Evidence, Preference, Scenario, UsageError, Verdict, load_tasks
@@ -293,8 +294,9 @@ def test_a_judge_is_refused_if_it_is_missing_or_cannot_tell_blank_from_filled(ve
 
 
 @pytest.mark.fault("judge-fails")
-def test_a_judge_that_fails_later_leaves_its_rating_pending_and_the_score_as_it_is(vendors):
-    vendors.script, vendors.brain = [holds("false"), holds("true")], "No verdict."
+@pytest.mark.parametrize("failure", ["No verdict.", Fault(400), Fault(401)])
+def test_a_judge_that_fails_later_leaves_its_rating_pending_and_the_score_as_it_is(vendors, failure):
+    vendors.script, vendors.brain = [holds("false"), holds("true")], failure
     judge, tone = (
         judging.tried_judge("gpt-5.5"),
         Preference("tone", ["It is kind.", "It is brief."], [], lambda _: ["Hi"]),

@@ -77,6 +77,7 @@ def without_extras(code, folder):
     return done
 
 
+@pytest.mark.fault("heavy-install")
 def test_every_built_in_task_builds_without_extras(tmp_path):
     code = "print(len([task.scenario(0) for task in deskgym.load_tasks('core', 'long')]))"
     assert int(without_extras(code, tmp_path).stdout) == len(json.loads((HERE / "task_versions.json").read_text()))
@@ -149,6 +150,7 @@ def lend_image(user, uid, provider):
 @pytest.mark.lengthy
 @pytest.mark.timeout(1200)
 @needs_root
+@pytest.mark.fault("heavy-install")
 def test_a_wheel_and_a_git_address_give_a_small_install_that_plays_for_an_ordinary_user(wheels, provider):
     uid = pwd.getpwnam("nobody").pw_uid
     extras = (Requirement(each).name for listed in PROJECT["optional-dependencies"].values() for each in listed)

@@ -5,11 +5,13 @@ program of the desktop takes part, so an agent cannot forge or block what is rea
 """
 
 import ctypes
+import math
 import os
 import posixpath
 import socket
 import stat
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -19,6 +21,7 @@ from deskgym.core.errors import GuestError
 MAX_ENTRIES = 100_000
 _MAX_DEPTH = 64
 _WRITE_WAIT_SECONDS = 5
+_WAITS_A_MINUTE = 6  # That run out. An agent could keep thousands of files changing.
 _QUIET_SECONDS = 0.05
 _SYS_OPENAT2, _RESOLVE_NO_MAGICLINKS, _RESOLVE_IN_ROOT = 437, 0x02, 0x10
 _KINDS = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
@@ -42,6 +45,7 @@ class Files:
     def __init__(self, root: int) -> None:
         self._root = root
         self._syscall = ctypes.CDLL(None, use_errno=True).syscall
+        self._gave_up = deque([-math.inf] * _WAITS_A_MINUTE, _WAITS_A_MINUTE)
 
     @contextmanager
     def opened(self, path: str, flags: int, mode: int = 0) -> Iterator[int]:
@@ -65,7 +69,8 @@ class Files:
 
     def read(self, path: str) -> bytes:
         """The content once it has been unchanged for a moment, or as it stands if that never happens."""
-        deadline = time.monotonic() + _WRITE_WAIT_SECONDS
+        wait = _WRITE_WAIT_SECONDS if time.monotonic() - self._gave_up[0] > 60 else 0
+        deadline = time.monotonic() + wait
         with _refusals("read", path):
             while True:
                 with self.opened(path, os.O_RDONLY) as descriptor, open(descriptor, "rb", closefd=False) as file:
@@ -74,7 +79,8 @@ class Files:
                         raise GuestError(f"Cannot read {path}: it is not a regular file.")
                     if info.st_size > MAX_FILE_BYTES:
                         raise GuestError(f"Cannot read {path}: it is larger than {MAX_FILE_BYTES >> 20} MiB.")
-                    late = time.monotonic() > deadline
+                    if (late := time.monotonic() >= deadline) and wait:
+                        self._gave_up.append(deadline)
                     if late or time.time() - info.st_ctime > _QUIET_SECONDS:
                         data = file.read(info.st_size) or b""
                         if late or os.fstat(descriptor).st_ctime_ns == info.st_ctime_ns:

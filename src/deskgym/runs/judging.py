@@ -81,7 +81,7 @@ def rated(
                 folder.write(name, part.encode(errors="replace") if isinstance(part, str) else part)
         try:
             rating = judge and judge(preference.rubric, shown)
-        except HarnessError as error:  # The score does not depend on it, so the episode is not played again.
+        except (HarnessError, UsageError) as error:  # The score does not depend on it, so nothing is played again.
             logger.warning("The preference %r stays pending: %s", preference.name, error)
             continue
         if rating:

@@ -92,9 +92,10 @@ def _contents(data: bytes) -> dict[str, bytes | str]:
 
 @metric("vscode", extra=Extra("pdf", "pypdf"))
 def compare_zip_files(result: File, expected: File, **_: Any) -> Verdict:
+    listed, found = (sorted(load(file, zip_members, "zip archive")) for file in (expected, result))
+    if found != listed:  # First, since each PDF file takes a process to read.
+        return equal("The list of files", found, listed)
     wanted, actual = load(expected, _contents, "zip archive"), load(result, _contents, "zip archive")
-    if actual.keys() != wanted.keys():
-        return equal("The list of files", sorted(actual), sorted(wanted))
 
     def alike(one: bytes | str, other: bytes | str) -> bool:
         return one == other or (isinstance(one, str) and isinstance(other, str) and diff_ratio(one, other) >= 0.95)
