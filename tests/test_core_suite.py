@@ -83,7 +83,7 @@ def test_no_word_of_an_instruction_tells_a_task_from_its_infeasible_twin(name):
 @pytest.mark.fault("date-or-live-site")
 def test_instructions_do_not_count_from_an_unstated_day_and_name_only_local_sites():
     for name, task in TASKS.items():
-        assert task.needs == {"linux"}
+        assert task.needs - {"gnome"} == {"linux"}
         for each in outlines(name):
             assert not re.search(r"(?i)\b(today|tomorrow|yesterday|(last|this|next) (week|month))\b", each.instruction)
             hosts = re.findall(r"(?:https?://|\w@|\b(?=www\.))([\w.-]+\.\w+)", f"{each.instruction} {each.solution}")

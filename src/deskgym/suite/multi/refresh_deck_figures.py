@@ -86,6 +86,7 @@ def build(rng: Random) -> Scenario:
             *turn_to(3, BRANCHES, at=2),
             "press('tab', count=2)",
             "press('f2')",
+            "hotkey('ctrl', 'home')",
             *typing,
             "press('esc', count=2)",
             *SAVE,

@@ -83,5 +83,9 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="multi/save-top-results", domain="multi", build=build, tags=tags("medium", "search", "transfer", "files")
+    id="multi/save-top-results",
+    needs=frozenset({"linux", "gnome"}),
+    domain="multi",
+    build=build,
+    tags=tags("medium", "search", "transfer", "files"),
 )

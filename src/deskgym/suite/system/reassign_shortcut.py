@@ -121,6 +121,7 @@ def build(rng: Random) -> Scenario:
 
 TASK = Task(
     id="system/reassign-shortcut",
+    needs=frozenset({"linux", "gnome"}),
     domain="system",
     build=build,
     max_steps=70,

@@ -92,5 +92,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="system/tidy-dock", domain="system", build=build, max_steps=60, tags=tags("easy", "settings", terminal=True)
+    id="system/tidy-dock",
+    needs=frozenset({"linux", "gnome"}),
+    domain="system",
+    build=build,
+    max_steps=60,
+    tags=tags("easy", "settings", terminal=True),
 )
