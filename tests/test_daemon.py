@@ -4,6 +4,7 @@ import hashlib
 import io
 import os
 import socket
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -30,6 +31,20 @@ def test_the_screenshot_is_what_the_x_server_shows_plus_the_pointer(kept_desktop
     left, top, right, bottom = ImageChops.difference(bare, pointed).getbbox()
     assert 890 < left <= 900 < right < 930
     assert 545 < top <= 555 < bottom < 590
+
+
+def test_a_screenshot_follows_small_changes_and_is_a_valid_file(kept_desktop):
+    """Parts that have not changed are reused. Pillow overlooks a wrong checksum, and zlib does not."""
+    for point in ((960, 39), (40, 1079), (40, 80)):
+        do(kept_desktop, f"move{point}")
+        png = kept_desktop.screenshot()
+        assert len(zlib.decompress(png[41:-16])) == 1080 * (1 + 1920 * 3)
+    do(kept_desktop, "move(1500, 900)")
+    kept_desktop.settle(strict=True)
+    shell(kept_desktop, "python3 -c 'from PIL import ImageGrab; ImageGrab.grab().save(\"/tmp/x.bmp\")'")
+    ours, theirs = kept_desktop.screenshot(cursor=False), kept_desktop.read_file("/tmp/x.bmp")
+    below_clock = [Image.open(io.BytesIO(each)).convert("RGB").crop((0, 32, 1920, 1080)) for each in (ours, theirs)]
+    assert below_clock[0].tobytes() == below_clock[1].tobytes()
 
 
 def test_the_screen_has_the_size_asked_for(provider):

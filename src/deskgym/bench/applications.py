@@ -70,6 +70,8 @@ class Application:
     make: Callable[[Random], bytes]
     sign: str
     area: Box
+    pages: tuple[str, str] = ("pagedown", "pageup")
+    """Keys that redraw the whole document, in turn."""
 
     @property
     def argv(self) -> tuple[str, str]:
@@ -93,5 +95,5 @@ APPLICATIONS = (
     CALC,
     Application("Writer", "libreoffice", "bench.docx", _report, "paragraph", Box(750, 400, 400, 500)),
     Application("Chromium", "google-chrome", "bench.html", _page, "check-box", Box(200, 300, 1500, 650)),
-    Application("GIMP", "gimp", "bench.png", _photo, "menu", Box(700, 300, 600, 500)),
+    Application("GIMP", "gimp", "bench.png", _photo, "menu", Box(700, 300, 600, 500), ("+", "-")),
 )

@@ -17,9 +17,11 @@ from xml.etree import ElementTree
 
 import pyatspi
 import pyautogui
+from gi.repository import GLib
 
 PAUSE_SECONDS = 2
 COLUMNS = 16384
+_LACKING = NotImplementedError, GLib.Error  # How pyatspi says that a node lacks an interface, or a part of one.
 
 
 def click(x: int, y: int) -> None:
@@ -54,15 +56,15 @@ def _describe(node: Any, depth: int = 0) -> ElementTree.Element:
     element = ElementTree.Element(role.replace(" ", "-") or "unknown", name=node.name or "")
     element.attrib |= {f"state{int(state)}": "true" for state in states.getStates()} | node.get_attributes()
     if states.contains(pyatspi.STATE_SHOWING):
-        with suppress(NotImplementedError):  # That is how pyatspi says that a node lacks an interface.
+        with suppress(*_LACKING):
             element.set("box", str(node.queryComponent().getExtents(pyatspi.XY_SCREEN)))
-    with suppress(NotImplementedError):
+    with suppress(*_LACKING):
         text = node.queryText()
         element.text = text.getText(0, text.characterCount)
-    with suppress(NotImplementedError):
+    with suppress(*_LACKING):
         value = node.queryValue()
         element.set("value", str((value.currentValue, value.minimumValue, value.maximumValue)))
-    with suppress(NotImplementedError):
+    with suppress(*_LACKING):
         actions = node.queryAction()
         for index in range(actions.nActions):
             element.set(actions.getName(index), actions.getDescription(index) + actions.getKeyBinding(index))

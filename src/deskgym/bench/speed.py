@@ -4,13 +4,14 @@ import json
 from collections.abc import Callable
 from functools import partial
 from importlib.resources import files
+from itertools import cycle
 from random import Random
 
 from rich.table import Table
 
 from deskgym.bench.applications import APPLICATIONS, CALC, Application
 from deskgym.bench.timing import Figures, duration, seconds, spread, table, verdict
-from deskgym.core.actions import Click, Point
+from deskgym.core.actions import Click, Point, Press
 from deskgym.core.desktop import Desktop, Provider
 from deskgym.core.errors import HarnessError
 from deskgym.desktop.waiting import wait_for
@@ -27,7 +28,7 @@ def _baseline(desktop: Desktop, operation: str, points: list[Point], sign: str) 
 
 def _compare(provider: Provider, application: Application, repeats: int) -> list[Figures]:
     """The baseline is slow, so it gets a quarter of the repeats. Its tree walk leaks, so it comes last."""
-    rng, (x, y, width, height) = Random(0), application.area
+    rng, pages, (x, y, width, height) = Random(0), cycle(application.pages), application.area
 
     def points(count: int) -> list[Point]:
         return [(x + rng.randrange(width), y + rng.randrange(height)) for _ in range(count)]
@@ -52,11 +53,18 @@ def _compare(provider: Provider, application: Application, repeats: int) -> list
         def click(point: Point) -> None:
             desktop.send_input(Click(target=point))
 
+        def turn_page(_: Point) -> None:
+            desktop.send_input(Press(keys=(next(pages),)))
+
+        def screenshot(_: Point) -> None:
+            desktop.screenshot()
+
         def tree(_: Point) -> None:
             desktop.elements()
 
         ours = [
-            ("screenshot", "screenshot", 30, timed(lambda _: desktop.screenshot(), click)),
+            ("screenshot", "screenshot", 30, timed(screenshot, click)),
+            ("screenshot, new page", "screenshot", 30, timed(screenshot, turn_page)),
             ("tree", "tree", 20 if application is CALC else None, timed(tree, click)),
             ("tree, screen unchanged", "tree", 100, timed(tree, click, tree)),
             ("whole step", "step", 15, timed(lambda point: environment.step(Click(target=point)))),

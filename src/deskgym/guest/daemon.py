@@ -59,7 +59,7 @@ class Daemon:
             "finish_session": self._session.finish,
             "input": self._input,
             "pyautogui": self._pyautogui,
-            "screenshot": self._screen.png,
+            "screenshot": self._screen.screenshot,
             "fingerprint": self._screen.fingerprint,
             "settle": self._settler.settle,
             "elements": self._tree.elements,
