@@ -11,7 +11,7 @@ from rich.table import Table
 
 from deskgym.bench.applications import APPLICATIONS, CALC, Application
 from deskgym.bench.timing import Figures, duration, seconds, spread, table, verdict
-from deskgym.core.actions import Click, Point, Press
+from deskgym.core.actions import Click, Move, Point, Press
 from deskgym.core.desktop import Desktop, Provider
 from deskgym.core.errors import HarnessError
 from deskgym.desktop.waiting import wait_for
@@ -56,6 +56,10 @@ def _compare(provider: Provider, application: Application, repeats: int) -> list
         def turn_page(_: Point) -> None:
             desktop.send_input(Press(keys=(next(pages),)))
 
+        def rest(point: Point) -> None:
+            """A click would go on changing the screen: toolbars follow it on timers."""
+            desktop.send_input(Move(target=point))
+
         def screenshot(_: Point) -> None:
             desktop.screenshot()
 
@@ -64,9 +68,9 @@ def _compare(provider: Provider, application: Application, repeats: int) -> list
 
         ours = [
             ("screenshot", "screenshot", 30, timed(screenshot, click)),
-            ("screenshot, new page", "screenshot", 30, timed(screenshot, turn_page)),
+            ("screenshot, paged", "screenshot", 30, timed(screenshot, turn_page)),
             ("tree", "tree", 20 if application is CALC else None, timed(tree, click)),
-            ("tree, screen unchanged", "tree", 100, timed(tree, click, tree)),
+            ("tree, no change", "tree", 100, timed(tree, rest, tree)),
             ("whole step", "step", 15, timed(lambda point: environment.step(Click(target=point)))),
         ]
         if application is CALC:
@@ -89,7 +93,7 @@ def measure(provider: Provider, repeats: int) -> Figures:
 def describe(found: Figures) -> Table:
     rows = [
         [
-            f"{it['application']}: {it['operation']}",
+            f"{it['application']} {it['operation']}",
             *(duration(it[side][key]) for side in ("ours", "baseline") for key in ("median", "p95")),
             f"{it['ratio']:.0f}x",
             verdict(f"{it['target']}x", it["ratio"] >= it["target"]) if it["target"] else "",

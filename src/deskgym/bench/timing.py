@@ -31,7 +31,9 @@ def verdict(target: object, met: bool) -> str:
 
 
 def table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
-    made = Table(*heads, box=box.SIMPLE_HEAD)
+    made = Table(*heads, box=box.SIMPLE_HEAD, padding=0, show_edge=False)
+    for column in made.columns:
+        column.no_wrap = True
     for row in rows:
         made.add_row(*row)
     return made

@@ -17,6 +17,7 @@ from deskgym.guest.helpers import requests
 
 _TABLE_ROLE, _DOCUMENT_ROLE = 58, 84
 _RIGHT_TO_LEFT = 1
+_TWIPS = 1440 / 2540
 
 Span = tuple[int, int]  # Start and length, in pixels.
 Pixels = dict[int | tuple[int, int], int]
@@ -61,6 +62,23 @@ def _spans(sizes: dict[int, int], known: Pixels, measure: Callable[[int], Span])
         known[key] = measure(last)[1]
     lengths = [*(known[size] for _, size in inner), known[key]]
     return list(zip(accumulate(lengths[:-1], initial=0), lengths, strict=True))
+
+
+def _twips(start: int, length: int) -> int:
+    """Calc keeps twips, and gives edges in hundredths of a millimetre. A length counts both of its edges."""
+    return round((start + length - 1) * _TWIPS) - round(start * _TWIPS)
+
+
+def _sizes(sheet: Any, columns: list[int], rows: list[int]) -> tuple[dict[int, int], dict[int, int]]:
+    """Widths and heights. One cursor walks the diagonal, since each new UNO object costs as much as ten calls."""
+    widths, heights, at = {}, {}, (columns[0], rows[0])
+    cursor = sheet.createCursorByRange(sheet.getCellByPosition(*at))
+    for step in range(max(len(columns), len(rows))):
+        column, row = columns[min(step, len(columns) - 1)], rows[min(step, len(rows) - 1)]
+        cursor.gotoOffset(column - at[0], row - at[1])
+        corner, size = cursor.getPropertyValues(("Position", "Size"))
+        widths[column], heights[row], at = _twips(corner.X, size.Width), _twips(corner.Y, size.Height), (column, row)
+    return widths, heights
 
 
 def _corner(table: Any) -> tuple[int, int]:
@@ -143,12 +161,12 @@ class Reader:
             return box.Y, box.Height
 
         widths, heights = self._known[frame.Title, frame.Controller.ZoomValue, mirrored]
-        column_at, row_at = sheet.Columns.getByIndex, sheet.Rows.getByIndex
-        across = _spans({at: column_at(at).Width for at in columns}, widths, of_column)
+        of_columns, of_rows = _sizes(sheet, columns, rows)
+        across = _spans(of_columns, widths, of_column)
         if mirrored:
             right = table().getSize().Width
             across = [(right - x - width, width) for x, width in across]
-        return across, _spans({at: row_at(at).Height for at in rows}, heights, of_row)
+        return across, _spans(of_rows, heights, of_row)
 
     def _pane(self, frame: Any, pane: int, left: int, top: int) -> Iterator[Cell]:
         view = frame.Controller
