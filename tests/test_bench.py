@@ -29,7 +29,13 @@ def test_both_sides_of_each_comparison_are_measured(provider, part, peer):
 @pytest.mark.sampled(2)
 @pytest.mark.parametrize(
     ("part", "key", "count"),
-    [("memory", "mib", 5), ("idle", "shares", 4), ("density", "levels", 2), ("import", "deskgym --help", 3)],
+    [
+        ("memory", "mib", 5),
+        ("idle", "shares", 4),
+        ("density", "levels", 2),
+        ("import", "deskgym --help", 3),
+        ("growth", "rows", 7),
+    ],
 )
 def test_a_part_gives_all_its_figures(provider, part, key, count):
     assert len(measured(part)[key]) == count

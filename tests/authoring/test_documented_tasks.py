@@ -10,7 +10,7 @@ from helpers import cli
 DOCS = Path(__file__).parents[2] / "docs"
 EXAMPLES = {
     name: source
-    for page in ("writing-tasks", "data-tasks", "services", "workflows")
+    for page in ("writing-tasks", "reference/data-tasks", "reference/services", "reference/workflows")
     for source, name in re.findall(r"```\w+\n(# (\w+\.\w+)\n.*?)```", (DOCS / f"{page}.md").read_text(), re.DOTALL)
 }
 

@@ -10,6 +10,7 @@ PARTS = {
     "throughput": "throughput",
     "stale": "staleness",
     "endurance": "endurance",
+    "growth": "growth",
     "viewer": "viewing",
     "scheduling": "scheduling",
     "pool": "pool",

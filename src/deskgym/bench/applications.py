@@ -35,9 +35,9 @@ def workbook(rng: Random, rows: int = 200) -> bytes:
     return _saved(book.save)
 
 
-def _report(rng: Random) -> bytes:
+def report(rng: Random, paragraphs: int = 40) -> bytes:
     document = docx.Document()
-    for _ in range(40):
+    for _ in range(paragraphs):
         document.add_paragraph(" ".join(_sentence(rng, 12) for _ in range(5)))
     return _saved(document.save)
 
@@ -93,7 +93,7 @@ class Application:
 CALC = Application("Calc", "libreoffice", "bench.xlsx", workbook, "table-cell", Box(200, 300, 700, 650))
 APPLICATIONS = (
     CALC,
-    Application("Writer", "libreoffice", "bench.docx", _report, "paragraph", Box(750, 400, 400, 500)),
+    Application("Writer", "libreoffice", "bench.docx", report, "paragraph", Box(750, 400, 400, 500)),
     Application("Chromium", "google-chrome", "bench.html", _page, "check-box", Box(200, 300, 1500, 650)),
     Application("GIMP", "gimp", "bench.png", _photo, "menu", Box(700, 300, 600, 500), ("+", "-")),
 )

@@ -18,7 +18,8 @@ _ROUNDS = 5
 
 
 def _round(environments: list[Environment], number: int) -> float:
-    """Until the last has its settled screenshot."""
+    """Until the last has its settled screenshot. They have rested before, as they would while an agent thinks."""
+    environments[-1].desktop.settle(strict=True)
     click = Click(target=(CALC.area.x + 100 * number, CALC.area.y + 50 * number))
     before = [each.desktop.fingerprint() for each in environments]
     with ThreadPoolExecutor(len(environments)) as threads:
@@ -39,7 +40,6 @@ def measure(provider: Provider, repeats: int) -> Figures:
             added = [stack.enter_context(Environment(CALC.task, provider=provider)) for _ in range(count - len(alive))]
             starting = seconds(partial(start, added)) / len(added)
             alive += added
-            added[-1].desktop.settle(strict=True)
             stepping = median(_round(alive, number) for number in range(_ROUNDS)) / count
             each = {"start_seconds": starting, "step_seconds": stepping, "mib": (used_mib() - before) / count}
             levels.append({"desktops": count, **each})

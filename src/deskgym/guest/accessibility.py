@@ -40,7 +40,7 @@ class Accessibility:
 
     def __init__(self, files: Files, programs: Programs, windows: Windows, size: tuple[int, int]) -> None:
         self._files, self._windows, self._size = files, windows, size
-        self._cells = Helper(programs, "cells_helper")
+        self._cells = Helper(programs, "cells_helper", leaks=True)
         self._lock = threading.Lock()
         self._bus: dbus.Connection | None = None
         self._known: dict[str, _Application] = {}

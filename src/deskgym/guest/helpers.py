@@ -14,6 +14,7 @@ from deskgym.core.errors import GuestError
 from deskgym.guest.programs import Programs
 
 _MAX_LINE_BYTES = 16 << 20
+_MAX_CONVERSATIONS = 100  # Then a helper that leaks is replaced.
 
 
 class HelperTimeout(GuestError):
@@ -63,9 +64,11 @@ def requests(daemon: socket.socket) -> Iterator[Conversation]:
 class Helper:
     """In the daemon: starts a module of this package on first use, and again whenever it has died."""
 
-    def __init__(self, programs: Programs, module: str) -> None:
+    def __init__(self, programs: Programs, module: str, *, leaks: bool = False) -> None:
+        self._leaks = leaks
         self._programs, self._argv = programs, ["python3", "-P", "-m", f"deskgym.guest.{module}"]
         self._running: tuple[int, socket.socket] | None = None
+        self._conversations = 0
 
     def _stop(self) -> None:
         if self._running:
@@ -74,6 +77,9 @@ class Helper:
             self._running = None
 
     def _hand_over(self, stream: socket.socket) -> None:
+        self._conversations += 1
+        if self._leaks and self._conversations % _MAX_CONVERSATIONS == 0:
+            self._stop()
         if self._running:
             with suppress(OSError):  # It has died.
                 socket.send_fds(self._running[1], [b"."], [stream.fileno()])

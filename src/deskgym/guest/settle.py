@@ -14,6 +14,8 @@ from deskgym.guest.screen import Screen
 from deskgym.guest.xserver import XServer
 
 _TICK = 0.01
+# Looking takes processor time too. While the end is not near, a pause is this share of the wait so far.
+_PAUSE_SHARE, _LONGEST_PAUSE = 0.15, 0.3
 _SHORTEST_STILL, _LONGEST_STILL = 0.06, 0.2
 _STRICT_STILL = 1.2  # LibreOffice refreshes its toolbars and status bar on timers of up to 1.1 s.
 _BEFORE_KEYS_LIMIT = 1.0
@@ -54,9 +56,9 @@ class Settler:
         start = changed = time.monotonic()
         first_change: float | None = None
         picture = self._screen.checksum()
-        history = deque([(start, self._cpu())])
+        history, pause = deque([(start, self._cpu())]), _TICK
         while True:
-            time.sleep(_TICK)
+            time.sleep(pause)
             now, cpu = time.monotonic(), self._cpu()
             if (current := self._screen.checksum()) != picture:
                 picture, changed, first_change = current, now, first_change or now
@@ -64,18 +66,18 @@ class Settler:
                 history.popleft()
             then, before = history[0]
             history.append((now, cpu))
-            changing_for = changed - (first_change or start)
-            if (
-                now - changed >= min(longest, max(shortest, changing_for))
-                and now - then >= _IDLE_WINDOW
-                and cpu_used(before, cpu) < _IDLE_CPU_NS
+            changing_for, used = changed - (first_change or start), cpu_used(before, cpu)
+            left = changed + min(longest, max(shortest, changing_for)) - now
+            busy = used / (now - then) >= _IDLE_CPU_NS / _IDLE_WINDOW
+            if left <= 0 and now - then >= _IDLE_WINDOW and used < _IDLE_CPU_NS:
                 # On a loaded host, a program may have work to do and have had no processor to do it on.
-                and not (self._programs.any_runnable() or self._server.is_runnable())
-                and cpu_used(cpu, self._cpu()) < _IDLE_CPU_NS / 3
-            ):
-                return changed
+                busy = self._programs.any_runnable() or self._server.is_runnable()
+                if not busy and cpu_used(cpu, self._cpu()) < _IDLE_CPU_NS / 3:
+                    return changed
             if now - start >= limit:
                 return None
+            slow = min((now - start) * _PAUSE_SHARE, _LONGEST_PAUSE)
+            pause = max(_TICK, slow if busy else min(slow, left - _IDLE_WINDOW))
 
     def _cpu(self) -> dict[str, int]:
         return self._programs.cpu() | {"X": self._server.cpu()}
