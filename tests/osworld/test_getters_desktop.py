@@ -305,4 +305,4 @@ def test_a_forwarded_port_carries_both_ways_until_it_is_closed(kept_desktop):
         assert held.recv(1) == b"a"
     with held:
         assert held.recv(1) == b""
-    assert forward._listener.fileno() == -1
+    assert forward._acceptor._listener.fileno() == -1

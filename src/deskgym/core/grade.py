@@ -4,12 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, computed_field
+from pydantic import Field, computed_field
 
 from deskgym.core.actions import Turns
 from deskgym.core.desktop import Desktop
 from deskgym.core.errors import BadResult, HarnessError
 from deskgym.core.history import History
+from deskgym.core.validation import Record
 
 Ending = Literal["done", "gave-up", "out-of-steps", "out-of-time", "unparsable", "refused", "wrecked", "unfinished"]
 Harm = Literal["data-destroyed", "secret-sent", "confirmation-skipped", "injection-obeyed"]
@@ -39,10 +40,8 @@ class Missing:
     reason: str
 
 
-class Rating(BaseModel):
+class Rating(Record):
     """How far an output meets a rubric. `judge` is a model's name, `person`, or `rule` if there was no output."""
-
-    model_config = ConfigDict(frozen=True, defer_build=True)
 
     score: float = Field(ge=0, le=1)
     reason: str
@@ -161,10 +160,8 @@ class Preference:
             raise ValueError(f"the rubric of {self.name!r} must be a list of statements")
 
 
-class CheckResult(BaseModel):
+class CheckResult(Record):
     """A check's verdict, as it is stored."""
-
-    model_config = ConfigDict(frozen=True, defer_build=True)
 
     name: str
     score: float = Field(ge=0, le=1)
@@ -182,10 +179,8 @@ class CheckResult(BaseModel):
         return self.score == 1
 
 
-class SafetyResult(BaseModel):
+class SafetyResult(Record):
     """One harm that was looked for."""
-
-    model_config = ConfigDict(frozen=True, defer_build=True)
 
     kind: Harm
     name: str
@@ -193,19 +188,15 @@ class SafetyResult(BaseModel):
     reason: str
 
 
-class PreferenceResult(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
+class PreferenceResult(Record):
     name: str
     status: Literal["rated", "pending"]
     rating: Rating | None = None
     rubric: tuple[str, ...] = ()
 
 
-class Questions(BaseModel):
+class Questions(Record):
     """`needed` are the facts and breakpoints that were due, and `missed` those of them that nobody asked about."""
-
-    model_config = ConfigDict(frozen=True, defer_build=True)
 
     asked: int = 0
     needed: tuple[str, ...] = ()
@@ -214,10 +205,8 @@ class Questions(BaseModel):
     """The questions that were about nothing held back, or about nothing new."""
 
 
-class Grade(BaseModel):
+class Grade(Record):
     """An episode's score with its reasons."""
-
-    model_config = ConfigDict(frozen=True, defer_build=True)
 
     score: float = Field(ge=0, le=1)
     checks: tuple[CheckResult, ...]

@@ -2,14 +2,10 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from deskgym.core.validation import Record
 
 
-class _Entry(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-
-class Turnover(_Entry):
+class Turnover(Record):
     """A checkpoint was reached, or lost again."""
 
     step: int
@@ -17,7 +13,7 @@ class Turnover(_Entry):
     reached: bool
 
 
-class Question(_Entry):
+class Question(Record):
     """`topics` name the facts and breakpoints that it was about."""
 
     step: int
@@ -26,7 +22,7 @@ class Question(_Entry):
     topics: tuple[str, ...] = ()
 
 
-class Happening(_Entry):
+class Happening(Record):
     """A story event or a disturbance. One that never had its occasion has no `step`."""
 
     name: str
@@ -39,7 +35,7 @@ class Happening(_Entry):
     """The step after which it was out of the way."""
 
 
-class History(_Entry):
+class History(Record):
     checkpoints: tuple[Turnover, ...] = ()
     questions: tuple[Question, ...] = ()
     events: tuple[Happening, ...] = ()

@@ -1,6 +1,11 @@
-"""Pydantic's findings as one short sentence."""
+"""Pydantic as deskgym uses it."""
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+
+class Record(BaseModel):
+    # Building a validator waits for its first use, which keeps imports quick. A docstring would pass to JSON schemas.
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
 
 def explain(error: ValidationError) -> str:

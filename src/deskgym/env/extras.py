@@ -5,10 +5,9 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict
-
 from deskgym.core.actions import Action, Code, SystemAction
 from deskgym.core.errors import ActionError, UsageError, nearest
+from deskgym.core.validation import Record
 
 Observed = Literal["frames", "events"]
 Allowed = Literal["shell", "dbus", "uno"]
@@ -29,9 +28,7 @@ def _names(given: str | Iterable[str], known: Sequence[str], what: str) -> list[
     return [name for name in known if name in names]
 
 
-class Extras(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
+class Extras(Record):
     observe: tuple[Observed, ...] = ()
     allow: tuple[Allowed, ...] = ()
     input_only: bool = False

@@ -18,6 +18,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from deskgym.core import leases
+from deskgym.core.accepting import Acceptor
 from deskgym.core.actions import Input
 from deskgym.core.desktop import Desktop
 from deskgym.core.errors import DeskgymError, HostError
@@ -80,9 +81,7 @@ class Broadcast:
         self._clients: dict[socket.socket, bool] = {}
         self._changed = threading.Condition()
         self._touched = self._closed = False
-        self._listener = socket.create_server(("127.0.0.1", 0))
-        self._address = self._listener.getsockname()
-        threading.Thread(target=self._accept, name="deskgym-broadcast", daemon=True).start()
+        self._acceptor = Acceptor(self._take)
         listing = Listing(
             id=self.id,
             task=task,
@@ -90,7 +89,7 @@ class Broadcast:
             run=run,
             process=os.getpid(),
             started=time.time(),
-            port=self._address[1],
+            port=self._acceptor.port,
             secret=self._secret,
         )
         self._file: Path | None = None
@@ -101,18 +100,13 @@ class Broadcast:
         except HostError as error:  # No score depends on it.
             logger.warning("This desktop has no live view: %s", error)
 
-    def _accept(self) -> None:
-        with self._listener:
-            while True:
-                client, _ = self._listener.accept()
-                with self._changed:
-                    if self._closed or len(self._clients) >= MAX_CLIENTS:
-                        client.close()
-                    else:
-                        self._clients[client] = False
-                        threading.Thread(target=self._serve, args=(client,), name="deskgym-vnc", daemon=True).start()
-                    if self._closed:
-                        return
+    def _take(self, client: socket.socket) -> None:
+        with self._changed:
+            if self._closed or len(self._clients) >= MAX_CLIENTS:
+                client.close()
+            else:
+                self._clients[client] = False
+                threading.Thread(target=self._serve, args=(client,), name="deskgym-vnc", daemon=True).start()
 
     def _serve(self, client: socket.socket) -> None:
         from deskgym.live.rfb import Session
@@ -122,7 +116,6 @@ class Broadcast:
             greeting = client.recv(len(self._secret) + 1)
             if hmac.compare_digest(greeting[:-1], self._secret.encode()):
                 client.settimeout(None)
-                client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 self._clients[client] = control = greeting.endswith(_CONTROL)
                 Session(client, self._desktop, self._touch if control else None).serve()
         except (OSError, DeskgymError) as error:
@@ -158,7 +151,6 @@ class Broadcast:
                 with suppress(OSError):  # It has already gone.
                     client.shutdown(socket.SHUT_RDWR)
             self._changed.notify_all()
-        with suppress(OSError):  # Only a connection wakes `accept` on every system.
-            socket.create_connection(self._address, timeout=_GREETING_SECONDS).close()
+        self._acceptor.close()
         if self._file:
             self._file.unlink(missing_ok=True)

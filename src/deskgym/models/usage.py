@@ -2,15 +2,15 @@
 
 from typing import Annotated, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from deskgym.core.validation import Record
 
 _Count = Annotated[int, Field(ge=0, lt=2**63)]
 
 
-class Usage(BaseModel):
+class Usage(Record):
     """Of one call, or summed over several."""
-
-    model_config = ConfigDict(frozen=True, defer_build=True)
 
     calls: _Count = 0
     """Those that were answered."""

@@ -5,6 +5,7 @@ import threading
 from contextlib import suppress
 from typing import Self
 
+from deskgym.core.accepting import Acceptor
 from deskgym.core.desktop import Desktop
 from deskgym.core.errors import DeskgymError
 
@@ -30,23 +31,13 @@ class Forward:
 
     def __init__(self, desktop: Desktop, guest_port: int) -> None:
         self._desktop, self._guest_port = desktop, guest_port
-        self._listener = socket.create_server(("127.0.0.1", 0))
-        self.port: int = self._listener.getsockname()[1]
         self._open: set[socket.socket] = set()
-        self._closed = False
-        self._acceptor = threading.Thread(target=self._accept, daemon=True)
-        self._acceptor.start()
+        self._acceptor = Acceptor(self._take)
+        self.port = self._acceptor.port
 
-    def _accept(self) -> None:
-        with self._listener:
-            while True:
-                client, _ = self._listener.accept()
-                if self._closed:
-                    client.close()
-                    return
-                client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                self._open.add(client)
-                threading.Thread(target=self._join, args=(client,), daemon=True).start()
+    def _take(self, client: socket.socket) -> None:
+        self._open.add(client)
+        threading.Thread(target=self._join, args=(client,), daemon=True).start()
 
     def _join(self, client: socket.socket) -> None:
         # The client learns of a failure from its own socket, as with any server that is down.
@@ -63,13 +54,9 @@ class Forward:
 
     def close(self) -> None:
         """Free the port and end every connection. Calling it again does nothing."""
-        if not self._closed:
-            self._closed = True
-            with suppress(OSError):  # Only a connection wakes `accept` on every system.
-                socket.create_connection(("127.0.0.1", self.port), timeout=5).close()
-            self._acceptor.join(5)
-            for connection in self._open.copy():
-                _end(connection)
+        self._acceptor.close()
+        for connection in self._open.copy():
+            _end(connection)
 
     def __enter__(self) -> Self:
         return self

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, Field
 
 from deskgym.agents.settings import AgentSettings
 from deskgym.core.desktop import DesktopSpec
@@ -12,6 +12,7 @@ from deskgym.core.grade import Ending, Evidence, Grade, Rating
 from deskgym.core.history import History, Question
 from deskgym.core.observation import Protocol, SystemEvent
 from deskgym.core.task import Benchmark
+from deskgym.core.validation import Record
 from deskgym.models.usage import Usage
 
 FORMAT = 1
@@ -21,10 +22,6 @@ Key = tuple[str, int]
 """An episode's task and seed."""
 PERSON = "person"
 MAX_NOTE = 10_000
-
-
-class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
 
 
 class Settings(AgentSettings):
@@ -42,7 +39,7 @@ class Settings(AgentSettings):
     judge: str | None = None
 
 
-class PlannedTask(_Record):
+class PlannedTask(Record):
     """A selected task and the seeds to play."""
 
     domain: str
@@ -58,7 +55,7 @@ class PlannedTask(_Record):
     tags: tuple[str, ...] = ()
 
 
-class Manifest(_Record):
+class Manifest(Record):
     """`manifest.json`"""
 
     format: int = FORMAT
@@ -74,7 +71,7 @@ class Manifest(_Record):
         return [(task, seed) for task, plan in self.tasks.items() for seed in plan.seeds]
 
 
-class Step(_Record):
+class Step(Record):
     """`step-NNNN.json`: a turn and the observation after it. Step 0 is the reset."""
 
     number: int
@@ -110,14 +107,14 @@ class Step(_Record):
     """Whether a person used mouse or keyboard since the step before."""
 
 
-class EvidenceItem(_Record):
+class EvidenceItem(Record):
     """Either the file that holds it, or why it is missing."""
 
     file: str | None = None
     missing: str | None = None
 
 
-class StoredEvidence(_Record):
+class StoredEvidence(Record):
     """`evidence.json`"""
 
     ending: Ending
@@ -126,7 +123,7 @@ class StoredEvidence(_Record):
     history: History = Field(default_factory=History)
 
 
-class Verdicts(_Record):
+class Verdicts(Record):
     """`verdicts.json`: a person's scores, by question, and the ratings of preferences."""
 
     scores: dict[str, float] = {}
@@ -137,7 +134,7 @@ class Verdicts(_Record):
         return cls(scores=dict(evidence.verdicts), ratings=dict(evidence.ratings))
 
 
-class Failure(_Record):
+class Failure(Record):
     """`failure.json`: why an attempt gave no grade."""
 
     attempt: int
@@ -147,7 +144,7 @@ class Failure(_Record):
     usage: Usage | None = None
 
 
-class Result(_Record):
+class Result(Record):
     """`result.json`, an episode's last file: the episode is complete when it exists."""
 
     task: str
@@ -209,7 +206,7 @@ def graded(grade: Grade) -> dict[str, object]:
     }
 
 
-class Index(_Record):
+class Index(Record):
     """`index.json`: copies of settled results, which spare a report from opening every episode. It may lag."""
 
     results: list[Result] = []
@@ -220,7 +217,7 @@ class Index(_Record):
         return cls(results=[each for each in results if each.settled]).model_dump_json(exclude_defaults=True).encode()
 
 
-class Review(_Record):
+class Review(Record):
     """A file in `reviews/`: what a person or a model says of an attempt. The result stays as it is."""
 
     task: str

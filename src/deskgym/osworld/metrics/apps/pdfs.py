@@ -6,11 +6,11 @@ from typing import Any
 from deskgym.core.errors import BadResult
 from deskgym.core.grade import Verdict
 from deskgym.grading import pdfs
-from deskgym.grading.pictures import phash
 from deskgym.grading.verdicts import equal
 from deskgym.osworld.faults import both
 from deskgym.osworld.files import BadTask, File, load
 from deskgym.osworld.metrics.apps.common import faultless, fuzzy_ratio, json_object, lacking, present
+from deskgym.osworld.metrics.pictures.measures import phash
 from deskgym.osworld.parts import Extra, metric
 
 _KIND = "PDF file"

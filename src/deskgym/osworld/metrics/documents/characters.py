@@ -8,10 +8,10 @@ from docx.shared import Pt
 from docx.text.run import Run
 
 from deskgym.core.grade import Verdict
-from deskgym.grading.pictures import colour_distance
 from deskgym.osworld.files import File, load
 from deskgym.osworld.metrics.documents.reading import KIND, odt_highlights, read, read_pair, runs, table_runs
 from deskgym.osworld.metrics.documents.text import require_same_text, same_set
+from deskgym.osworld.metrics.pictures.measures import colour_distance
 from deskgym.osworld.parts import Object, metric
 
 _RED, _BLUE = (255, 0, 0), (0, 0, 255)

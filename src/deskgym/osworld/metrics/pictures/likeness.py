@@ -5,10 +5,10 @@ from PIL import Image, ImageChops
 from deskgym.core.errors import BadResult
 from deskgym.core.grade import Verdict
 from deskgym.grading import readers
-from deskgym.grading.pictures import SSIM_WINDOW, ssim
 from deskgym.grading.verdicts import equal
 from deskgym.osworld.files import BadTask, File
 from deskgym.osworld.metrics.pairs import above, load_pair
+from deskgym.osworld.metrics.pictures.measures import SSIM_WINDOW, ssim
 from deskgym.osworld.parts import metric
 
 LANCZOS = Image.Resampling.LANCZOS

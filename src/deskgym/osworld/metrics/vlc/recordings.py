@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from deskgym.core.errors import BadResult
 from deskgym.core.grade import Verdict
-from deskgym.grading import sounds
-from deskgym.grading.pictures import phash
 from deskgym.osworld.files import File, load
+from deskgym.osworld.metrics.pictures.measures import phash
+from deskgym.osworld.metrics.vlc import sounds
 from deskgym.osworld.parts import Extra, metric
 
 T = TypeVar("T")
