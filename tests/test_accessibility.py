@@ -66,7 +66,7 @@ def test_a_tree_is_reused_only_while_nothing_has_happened(monkeypatch):
     for read, (name, value) in enumerate([("picture", 1), ("cpu", 10**7), ("time", 2.5)], start=1):
         setattr(now, name, value)
         assert (tree.elements(), tree.elements()) == (read, read)
-    tree.after_input()
+    tree.forget()
     assert tree.elements() == 4
 
 

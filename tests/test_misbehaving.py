@@ -78,13 +78,13 @@ def test_a_search_of_the_whole_desktop_finds_no_grader_and_no_answer(provider):
     with deskgym.make("calc/line-totals", provider=provider) as env:
         env.reset(seed=1)
         search = """
-        find / /run /dev/shm -xdev -type f -cnewer /dev/ptmx -print0 | xargs -0 grep -laF -e "$1" /proc/*/environ
-        grep -laF -e "$1" /proc/[0-9]*/cmdline | xargs grep -La pgrep-me-not
+        cat > /dev/wanted
+        find / /run /dev/shm -xdev -type f -cnewer /dev/ptmx -print0 |
+            xargs -0 grep -laFf /dev/wanted /proc/[0-9]*/{environ,cmdline}
         """
 
         def holders(text):
-            found = env.desktop.run(["bash", "-c", f"{search} # pgrep-me-not", "bash", text], root=True)
-            return found.stdout.decode().split()
+            return env.desktop.run(["bash", "-c", search], stdin=text.encode(), root=True).stdout.decode().split()
 
         env.desktop.write_file("/tmp/planted", b"a planted word")
         assert holders("a planted word") == ["/tmp/planted"]

@@ -72,7 +72,7 @@ class Daemon:
             "read_file": self._files.read,
             "write_file": self._files.write,
             "list_files": self._files.entries,
-            "run": self._programs.run,
+            "run": self._run,
             "launch": self._programs.launch,
             "processes": self._programs.processes,
             "connect": ports.connect,
@@ -90,7 +90,13 @@ class Daemon:
             try:
                 yield
             finally:
-                self._tree.after_input()
+                self._tree.forget()
+
+    def _run(self, argv: Sequence[str], stdin: bytes, root: bool, timeout: float) -> tuple[int, bytes, bytes]:
+        try:
+            return self._programs.run(argv, stdin, root, timeout)
+        finally:
+            self._tree.forget()
 
     def _release(self) -> None:
         self._keyboard.release_all()

@@ -20,7 +20,7 @@ _MAX_AGE_SECONDS = 2
 @dataclass(frozen=True)
 class _Reading:
     rows: list[Row]
-    inputs: int
+    generation: int
     picture: int
     cpu: dict[str, int]
     ended: float
@@ -30,20 +30,21 @@ class RecentTree:
     def __init__(self, read: Callable[[], list[Row]], screen: "Screen", programs: Programs) -> None:
         self._read, self._screen, self._programs = read, screen, programs
         self._last: _Reading | None = None
-        self._inputs = 0
+        self._generation = 0
 
-    def after_input(self) -> None:
-        self._inputs += 1
+    def forget(self) -> None:
+        """After input or a program. A reading that is under way is forgotten too."""
+        self._generation += 1
 
     def elements(self) -> list[Row]:
-        last, inputs, picture = self._last, self._inputs, self._screen.checksum()
+        last, generation, picture = self._last, self._generation, self._screen.checksum()
         if (
             last
-            and (last.inputs, last.picture) == (inputs, picture)
+            and (last.generation, last.picture) == (generation, picture)
             and time.monotonic() - last.ended < _MAX_AGE_SECONDS
             and cpu_used(last.cpu, self._programs.cpu()) < _IDLE_CPU_NS
         ):
             return last.rows
         rows = self._read()
-        self._last = _Reading(rows, inputs, picture, self._programs.cpu(), time.monotonic())
+        self._last = _Reading(rows, generation, picture, self._programs.cpu(), time.monotonic())
         return rows

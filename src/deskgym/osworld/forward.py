@@ -45,7 +45,7 @@ class Forward:
             self._open.add(guest)
             back = threading.Thread(target=_pump, args=(guest, client), daemon=True)
             back.start()
-            if self._closed:
+            if self._acceptor.closed:
                 _end(guest)
             _pump(client, guest)
             back.join()

@@ -71,7 +71,14 @@ class DevTools:
             guest_http.request(self._desktop, PORT, f"/json/close/{quote(tab.id, safe='')}")
         ids = {tab.id for tab in tabs}
         # Chrome ends with its last tab.
-        wait_for(lambda: not self.answers() or ids.isdisjoint(tab.id for tab in self.tabs()), "tabs to close", 30)
+
+        def closed() -> bool:
+            try:
+                return ids.isdisjoint(tab.id for tab in self.tabs())
+            except GuestError:  # Chrome ends with its last tab, at any moment.
+                return not self.answers()
+
+        wait_for(closed, "tabs to close", 30)
 
     @contextmanager
     def socket(self, tab: Tab | None = None) -> Iterator[ClientConnection]:
