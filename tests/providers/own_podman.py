@@ -44,7 +44,8 @@ def podman(store):
         command = ["unshare", "--mount", "--cgroup", "sh", "-ec", CONFINED, "sh", "podman", "--storage-driver=overlay"]
         command += [f"--root={store}", f"--runroot={run}/run", "system", "service", "--time=0", f"unix://{run}/api"]
         inherited = {name: value for name, value in os.environ.items() if name != "CONTAINER_HOST"}
-        with subprocess.Popen(command, env=inherited | variables, stdout=log, stderr=log) as service:
+        # Its conmon leaves a file named `oom` in the working folder.
+        with subprocess.Popen(command, cwd=run, env=inherited | variables, stdout=log, stderr=log) as service:
             try:
                 wait_for(lambda: Path(run, "api").exists() or service.poll() is not None, "Podman's socket", 60)
                 assert service.poll() is None, Path(run, "log").read_text()
