@@ -108,6 +108,6 @@ def test_a_task_of_osworld_is_disturbed_and_measured_against_a_person(provider, 
         "run", task, "--agent", "solution", "--disturb", "permission-dialog@0,read-only", *counts, "--out", tmp_path
     )
     assert "recovered from 1 of 1, in 1.0 steps on average; 1 had no occasion" in result.stdout, result.stderr
-    assert "Against osworld-human-single, in 1 episodes" in result.stdout
+    assert "Against osworld-human-single, in 1 episode:" in result.stdout
     (episode,) = report(tmp_path)["episodes"]
     assert (episode["score"], episode["metrics"]["efficiency"]) == (1, {})

@@ -125,7 +125,7 @@ def described(run: Json) -> list[str]:
         lines.append(f"Checkpoints reached: {run['subgoal_completion']:.1%}.")
     for source, it in run["efficiency"].items():
         figures = f"{it['step_ratio']:.2f} times its steps, WES+ {it['wes_plus']:.3f}, WES- {it['wes_minus']:.3f}"
-        lines.append(f"Against {source}, in {it['episodes']} episodes: {figures}.")
+        lines.append(f"Against {source}, in {it['episodes']} episode{'s' * (it['episodes'] != 1)}: {figures}.")
     if any(run["seconds"].values()):
         lines.append(f"Time: {', '.join(f'{part} {seconds:.0f} s' for part, seconds in run['seconds'].items())}.")
     if mistakes := [f"{kind} {count}" for kind, count in run["mistakes"].items() if count]:
