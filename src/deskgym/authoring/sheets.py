@@ -19,6 +19,7 @@ from openpyxl.utils import get_column_letter
 from openpyxl.utils.datetime import to_excel
 from openpyxl.workbook import Workbook
 
+from deskgym.authoring._workbook_file import stored
 from deskgym.core.grade import Change, Check, Evidence, NearMiss, Probe, Verdict
 from deskgym.grading.books import Book, place, read, stored_cells, within
 from deskgym.grading.calculator import KINDS
@@ -71,8 +72,7 @@ def xlsx(
                 cell.number_format = code
     if finish:
         finish(book)
-    book.save(output := io.BytesIO())
-    return output.getvalue()
+    return stored(book)
 
 
 def _same(found: object, wanted: object, tolerance: float) -> bool:
@@ -287,8 +287,7 @@ class Spreadsheet:
                 title, row, column = place(at)
                 book[title].cell(row, column).value = value
             same = [at for at, cell in stored_cells(book) if at in old.formulas and cell.value == old.formulas[at]]
-            book.save(output := io.BytesIO())
             kept = {at: old.values.get(at, "") for at in same if results}
-            return _with_results(output.getvalue(), book.sheetnames, kept)
+            return _with_results(stored(book), book.sheetnames, kept)
 
         return {self.probe: edit}

@@ -7,6 +7,8 @@ import openpyxl
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 
+from deskgym.authoring._workbook_file import stored
+
 FIRMS = (
     "Alder Freight", "Bluefin Supply", "Cobalt Works", "Dunmore Paper", "Evergreen Tools", "Foxglove Print",
     "Granite Foods", "Harbour Glass", "Ironwood Cycles", "Juniper Optics", "Kestrel Energy",
@@ -32,4 +34,4 @@ def workbook(title: str, rows: Sequence[Sequence[object]]) -> bytes:
     for column in range(1, len(rows[0]) + 1):
         sheet.cell(1, column).font = Font(bold=True)
         sheet.column_dimensions[get_column_letter(column)].width = 22
-    return saved(book.save)
+    return stored(book)
