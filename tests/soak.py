@@ -48,7 +48,7 @@ VICTIMS = {
     "daemon": r"deskgym\.guest\.daemon",
     "init": r"guest/init\.py",
     "keeper": r"keeper\.py",
-    "worker": "^ray::(IDLE|.*attempt)",
+    "worker": "^ray::(IDLE|play)",
 }
 ODDS = {"application": 3, "X server": 3, "daemon": 3, "init": 1, "keeper": 2, "worker": 3, "runner": 1, "disk": 1}
 LABEL = "/tmp/episode"

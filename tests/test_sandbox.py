@@ -192,17 +192,28 @@ def test_a_host_that_runs_out_of_memory_is_an_error_and_never_a_score(provider, 
         small.rmdir()
 
 
+def abandoned_groups(provider):
+    """Those of a desktop whose keeper and owner are both gone."""
+    before = descendants(os.getpid())
+    desktop = provider.start(DesktopSpec(session="light"))
+    processes = {pid: line for pid, line in descendants(os.getpid()).items() if pid not in before}
+    (keeper,) = (pid for pid, line in processes.items() if "keeper.py" in line)
+    left = groups_of(own("openbox --sm"))
+    os.kill(keeper, signal.SIGKILL)
+    desktop.detach()
+    wait_for(lambda: not any(map(alive, processes)), "the desktop to end", 30)
+    assert left and all(group.exists() for group in left)
+    return left
+
+
 @needs_groups
 @pytest.mark.alone
 @pytest.mark.fault("desktops-left-behind")
-def test_clean_removes_what_a_killed_keeper_and_owner_left_and_nothing_in_use(provider):
-    desktop = provider.start(DesktopSpec())
-    processes, left = descendants(os.getpid()), groups_of(own("gnome-shell --x11"))
-    os.kill(own("keeper.py"), signal.SIGKILL)
-    desktop.detach()
-    wait_for(lambda: not any(map(alive, processes)), "the desktop to end", 30)
-    assert all(group.exists() for group in left)
+def test_the_next_desktop_or_clean_removes_what_a_killed_keeper_and_owner_left_and_nothing_in_use(provider):
+    left = abandoned_groups(provider)
     with provider.start(DesktopSpec()) as living:
+        assert not any(group.exists() for group in left)
+        left = abandoned_groups(provider)
         provider.clean(images=True)
         assert not any(group.exists() for group in left)
         assert shell(living, "gedit --version").startswith("gedit")

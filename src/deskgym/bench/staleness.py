@@ -84,14 +84,14 @@ def watch(desktop: Desktop, frame: bytes) -> str:
 
 
 def frames(provider: Provider, task: Task, seed: int) -> Iterator[Frame]:
-    """Plays a solution. Its `wait` steps do nothing to the desktop, and are not counted."""
+    """Plays a solution. Steps that only wait, answer or give up do nothing to the desktop, and are not counted."""
     with Environment(task, provider=provider) as environment:
         environment.reset(seed=seed)
         for turn in environment.scenario.solution or ():
             observation, _, _, _, info = environment.step(turn)
             if observation["error"]:
                 raise HarnessError(f"The solution of {task.id} failed at {turn}: {observation['error']}")
-            if any(action["type"] != "wait" for action in info["actions"]):
+            if "settle" in info["timings"] and any(action["type"] != "wait" for action in info["actions"]):
                 seconds = info["timings"]["settle"] + info["timings"]["observe"]
                 yield Frame(task.id, str(turn), seconds, watch(environment.desktop, observation["screenshot"]))
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 ROOT = Path("/sys/fs/cgroup")
 _PREFIX, _NAME_BYTES = "deskgym-", 6
+_PATTERN = _PREFIX + "??" * _NAME_BYTES
 # `cpu` needs no setting: in a group of their own, a thousand busy threads get one share between them.
 _CONTROLLERS = ("memory", "pids", "cpu")
 
@@ -63,7 +64,12 @@ def new_groups(memory_mib: int, processes: int) -> dict[str, dict[str, int]]:
 
 def all_groups() -> list[Path]:
     """Those of any desktop that this user may remove."""
-    return [path for path in ROOT.rglob(_PREFIX + "??" * _NAME_BYTES) if os.access(path, os.W_OK)]
+    return [path for path in ROOT.rglob(_PATTERN) if os.access(path, os.W_OK)]
+
+
+def groups_nearby() -> list[Path]:
+    """Those of them that are where this process makes its own."""
+    return [path for parent in parents() for path in parent.path.glob(_PATTERN) if os.access(path, os.W_OK)]
 
 
 def starved(group: Path) -> bool:

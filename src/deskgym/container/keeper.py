@@ -14,7 +14,7 @@ import signal
 import stat
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any
 
 # Covered by a private tmpfs. Root in a container must be able to reach it, which rules out the user's home.
@@ -101,9 +101,11 @@ def _make_groups(plan: Plan, cleanup: ExitStack) -> tuple[list[int], int]:
     for group, settings in plan["groups"].items():
         parent, name = os.path.split(group)
         above = os.open(parent, os.O_RDONLY)
-        os.mkdir(name, dir_fd=above)
+        while not os.path.exists(group):  # Until the lock shows that it is in use, another owner may remove it.
+            os.mkdir(name, dir_fd=above)
+            with suppress(FileNotFoundError):
+                fcntl.flock(os.open(group, os.O_RDONLY), fcntl.LOCK_SH)
         cleanup.callback(os.rmdir, name, dir_fd=above)
-        fcntl.flock(os.open(group, os.O_RDONLY), fcntl.LOCK_SH)  # Tells `deskgym clean` that it is in use.
         for file, value in settings.items():
             if file not in _SWAP_LIMITS or os.path.exists(f"{group}/{file}"):
                 with open(f"{group}/{file}", "w") as setting:

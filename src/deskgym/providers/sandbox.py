@@ -5,7 +5,7 @@ import os
 import socket
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -64,6 +64,7 @@ class SandboxProvider(ContainerProvider):
         if spec.network and (lacking := network.lacking()):
             raise HostError(lacking)
         self._prepared()
+        _remove_abandoned(cgroups.groups_nearby())
         ids, (ours, theirs) = host_ids(), socket.socketpair()
         with theirs, ExitStack() as handed_over:
             folder, held = None, list(self._image.locks)
@@ -102,15 +103,22 @@ class SandboxProvider(ContainerProvider):
             if not dry_run:
                 jobs.remove(disk, host_ids())
             removed.append(disk)
-        for group in locks.unused(cgroups.all_groups()):
-            try:
-                if not dry_run:
-                    group.rmdir()
-                removed.append(group)
-            except OSError as error:
-                if error.errno != errno.EBUSY:  # Its keeper was killed, but its owner still uses the desktop.
-                    raise
+        removed += _remove_abandoned(cgroups.all_groups(), dry_run=dry_run)
         return [str(path) for path in removed]
+
+
+def _remove_abandoned(groups: Iterable[Path], *, dry_run: bool = False) -> list[Path]:
+    """A desktop's groups stay if both its keeper and its owner are killed."""
+    removed = []
+    for group in locks.unused(groups):
+        try:
+            if not dry_run:
+                group.rmdir()
+            removed.append(group)
+        except OSError as error:
+            if error.errno not in (errno.EBUSY, errno.ENOENT):  # Its owner still uses it, or has just removed it.
+                raise
+    return removed
 
 
 def _disks() -> Path:
