@@ -148,6 +148,21 @@ def test_a_shortcut_that_a_click_enables_on_a_timer_is_not_lost(kept_desktop):
     assert kept_desktop.read_file("cuts") == b"x" * 6
 
 
+SLEEPY_DIALOG = """
+import tkinter
+root = tkinter.Tk(); root.title("sleepy"); root.attributes("-type", "dialog")
+root.bind("<Return>", lambda event: root.after(400, root.destroy))
+root.mainloop()
+"""
+
+
+@pytest.mark.parametrize("enter", ["press('enter')", "type('a\\n')", "pyautogui.press('Enter')"])
+def test_settling_waits_for_a_dialog_that_sleeps_between_enter_and_closing(kept_desktop, enter):
+    setup.start("python3", "-c", SLEEPY_DIALOG, window="sleepy")(kept_desktop)
+    do(kept_desktop, enter)
+    assert not find_window(kept_desktop, "sleepy")
+
+
 def test_settling_gives_up_at_its_limit(kept_desktop):
     pid = kept_desktop.launch(["sh", "-c", "while :; do :; done"])
     assert not kept_desktop.settle(limit=0.3)

@@ -16,6 +16,7 @@ from typing import Any, NoReturn
 
 from deskgym.core.channel import Channel, Stream
 from deskgym.core.errors import HarnessError
+from deskgym.core.keys import KEYSYMS
 from deskgym.guest.accessibility import Accessibility
 from deskgym.guest.files import Files
 from deskgym.guest.keyboard import Keyboard
@@ -84,9 +85,9 @@ class Daemon:
         self._session.begin(kind, patience)
 
     @contextmanager
-    def _acting(self, *, keys: bool) -> Iterator[None]:
+    def _acting(self, *, keys: bool, double: bool, enter: bool) -> Iterator[None]:
         with self._hands:
-            self._settler.before_input(keys=keys)
+            self._settler.before_input(keys=keys, double=double, confirms=enter and self._windows.in_dialog())
             try:
                 yield
             finally:
@@ -103,12 +104,16 @@ class Daemon:
         self._mouse.release_all()
 
     def _pyautogui(self, source: str, timeout: float) -> None:
-        with self._acting(keys=bool(re.search("write|press|key", source))):
+        keys = bool(re.search("write|press|key", source))
+        enter = keys and bool(re.search(r"(?i)\benter\b|return|\\n", source))
+        with self._acting(keys=keys, double="double" in source, enter=enter):
             self._scripts.run(source, timeout)
 
     def _input(self, action: dict[str, Any]) -> None:
         mouse, keyboard = self._mouse, self._keyboard
-        with self._acting(keys=action["type"] in ("type", "press", "key_down", "key_up")):
+        typing = action["type"] in ("type", "press", "key_down", "key_up")
+        enter = "Return" in map(KEYSYMS.get, action.get("keys", ())) or "\n" in action.get("text", "")
+        with self._acting(keys=typing, double=action.get("count") == 2, enter=enter):
             match action:
                 case {"type": "click", "target": point, "button": button, "count": count, "modifiers": []}:
                     mouse.click(point, button, count)

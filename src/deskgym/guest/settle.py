@@ -1,9 +1,9 @@
 """Knowing when the desktop has finished reacting.
 
 A still picture is not enough: a program may be working on the next one. So the programs must be idle too.
-Nor is that enough, since a program may be asleep on a short timer. Those mostly follow keys, which programs
-debounce, and reactions that have kept the picture changing for a while. So the picture must be still for
-longer after either. Programs also enable shortcuts on such timers, so keys wait for that longer stillness too.
+Nor is that enough, since a program may be asleep on a short timer. Those mostly follow keys, double clicks,
+and reactions that have kept the picture changing for a while. So the picture must be still for longer after
+these. Programs also enable shortcuts on such timers, so keys wait for that longer stillness too.
 """
 
 import time
@@ -17,6 +17,7 @@ _TICK = 0.01
 # Looking takes processor time too. While the end is not near, a pause is this share of the wait so far.
 _PAUSE_SHARE, _LONGEST_PAUSE = 0.15, 0.3
 _SHORTEST_STILL, _LONGEST_STILL = 0.06, 0.2
+_CONFIRMED_STILL = 0.55  # GTK's file chooser sleeps for up to 0.5 s between Enter and closing.
 _STRICT_STILL = 1.2  # LibreOffice refreshes its toolbars and status bar on timers of up to 1.1 s.
 _BEFORE_KEYS_LIMIT = 1.0
 _IDLE_WINDOW = 0.03
@@ -28,22 +29,19 @@ class Settler:
 
     def __init__(self, server: XServer, screen: Screen, programs: Programs) -> None:
         self._server, self._screen, self._programs = server, screen, programs
-        self._keys = False
+        self._shortest = _SHORTEST_STILL
         self._still_since = 0.0
 
-    def before_input(self, *, keys: bool) -> None:
+    def before_input(self, *, keys: bool, double: bool, confirms: bool) -> None:
         """Keys wait for the rest of the longest stillness: Files enables Cut only 100 ms after a click."""
-        self._keys = keys
+        self._shortest = _CONFIRMED_STILL if confirms else _LONGEST_STILL if keys or double else _SHORTEST_STILL
         if keys and (left := self._still_since + _LONGEST_STILL - time.monotonic()) > 0:
             self._wait(_BEFORE_KEYS_LIMIT, left, _LONGEST_STILL)
 
     def settle(self, limit: float, strict: bool) -> bool:
         """Wait for a still picture and idle programs. False if `limit` seconds came first."""
-        shortest = _LONGEST_STILL if self._keys else _SHORTEST_STILL
-        self._keys = False
-        since = (
-            self._wait(limit, _STRICT_STILL, _STRICT_STILL) if strict else self._wait(limit, shortest, _LONGEST_STILL)
-        )
+        shortest, self._shortest = _STRICT_STILL if strict else self._shortest, _SHORTEST_STILL
+        since = self._wait(limit, shortest, max(shortest, _LONGEST_STILL))
         self._still_since = since or 0.0
         return since is not None
 

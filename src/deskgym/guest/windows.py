@@ -65,6 +65,14 @@ class Windows:
                     found.append(_describe(display, number, number in active))
         return found
 
+    def in_dialog(self) -> bool:
+        """Whether the active window is a dialog."""
+        with self._server.connection() as display, suppress(error.BadWindow):
+            for number in _property(display, display.screen().root, "_NET_ACTIVE_WINDOW", 32)[:1]:
+                kinds = _property(display, display.create_resource_object("window", number), "_NET_WM_WINDOW_TYPE", 32)
+                return display.get_atom("_NET_WM_WINDOW_TYPE_DIALOG") in list(kinds)
+        return False
+
     def are_managed(self) -> bool:
         with self._server.connection() as display:
             return bool(_property(display, display.screen().root, "_NET_SUPPORTING_WM_CHECK", 32))

@@ -48,6 +48,7 @@ sed -i "s|,enableWorkspaceTrust:|,configurationDefaults:$defaults&|" $server
 grep -qF "$defaults" $server
 sed -i 's/^StartupWMClass=.*/StartupWMClass=thunderbird/' /usr/share/applications/thunderbird.desktop
 sed -i 's/^Logo=1/Logo=0/' /etc/libreoffice/sofficerc
+echo '(marching-ants-speed 10000)' >> /etc/gimp/2.0/gimprc  # The slowest: a selection's outline never stops.
 
 # As on Ubuntu, VLC opens MP4 but is not yet the default video player: a task asks to make it so.
 videos=$(grep '^MimeType=' /usr/share/applications/vlc.desktop | grep -o 'video/[^;]*' | grep -v 'mp4\|m4v')
