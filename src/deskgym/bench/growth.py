@@ -50,10 +50,11 @@ def measure(provider: Provider, repeats: int) -> Figures:
     """The quickest of a few tries."""
     with closing(provider.start(DesktopSpec())) as desktop:
         setup.start("gedit", window="gedit")(desktop)
+        _typing(desktop, 2000)()  # Typing costs less until the window is full and scrolls.
         jobs: list[tuple[str, int, Callable[[int], Work]]] = [
             ("Parsing a turn's actions", 10, lambda size: partial(parse, ["click('File')"] * size)),
             ("Writing out and searching a tree's elements", 1000, _tree),
-            ("Reading a workbook's rows", 200, lambda size: partial(books.read, workbook(Random(0), size))),
+            ("Reading a workbook's rows", 200, lambda size: partial(books.Book, workbook(Random(0), size))),
             ("Reading paragraphs", 100, lambda size: partial(documents.read_document, report(Random(0), size))),
             ("Typing characters", 500, partial(_typing, desktop)),
             ("Fetching a file's MiB", 2, partial(_file, desktop)),
