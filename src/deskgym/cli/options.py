@@ -2,7 +2,7 @@
 
 import re
 import signal
-import threading
+import time
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -90,7 +90,8 @@ def wait_for_the_end() -> None:
     """Until Ctrl+C, or the signal with which a service is stopped."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        threading.Event().wait()
+        while True:  # A signal that the system hands to another thread would not end one long wait.
+            time.sleep(0.2)
 
 
 def leave(refused: list[str], failed: bool = False) -> NoReturn:
