@@ -6,12 +6,12 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, field
 from typing import Self
 
 from deskgym.core.desktop import Desktop, DesktopSpec, Provider
-from deskgym.core.errors import DesktopLost, GuestError, UsageError
+from deskgym.core.errors import DesktopLost, GuestError, UsageError, during
 from deskgym.env.staging import Recipe, Staged
 from deskgym.providers.containers import ContainerProvider
 
@@ -115,7 +115,12 @@ class Pool:
 
     def _build(self, wish: _Wish) -> None:
         try:
-            wish.staged.set_result(self._stage(wish.recipe, wish.seed))
+            staged = self._stage(wish.recipe, wish.seed)
+            with ExitStack() as failure, during("setup"):
+                failure.callback(staged.close)
+                staged.desktop.screenshot()  # The reset's own then compresses only what has changed since.
+                failure.pop_all()
+            wish.staged.set_result(staged)
         except BaseException as error:  # noqa: BLE001 - raised again by the reset that takes it
             wish.staged.set_exception(error)
         with self._changed:
