@@ -10,6 +10,7 @@ import numpy as np
 import openpyxl
 from PIL import Image
 
+from deskgym.authoring._workbook_file import stored
 from deskgym.core.desktop import HOME
 from deskgym.core.grade import Check, Verdict
 from deskgym.core.observation import Box
@@ -32,7 +33,7 @@ def workbook(rng: Random, rows: int = 200) -> bytes:
     book = openpyxl.Workbook()
     for row in range(1, rows + 1):
         book.worksheets[0].append([f"Item {row}", *(rng.randrange(10**5) / 100 for _ in range(11))])
-    return _saved(book.save)
+    return stored(book)
 
 
 def report(rng: Random, paragraphs: int = 40) -> bytes:

@@ -63,13 +63,13 @@ def new_groups(memory_mib: int, processes: int) -> dict[str, dict[str, int]]:
 
 
 def all_groups() -> list[Path]:
-    """Those of any desktop that this user may remove."""
-    return [path for path in ROOT.rglob(_PATTERN) if os.access(path, os.W_OK)]
+    """Those of any desktop."""
+    return list(ROOT.rglob(_PATTERN))
 
 
 def groups_nearby() -> list[Path]:
     """Those of them that are where this process makes its own."""
-    return [path for parent in parents() for path in parent.path.glob(_PATTERN) if os.access(path, os.W_OK)]
+    return [path for parent in parents() for path in parent.path.glob(_PATTERN)]
 
 
 def starved(group: Path) -> bool:

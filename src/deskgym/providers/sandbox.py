@@ -110,7 +110,7 @@ class SandboxProvider(ContainerProvider):
 def _remove_abandoned(groups: Iterable[Path], *, dry_run: bool = False) -> list[Path]:
     """A desktop's groups stay if both its keeper and its owner are killed."""
     removed = []
-    for group in locks.unused(groups):
+    for group in locks.unused(each for each in groups if os.access(each, os.W_OK)):
         try:
             if not dry_run:
                 group.rmdir()
