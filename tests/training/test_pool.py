@@ -78,6 +78,18 @@ def test_what_nobody_takes_expires_and_a_failed_set_up_is_raised_by_its_reset():
     assert not source.open
 
 
+def test_a_pooled_desktop_whose_first_screenshot_fails_is_destroyed_at_once():
+    source = Counting()
+    blind = [lambda desktop: setattr(desktop, "screenshot", lambda: 1 / 0)]
+    task = replace(BLANK, build=lambda rng: replace(BLANK.build(rng), setup=blind))
+    with deskgym.Pool(1) as pool, deskgym.make(task, provider=source, pool=pool) as env:
+        env.prepare(0)
+        pool.wait()
+        assert not source.open
+        with pytest.raises(deskgym.HarnessError, match="ZeroDivision"):
+            env.reset(seed=0)
+
+
 def test_run_sets_up_the_next_episode_ahead(provider, tmp_path):
     assert cli("run", TASK_FILE, "--agent", "solution", "--repeats", 2, "--out", tmp_path).returncode == 0
     assert [each["score"] for each in report(tmp_path)["episodes"]] == [1, 1]
