@@ -1,5 +1,6 @@
 import os
 import re
+import signal
 from collections import defaultdict
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from deskgym.providers.sandbox import SandboxProvider
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=200, database=None)
 settings.load_profile("seeded")
+# A script's background jobs ignore Ctrl+C, and so would the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # No test may reach the user's own engine, cloud or hypervisor, or ask a metadata service for credentials.
 for name in list(os.environ):

@@ -106,10 +106,7 @@ def test_a_killed_run_leaves_no_desktop_and_resumes(provider, tmp_path, how):
     out, mark = tmp_path / "run", tmp_path / "mark"
     command = ["run", TASK_FILE, "--agent", "sample_agents:HangsInItsSecondEpisode", "--repeats", "2", "--out", out]
 
-    def restore_interrupt():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # A shell's background jobs ignore it.
-
-    with subprocess.Popen([DESKGYM, *command], env=environment(HANG_MARK=mark), preexec_fn=restore_interrupt) as runner:
+    with subprocess.Popen([DESKGYM, *command], env=environment(HANG_MARK=mark)) as runner:
         try:
             wait_for(mark.exists, "the second episode")
             assert "Another process" in cli(*command).stderr
