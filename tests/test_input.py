@@ -138,6 +138,8 @@ def test_failing_code_is_reported_and_keeps_no_variables(kept_desktop):
 def test_code_that_overruns_is_stopped_and_its_keys_released(kept_desktop, editor):
     kept_desktop.run_pyautogui("pass")
     with pytest.raises(ActionError, match="stopped after 1 s"):
+        kept_desktop.run_pyautogui("time.sleep(100)", timeout=1)
+    with pytest.raises(ActionError, match=r"stopped after 5 s and \d+ actions"):
         kept_desktop.run_pyautogui("pyautogui.keyDown('shift')\nwhile True: pyautogui.press('x')", timeout=1)
     kept_desktop.settle()
     before = editor()

@@ -10,6 +10,7 @@ from vendors import Say
 
 from deskgym.agents import gestures
 from deskgym.agents.frames import frame_for
+from deskgym.core import keys
 from deskgym.core.errors import Unavailable
 from deskgym.env.parsing import parse
 from deskgym.models.journal import Journal
@@ -174,7 +175,7 @@ def test_only_the_marker_gives_up(text, kind):
 
 def test_key_names():
     names = "BackSpace Prior KP_Enter KP_7 F5 ctrl+plus ctrl++ + minus eacute Udiaeresis XF86AudioMute Caps_Lock ESC A"
-    assert ["+".join(gestures.keys(name)) for name in names.split()] == [
+    assert ["+".join(keys.keys(name)) for name in names.split()] == [
         *("backspace", "pageup", "enter", "num7", "f5", "ctrl++", "ctrl++", "+", "-", "é", "Ü", "volumemute"),
         *("capslock", "esc", "A"),
     ]

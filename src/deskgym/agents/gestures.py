@@ -2,9 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from html.entities import name2codepoint
 from typing import Any
 
 from pydantic import ValidationError
@@ -24,7 +23,6 @@ from deskgym.core.actions import (
     Wait,
 )
 from deskgym.core.errors import ActionError
-from deskgym.core.keys import KEYSYMS
 from deskgym.core.validation import explain
 
 PIXELS_PER_NOTCH = 100
@@ -39,45 +37,6 @@ _MAX_PAUSE_SECONDS = 300
 _DIRECTIONS = {"up": (0, 1), "down": (0, -1), "left": (-1, 0), "right": (1, 0)}
 _INFEASIBLE = re.compile(r"^[^\w\n]*\[INFEASIBLE\]|\[INFEASIBLE\]\W*\Z", re.MULTILINE)
 _QUESTION = re.compile(r"^[^\w\n]*\[ASK\][*:\s]*(\S.*)", re.MULTILINE | re.DOTALL)
-_SIGN_NAMES = """
-exclam quotedbl numbersign dollar percent ampersand apostrophe parenleft parenright asterisk plus comma minus period
-slash colon semicolon less equal greater question at bracketleft backslash bracketright asciicircum underscore grave
-braceleft bar braceright asciitilde
-"""
-# X's names for keys and other spellings, in lower case and without separators.
-_KEYS = {
-    **{keysym.lower().replace("_", ""): name for name, keysym in reversed(KEYSYMS.items())},
-    **dict(zip(_SIGN_NAMES.split(), "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~", strict=True)),
-    **{name: name for name in KEYSYMS},
-    "kpenter": "enter",
-    "metal": "win",
-    "metar": "winright",
-    "windows": "win",
-    "spacebar": "space",
-    "altgr": "altright",
-    "ins": "insert",
-    "equals": "=",
-    "dash": "-",
-    "contextmenu": "menu",
-    "eurosign": "€",
-}
-
-
-def key(name: str) -> str:
-    """Our name for a key. One that is unknown is left for the action to refuse."""
-    if len(name) == 1:
-        return name
-    if known := _KEYS.get(re.sub(r"[ _-]", "", name.lower())):
-        return known
-    letter = name2codepoint.get(name.replace("diaeresis", "uml").replace("circumflex", "circ"))
-    return chr(letter) if letter else name
-
-
-def keys(given: str | Iterable[str] | None) -> tuple[str, ...]:
-    """From `ctrl+S` or a list. In a combination a capital is the plain key, without Shift."""
-    written = [given] if isinstance(given, str) else given or ()
-    names = [name.strip() or name for each in written for name in re.findall(r"(?:^|\+)(\+|[^+]+)", each)]
-    return tuple(key(name.lower() if len(names) > 1 and len(name) == 1 else name) for name in names)
 
 
 def holding(held: Sequence[str], actions: Sequence[Action]) -> list[Action]:

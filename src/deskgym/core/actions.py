@@ -5,8 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
-from deskgym.core.errors import nearest
-from deskgym.core.keys import KEYSYMS, typeable
+from deskgym.core.keys import known_key, typeable_text
 
 MAX_TEXT = 100_000
 MAX_QUESTION = 4000
@@ -15,26 +14,11 @@ MAX_NUMBER = 1_000_000
 """Of a coordinate, an element's id or an index, either way from 0."""
 
 
-def _text(text: str) -> str:
-    for character in set(text):
-        if not typeable(character):
-            raise ValueError(f"no key types U+{ord(character):04X}")
-    return text
-
-
-def _key(name: str) -> str:
-    if len(name) == 1:
-        return _text(name)
-    if name.lower() not in KEYSYMS:
-        raise ValueError(f"unknown key {name[:40]!r}.{nearest(name[:40].lower(), KEYSYMS)}")
-    return name.lower()
-
-
 def _whole(value: object) -> object:
     return round(value) if isinstance(value, float) and abs(value) < 1e9 else value
 
 
-Key = Annotated[str, AfterValidator(_key)]
+Key = Annotated[str, AfterValidator(known_key)]
 Word = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 Button = Literal["left", "middle", "right"]
 Number = Annotated[int, Field(ge=-MAX_NUMBER, le=MAX_NUMBER)]
@@ -122,7 +106,7 @@ class Type(_Frozen):
     """Type any Unicode text. A line break is Enter."""
 
     type: Literal["type"] = "type"
-    text: Annotated[str, Field(max_length=MAX_TEXT), AfterValidator(_text)]
+    text: Annotated[str, Field(max_length=MAX_TEXT), AfterValidator(typeable_text)]
 
 
 class Press(_Frozen):

@@ -9,8 +9,9 @@ import secrets
 import socket
 import struct
 import threading
+import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import IO, Any, Literal, Protocol
@@ -51,15 +52,22 @@ class Channel:
 
     def call(self, name: str, deadline: float | None, /, **arguments: object) -> Any:
         """Call the other end's handler, and wait at most `deadline` seconds for it."""
-        number = next(self._numbers)
+        return self.call_waiting(name, [deadline], arguments)
+
+    def call_waiting(self, name: str, waits: Iterable[float | None], arguments: dict[str, object]) -> Any:
+        """Call the other end's handler, and wait for each of `waits` seconds in turn until it has answered."""
+        number, began = next(self._numbers), time.monotonic()
         self._waiting[number] = SimpleQueue()
         try:
             if self._ended:
                 raise DesktopLost(self._ended)
             self._send(_CALL, number, name, arguments)
-            kind, error, body = self._waiting[number].get(timeout=deadline)
-        except Empty:
-            raise DesktopLost(f"The desktop did not answer {name!r} within {deadline:.0f} s.") from None
+            for seconds in waits:
+                with suppress(Empty):
+                    kind, error, body = self._waiting[number].get(timeout=seconds)
+                    break
+            else:
+                raise DesktopLost(f"The desktop did not answer {name!r} within {time.monotonic() - began:.0f} s.")
         finally:
             del self._waiting[number]
         if kind == _ERROR:

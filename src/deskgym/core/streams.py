@@ -2,6 +2,7 @@
 
 import socket
 import threading
+import time
 from contextlib import suppress
 
 from deskgym.core.channel import Channel
@@ -18,6 +19,8 @@ class Streams:
         self._channel = channel
         self._sockets: dict[str, socket.socket] = {}
         self._half_closed: set[str] = set()
+        self.unanswered: dict[str, float] = {}
+        """For each connection on which this end has spoken last, when it did."""
         self._lock = threading.Lock()
         channel.handlers |= {"stream_start": self._start, "stream_write": self._write}
 
@@ -32,12 +35,14 @@ class Streams:
     def open(self, name: str, connection: socket.socket, request: str, port: int) -> None:
         """Join `connection` to the socket that the other end's handler `request` adds for `port`."""
         self.add(name, connection)
+        self.unanswered[name] = time.monotonic()
         try:
             self._channel.call(request, 30, name=name, port=port)
             self._channel.call("stream_start", 30, name=name)
         except BaseException:
             self._drop(name)
             raise
+        self.unanswered.pop(name, None)
         self._start(name)
 
     def close(self) -> None:
@@ -53,15 +58,18 @@ class Streams:
         with suppress(DesktopLost):
             with suppress(OSError):
                 while data := connection.recv(_CHUNK):
+                    self.unanswered[name] = time.monotonic()
                     if not self._channel.call("stream_write", None, name=name, data=data):
                         self._drop(name)
             self._channel.call("stream_write", None, name=name, data=b"")
+        self.unanswered.pop(name, None)
         self._half_close(name)
 
     def _write(self, name: str, data: bytes) -> bool:
         """False if nobody reads any more. Empty data is the end of the stream."""
         if (connection := self._sockets.get(name)) is None:
             return False
+        self.unanswered.pop(name, None)
         try:
             if data:
                 connection.sendall(data)
@@ -85,6 +93,7 @@ class Streams:
     def _drop(self, name: str) -> None:
         with self._lock:
             self._half_closed.discard(name)
+            self.unanswered.pop(name, None)
             connection = self._sockets.pop(name, None)
         if connection:
             with suppress(OSError):  # Wakes the pump, unless the peer has already gone.

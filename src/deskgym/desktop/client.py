@@ -3,19 +3,23 @@
 import secrets
 import socket
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, Self
 
-from deskgym.core.actions import Input
+from deskgym.core.actions import Code, Input
 from deskgym.core.channel import MAX_FILE_BYTES, Channel, Stream
 from deskgym.core.desktop import Accessible, Completed, Desktop, DesktopSpec, FileInfo, Process, Session
 from deskgym.core.errors import DesktopLost, GuestError, HarnessError
 from deskgym.core.observation import Box, Element, Window
 from deskgym.core.streams import Streams
+from deskgym.guest.deadline import Deadline
+from deskgym.guest.script_actions import WITH_SETTLING
 
 # The daemon bounds each of its own waits. This much later than that, it counts as lost.
 _GRACE_SECONDS = 90
+_FIRST_WAIT_SECONDS = 10
+_INPUT_SECONDS = 120
 _SESSION_SECONDS = 120
 _LENT_SECONDS = 86_400  # The borrower keeps the real deadlines.
 
@@ -81,11 +85,20 @@ class DaemonDesktop:
 
     def _ask(self, request: str, wait: float = 0, /, **arguments: object) -> Any:
         try:
-            return self._channel.call(request, wait + _GRACE_SECONDS * self._patience, **arguments)
+            return self._channel.call_waiting(request, self._waits(wait), arguments)
         except DesktopLost as error:
             with self._closing:
                 cause = "The desktop was closed." if self._closed else f"{error} {self._post_mortem()}".strip()
             raise DesktopLost(cause) from None
+
+    def _waits(self, seconds: float) -> Iterator[float]:
+        """The daemon's limits are in the desktop's own time, so ours is too. Most calls end in the first wait."""
+        yield _FIRST_WAIT_SECONDS
+        yield from self.deadline(seconds + _GRACE_SECONDS * self._patience).slices()
+
+    def deadline(self, seconds: float) -> Deadline:
+        """Return a time limit that leaves out the time in which the host keeps this desktop waiting."""
+        return Deadline(seconds, partial(self._channel.call, "usage", _GRACE_SECONDS * self._patience))
 
     def start_session(self) -> None:
         """Start the graphical session and wait until it is painted."""
@@ -142,10 +155,23 @@ class DaemonDesktop:
         self._call("close_window", window=window.id)
 
     def send_input(self, action: Input) -> None:
-        self._call("input", 60, action=action.model_dump())
+        self._call("input", _INPUT_SECONDS, action=action.model_dump())
 
-    def run_pyautogui(self, source: str, *, timeout: float = 60) -> None:
-        self._call("pyautogui", timeout + 60, source=source, timeout=timeout)
+    def run_pyautogui(self, source: str, *, timeout: float = 60, settling: bool = True) -> None:
+        """Without `settling` between its calls, a script has PyAutoGUI's own timing and key names."""
+        whole = timeout * WITH_SETTLING + _INPUT_SECONDS
+        self._call("pyautogui", whole, source=source, timeout=timeout, settling=settling)
+
+    def catch_up(self, following: Input | Code) -> None:
+        """Wait for late reactions to the last input, since `following` was chosen without a look at them."""
+        self._call("catch_up", following=following.model_dump())
+
+    def finish_work(self, limit: float) -> None:
+        """Settle for at most `limit` seconds, waiting for late reactions too. Then wait for saves under way."""
+        try:
+            self._call("finish_work", limit * self._patience + _INPUT_SECONDS, limit=limit * self._patience)
+        finally:
+            self._check()
 
     def settle(self, *, limit: float = 5, strict: bool = False) -> bool:
         limit *= self._patience

@@ -7,21 +7,29 @@ from typing import TypeVar
 from deskgym.core.desktop import Desktop
 from deskgym.core.errors import GuestError
 from deskgym.core.observation import Window
+from deskgym.desktop.client import DaemonDesktop
+from deskgym.guest.deadline import Deadline
 
 T = TypeVar("T")
 START_SECONDS = 120
 
 
-def wait_for(condition: Callable[[], T | None], what: str, timeout: float = START_SECONDS) -> T:
-    """The condition's first true value. Raises `GuestError` if `timeout` seconds pass without one."""
-    deadline = time.monotonic() + timeout
+def wait_for(
+    condition: Callable[[], T | None], what: str, timeout: float = START_SECONDS, *, on: Desktop | None = None
+) -> T:
+    """The condition's first true value. Raises `GuestError` if `timeout` seconds pass without one.
+
+    The time in which a loaded host keeps the desktop `on` waiting does not count.
+    """
+    deadline = on.deadline(timeout) if isinstance(on, DaemonDesktop) else Deadline(timeout, lambda: ({}, {}))
     while True:
         began = time.monotonic()
         if value := condition():
             return value
-        if (now := time.monotonic()) >= deadline:
+        cost = time.monotonic() - began
+        if not (left := deadline.remaining()):
             raise GuestError(f"Waited {timeout:g} s for {what}.")
-        time.sleep(min(max(0.03, now - began), deadline - now))  # A costly test gets half the time at most.
+        time.sleep(max(0.03, min(cost, left)))  # A costly test gets half the time at most.
 
 
 def find_window(desktop: Desktop, title: str) -> Window | None:
@@ -36,4 +44,5 @@ def focus(desktop: Desktop, window: Window, timeout: float = 10) -> None:
         lambda: any(each.active and each.id == window.id for each in desktop.windows()),
         f"the window {window.title!r} to take the focus",
         timeout,
+        on=desktop,
     )

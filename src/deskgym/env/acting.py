@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from deskgym.core.actions import Code, Input, Selector, Wait
 from deskgym.core.desktop import Desktop
 from deskgym.core.errors import ActionError, GuestError, SessionWrecked
-from deskgym.core.observation import Element
+from deskgym.core.observation import Element, Protocol
+from deskgym.desktop.client import DaemonDesktop
 from deskgym.desktop.elements import find, matching
 from deskgym.desktop.waiting import find_window, wait_for
+from deskgym.guest.script_actions import require_on_screen
 
 
 def locate(action: Input, desktop: Desktop, observed: Sequence[Element] | None) -> Input:
@@ -20,8 +22,8 @@ def locate(action: Input, desktop: Desktop, observed: Sequence[Element] | None) 
             box = find(place, _tree(place, desktop, observed)).box
             assert box
             points[field] = box.centre
-        elif place and not (0 <= place[0] <= desktop.size[0] and 0 <= place[1] <= desktop.size[1]):
-            raise ActionError(f"The point {place} is off the screen, which is {desktop.size[0]}x{desktop.size[1]}.")
+        elif place:
+            require_on_screen(place, desktop.size)
     return action.model_copy(update=points) if points else action
 
 
@@ -33,9 +35,17 @@ def _tree(selector: Selector, desktop: Desktop, observed: Sequence[Element] | No
     return observed
 
 
-def perform(action: Input | Code | Wait, desktop: Desktop) -> None:
+def catch_up(following: Input | Code, desktop: Desktop) -> None:
+    """Wait for late reactions to an earlier action of the same turn, where the desktop can tell them."""
+    if isinstance(desktop, DaemonDesktop):
+        desktop.catch_up(following)
+
+
+def perform(action: Input | Code | Wait, desktop: Desktop, protocol: Protocol = "deskgym") -> None:
     """Do a located action. Raises `ActionError` if it is the agent's fault that it cannot be done."""
-    if isinstance(action, Code):
+    if isinstance(action, Code) and protocol == "osworld" and isinstance(desktop, DaemonDesktop):
+        desktop.run_pyautogui(action.source, settling=False)
+    elif isinstance(action, Code):
         desktop.run_pyautogui(action.source)
     elif isinstance(action, Wait):
         _wait(action, desktop)
@@ -56,7 +66,7 @@ def _wait(wait: Wait, desktop: Desktop) -> None:
 
     what = f"the element {wait.element.name or wait.element.role!r}" if wait.element else f"the window {wait.window!r}"
     try:
-        wait_for(lambda: shows() != wait.gone, f"{what} to {'go' if wait.gone else 'show'}", wait.seconds)
+        wait_for(lambda: shows() != wait.gone, f"{what} to {'go' if wait.gone else 'show'}", wait.seconds, on=desktop)
     except SessionWrecked:
         raise
     except GuestError as error:

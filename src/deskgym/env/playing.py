@@ -13,7 +13,7 @@ import gymnasium
 import numpy as np
 from PIL import Image
 
-from deskgym.core.actions import Action, Ask, Done, Fail, Input, SystemAction
+from deskgym.core.actions import Action, Ask, Code, Done, Fail, Input, SystemAction
 from deskgym.core.desktop import Desktop, DesktopSpec, Provider
 from deskgym.core.errors import (
     ActionError,
@@ -310,6 +310,9 @@ class Playing(gymnasium.Env[Observation, Any]):
 
     def _act(self, actions: list[Action], begun: list[Action], info: Info, answered: Question | None = None) -> None:
         for action in actions:
+            if begun and isinstance(action, Input | Code) and self._protocol == "deskgym":
+                with self._timed("settle"):
+                    acting.catch_up(action, self.desktop)
             if isinstance(action, Input):
                 with self._timed("act"):
                     action = acting.locate(action, self.desktop, self._last.get("elements"))
@@ -330,7 +333,7 @@ class Playing(gymnasium.Env[Observation, Any]):
                     if isinstance(action, SystemAction):
                         system_actions.run(action, self.desktop, self._outputs)
                     else:
-                        acting.perform(action, self.desktop)
+                        acting.perform(action, self.desktop, self._protocol)
             finally:  # Code that failed may have done something first.
                 with self._timed("settle"):
                     info["settled"] = self.desktop.settle(strict=self._strict)

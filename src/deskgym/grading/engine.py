@@ -21,19 +21,16 @@ from deskgym.core.grade import (
     all_or_nothing,
 )
 from deskgym.core.task import Scenario
+from deskgym.desktop.client import DaemonDesktop
 from deskgym.grading import conduct, preferences
 
 _MAX_SHOWN = 2000
+_SETTLE_SECONDS = 10
 
 
 def _shown(text: str) -> str:
     """A verdict quotes what the agent wrote, which may hold a lone surrogate that could not be stored."""
     return text[:_MAX_SHOWN].encode(errors="replace").decode()
-
-
-def _settle(desktop: Desktop, limit: float) -> None:
-    with suppress(SessionWrecked):  # The files are still there to be read.
-        desktop.settle(limit=limit)
 
 
 def take(probe: Callable[[Desktop], bytes], desktop: Desktop) -> bytes | Missing:
@@ -46,11 +43,16 @@ def take(probe: Callable[[Desktop], bytes], desktop: Desktop) -> bytes | Missing
 def collect(scenario: Scenario, desktop: Desktop, ending: Ending, answer: str = "") -> Evidence:
     """Run the probes in order, once writes have ended. A lost desktop raises; it is never missing evidence."""
     items: dict[str, bytes | Missing] = {}
-    _settle(desktop, 10)
+    with suppress(SessionWrecked):  # The files are still there to be read.
+        if isinstance(desktop, DaemonDesktop):
+            desktop.finish_work(_SETTLE_SECONDS)
+        else:
+            desktop.settle(limit=_SETTLE_SECONDS)
     for probe in scenario.probes:
         if probe.key not in items:
             items[probe.key] = take(probe.collect, desktop)
-    _settle(desktop, 0)  # Fails if the desktop was killed while the probes ran.
+    with suppress(SessionWrecked):
+        desktop.settle(limit=0)  # Fails if the desktop was killed while the probes ran.
     return Evidence(items, ending, answer)
 
 

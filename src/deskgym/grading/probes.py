@@ -73,7 +73,7 @@ def after_closing(wm_class: str, process: str) -> Probe:
         def ended() -> bool:
             return not any(process in " ".join(each.argv) for each in desktop.processes())
 
-        wait_for(ended, f"{wm_class} to end", _CLOSE_SECONDS)
+        wait_for(ended, f"{wm_class} to end", _CLOSE_SECONDS, on=desktop)
         return b""
 
     return Probe(f"close:{wm_class}", collect, intrusive=True)

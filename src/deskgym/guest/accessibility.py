@@ -2,13 +2,13 @@
 
 import re
 import threading
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from deskgym.guest import atspi, dbus, details, libreoffice, popups
 from deskgym.guest.atspi import Node
+from deskgym.guest.deadline import Deadline
 from deskgym.guest.files import Files
 from deskgym.guest.helpers import Helper
 from deskgym.guest.placing import Row, flatten
@@ -40,6 +40,7 @@ class Accessibility:
 
     def __init__(self, files: Files, programs: Programs, windows: Windows, size: tuple[int, int]) -> None:
         self._files, self._windows, self._size = files, windows, size
+        self._deadline = programs.deadline
         self._cells = Helper(programs, "cells_helper", leaks=True)
         self._lock = threading.Lock()
         self._bus: dbus.Connection | None = None
@@ -49,7 +50,7 @@ class Accessibility:
     def _connect(self, path: str) -> dbus.Connection:
         return dbus.Connection(self._files.connect(path, _APPLICATION_SECONDS))
 
-    def _on_bus(self, calls: Sequence[dbus.Call], destination: str, deadline: float) -> list[Any]:
+    def _on_bus(self, calls: Sequence[dbus.Call], destination: str, deadline: Deadline) -> list[Any]:
         if self._bus is None:
             self._bus = self._connect(_BUS)
             self._on_bus([("/org/freedesktop/DBus", dbus.method(_DRIVER, "Hello"))], _DRIVER, deadline)
@@ -60,7 +61,7 @@ class Accessibility:
             self._bus = None
             raise
 
-    def _meet(self, owner: str, deadline: float) -> _Application | None:
+    def _meet(self, owner: str, deadline: Deadline) -> _Application | None:
         calls = [(atspi.ROOT, method) for method in (atspi.NAME, atspi.TOOLKIT, atspi.ADDRESS)]
         name, toolkit, address = self._on_bus(calls, owner, deadline)
         if name is None:
@@ -74,7 +75,7 @@ class Accessibility:
         if (application := self._known.pop(owner, None)) and application.direct:
             application.direct.close()
 
-    def _read(self, owner: str, walk: Walk, deadline: float) -> tuple[Node, int, bool]:
+    def _read(self, owner: str, walk: Walk, deadline: Deadline) -> tuple[Node, int, bool]:
         root = Node(atspi.ROOT, "application")
         try:
             if (application := self._known.get(owner) or self._meet(owner, deadline)) is None:
@@ -101,7 +102,7 @@ class Accessibility:
     def _applications(self, walk: Walk) -> list[tuple[Node, int, bool]] | None:
         """None if the registry does not answer."""
         with self._lock:
-            end = time.monotonic() + _TOTAL_SECONDS * self.patience
+            end = self._deadline(_TOTAL_SECONDS * self.patience)
             try:
                 (children,) = self._on_bus([(atspi.ROOT, atspi.CHILDREN)], "org.a11y.atspi.Registry", end)
                 owners = [str(owner) for owner, _ in children][:_MAX_APPLICATIONS]
@@ -110,7 +111,7 @@ class Accessibility:
             for owner in set(self._known).difference(owners):
                 self._forget(owner)
             each = _APPLICATION_SECONDS * self.patience
-            return [self._read(owner, walk, min(end, time.monotonic() + each)) for owner in owners]
+            return [self._read(owner, walk, self._deadline(min(end.remaining(), each))) for owner in owners]
 
     def elements(self) -> list[Row]:
         """The showing nodes in document order."""

@@ -6,19 +6,16 @@ channel, the connection to `init`, the count of out-of-memory kills, and the gro
 
 import ctypes
 import os
-import re
 import socket
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, NoReturn
+from collections.abc import Callable, Sequence
+from typing import NoReturn
 
 from deskgym.core.channel import Channel, Stream
-from deskgym.core.errors import HarnessError
-from deskgym.core.keys import KEYSYMS
 from deskgym.guest.accessibility import Accessibility
 from deskgym.guest.files import Files
+from deskgym.guest.hands import Hands
 from deskgym.guest.keyboard import Keyboard
 from deskgym.guest.mouse import Mouse
 from deskgym.guest.ports import Ports
@@ -27,8 +24,9 @@ from deskgym.guest.recent_tree import RecentTree
 from deskgym.guest.screen import Screen
 from deskgym.guest.scripts import Scripts
 from deskgym.guest.session import Session
-from deskgym.guest.settle import Settler
+from deskgym.guest.settle import LONG_QUIET, Settler
 from deskgym.guest.windows import Windows
+from deskgym.guest.writers import await_writers
 from deskgym.guest.xserver import XServer
 
 _HOST, _INIT, _OOM_KILLS, _FIRST_GROUP = 3, 4, 5, 6
@@ -41,24 +39,29 @@ class Daemon:
     def __init__(self, width: int, height: int, init: socket.socket, groups: Sequence[int], oom_kills: int) -> None:
         server = XServer(width, height, groups, oom_kills)
         self._screen = Screen(server, width, height)
-        self._programs = Programs(init)
-        self._files = Files(self._programs.root)
-        self._settler = Settler(server, self._screen, self._programs)
-        self._keyboard = Keyboard(server, lambda: self._settler.idle(2))
-        self._mouse = Mouse(server, lambda: self._settler.idle(0.3))
+        self._programs = programs = Programs(init, server.pid)
+        threading.Thread(target=server.watch, args=(programs.deadline,), daemon=True).start()
+        self._files = Files(programs.root)
         self._windows = Windows(server)
-        self._scripts = Scripts(self._programs, self._keyboard.type, self._release)
-        self._accessibility = Accessibility(self._files, self._programs, self._windows, (width, height))
-        self._tree = RecentTree(self._accessibility.elements, self._screen, self._programs)
-        self._session = Session(self._programs, self._screen, self._windows, self._settler)
-        self._hands = threading.Lock()
+        self._settler = Settler(server, self._screen, programs, self._windows, lambda: self._ports.awaiting_answer())
+        self._accessibility = Accessibility(self._files, programs, self._windows, (width, height))
+        self._tree = RecentTree(self._accessibility.elements, self._screen, programs)
+        keyboard = Keyboard(server, lambda: self._settler.idle(2), programs.deadline)
+        self._mouse = Mouse(server, lambda: self._settler.idle(0.3))
+        self._hands = Hands(self._mouse, keyboard, self._windows, self._settler, self._tree.forget)
+        self._scripts = Scripts(programs, self._hands, self._settler, (width, height))
+        self._session = Session(programs, self._screen, self._windows, self._settler)
+        self._scripting = threading.Lock()
 
     def handlers(self, channel: Channel) -> dict[str, Callable[..., object]]:
-        ports = Ports(channel)
+        self._ports = ports = Ports(channel)
         return {
             "begin_session": self._begin_session,
             "finish_session": self._session.finish,
-            "input": self._input,
+            "input": self._hands.perform,
+            "catch_up": self._hands.catch_up,
+            "finish_work": self._finish_work,
+            "usage": self._programs.usage,
             "pyautogui": self._pyautogui,
             "screenshot": self._screen.screenshot,
             "fingerprint": self._screen.fingerprint,
@@ -84,63 +87,22 @@ class Daemon:
         self._accessibility.patience = patience
         self._session.begin(kind, patience)
 
-    @contextmanager
-    def _acting(self, *, keys: bool, double: bool, enter: bool) -> Iterator[None]:
-        with self._hands:
-            self._settler.before_input(keys=keys, double=double, confirms=enter and self._windows.in_dialog())
-            try:
-                yield
-            finally:
-                self._tree.forget()
-
     def _run(self, argv: Sequence[str], stdin: bytes, root: bool, timeout: float) -> tuple[int, bytes, bytes]:
         try:
             return self._programs.run(argv, stdin, root, timeout)
         finally:
             self._tree.forget()
 
-    def _release(self) -> None:
-        self._keyboard.release_all()
-        self._mouse.release_all()
+    def _pyautogui(self, source: str, timeout: float, settling: bool) -> None:
+        try:
+            with self._scripting:
+                self._scripts.run(source, timeout, settling)
+        finally:
+            self._tree.forget()
 
-    def _pyautogui(self, source: str, timeout: float) -> None:
-        keys = bool(re.search("write|press|key", source))
-        enter = keys and bool(re.search(r"(?i)\benter\b|return|\\n", source))
-        with self._acting(keys=keys, double="double" in source, enter=enter):
-            self._scripts.run(source, timeout)
-
-    def _input(self, action: dict[str, Any]) -> None:
-        mouse, keyboard = self._mouse, self._keyboard
-        typing = action["type"] in ("type", "press", "key_down", "key_up")
-        enter = "Return" in map(KEYSYMS.get, action.get("keys", ())) or "\n" in action.get("text", "")
-        with self._acting(keys=typing, double=action.get("count") == 2, enter=enter):
-            match action:
-                case {"type": "click", "target": point, "button": button, "count": count, "modifiers": []}:
-                    mouse.click(point, button, count)
-                case {"type": "click", "target": point, "button": button, "count": count, "modifiers": keys}:
-                    keyboard.down(keys)
-                    mouse.click(point, button, count)
-                    keyboard.up(keys)
-                case {"type": "move", "target": point}:
-                    mouse.move(point)
-                case {"type": "drag", "start": start, "target": point, "button": button}:
-                    mouse.drag(start, point, button)
-                case {"type": "mouse_down", "button": button}:
-                    mouse.down(button)
-                case {"type": "mouse_up", "button": button}:
-                    mouse.up(button)
-                case {"type": "scroll", "target": point, "dx": dx, "dy": dy}:
-                    mouse.scroll(point, dx, dy)
-                case {"type": "type", "text": text}:
-                    keyboard.type(text)
-                case {"type": "press", "keys": keys, "count": count}:
-                    keyboard.press(keys, count)
-                case {"type": "key_down", "key": key}:
-                    keyboard.down([key])
-                case {"type": "key_up", "key": key}:
-                    keyboard.up([key])
-                case _:
-                    raise HarnessError(f"The daemon knows no input of the type {action['type']!r}.")
+    def _finish_work(self, limit: float) -> None:
+        """Wait for late reactions, and then for saves that are under way."""
+        await_writers(self._programs, idle=self._settler.top_up(LONG_QUIET, limit))
 
 
 def serve(host: Stream, daemon: Daemon) -> NoReturn:

@@ -9,10 +9,11 @@ import os
 import select
 import socket
 import struct
-import time
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
+
+from deskgym.guest.deadline import Deadline
 
 _MAX_MESSAGE_BYTES = 16 << 20
 _METHOD_CALL, _METHOD_RETURN, _ERROR = 1, 2, 3
@@ -138,7 +139,7 @@ class Connection:
     def close(self) -> None:
         self._stream.close()
 
-    def call(self, calls: Sequence[Call], destination: str, deadline: float) -> list[Any]:
+    def call(self, calls: Sequence[Call], destination: str, deadline: Deadline) -> list[Any]:
         """Each call's value, or None where the peer answered with an error."""
         first, messages = self._serial + 1, []
         to = _field(_DESTINATION, b"s", destination) if destination else b""
@@ -153,13 +154,12 @@ class Connection:
             raise BusError(f"{type(error).__name__}: {error}") from error
         return [replies[serial] for serial in range(first, self._serial + 1)]
 
-    def _exchange(self, unsent: memoryview, first: int, deadline: float) -> dict[int, Any]:
+    def _exchange(self, unsent: memoryview, first: int, deadline: Deadline) -> dict[int, Any]:
         replies: dict[int, Any] = {}
         poll = select.poll()
         while len(replies) <= self._serial - first:
             poll.register(self._stream, select.POLLIN | (select.POLLOUT if unsent else 0))
-            left = deadline - time.monotonic()
-            if left <= 0 or not (events := poll.poll(left * 1000)):
+            if not (events := next(filter(None, (poll.poll(seconds * 1000) for seconds in deadline.slices())), None)):
                 raise TimeoutError("no reply in time")
             if events[0][1] & select.POLLOUT:
                 unsent = unsent[self._stream.send(unsent) :]

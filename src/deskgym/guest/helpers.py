@@ -5,14 +5,16 @@ The daemon hands a helper a new socket for each conversation, on which both send
 
 import json
 import socket
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 from deskgym.core.errors import GuestError
+from deskgym.guest.deadline import Deadline
 from deskgym.guest.programs import Programs
 
+T = TypeVar("T")
 _MAX_LINE_BYTES = 16 << 20
 _MAX_CONVERSATIONS = 100  # Then a helper that leaks is replaced.
 
@@ -24,24 +26,25 @@ class HelperTimeout(GuestError):
 class Conversation:
     """Either end of one socket."""
 
-    def __init__(self, stream: socket.socket, deadline: float | None = None) -> None:
+    def __init__(self, stream: socket.socket, deadline: Deadline | None = None) -> None:
         self._stream, self._deadline = stream, deadline
 
-    def _limit(self) -> None:
-        if self._deadline is not None:
-            if (left := self._deadline - time.monotonic()) <= 0:
-                raise TimeoutError
-            self._stream.settimeout(left)
+    def _in_time(self, transfer: Callable[[], T]) -> T:
+        for seconds in self._deadline.slices() if self._deadline else [None]:
+            self._stream.settimeout(seconds)
+            with suppress(TimeoutError):
+                return transfer()
+        raise TimeoutError
 
     def send(self, message: object) -> None:
-        self._limit()
-        self._stream.sendall(json.dumps(message).encode() + b"\n")
+        unsent = memoryview(json.dumps(message).encode() + b"\n")
+        while unsent:
+            unsent = unsent[self._in_time(partial(self._stream.send, unsent)) :]
 
     def receive(self) -> Any:
         line = bytearray()
         while not line.endswith(b"\n"):
-            self._limit()
-            if not (data := self._stream.recv(1 << 18)):
+            if not (data := self._in_time(partial(self._stream.recv, 1 << 18))):
                 raise ConnectionResetError("it was killed, or exited")
             line += data
             if len(line) > _MAX_LINE_BYTES:
@@ -92,7 +95,7 @@ class Helper:
             self._running = self._programs.launch(self._argv, stdin=theirs.fileno()), ours
 
     @contextmanager
-    def conversation(self, deadline: float) -> Iterator[Conversation]:
+    def conversation(self, deadline: Deadline) -> Iterator[Conversation]:
         """Any failure of the helper stops it, and raises `GuestError`."""
         ours, theirs = socket.socketpair()
         try:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from deskgym.core.errors import GuestError
 from deskgym.guest import atspi
 from deskgym.guest.atspi import Ask, Node
+from deskgym.guest.deadline import Deadline
 from deskgym.guest.helpers import Helper
 
 _CELL_STATES = ("enabled", "sensitive", "showing", "transient", "visible")
@@ -22,7 +23,7 @@ def wraps_window(node: Node, parent: Node) -> bool:
     return bool(node.role == "root-pane" and node.box and parent.box and node.box[2:] == parent.box[2:])
 
 
-def mend(ask: Ask, application: Node, cells: Helper, deadline: float) -> None:
+def mend(ask: Ask, application: Node, cells: Helper, deadline: Deadline) -> None:
     for frame in application.children:
         tables = []
         for parent, node in list(_below(frame)):
@@ -48,7 +49,7 @@ def _move_down(ask: Ask, pane: Node, distance: int) -> None:
         level = [node for node in level if node.path not in gtk]
 
 
-def _add_cells(tables: list[Node], title: str, cells: Helper, deadline: float) -> None:
+def _add_cells(tables: list[Node], title: str, cells: Helper, deadline: Deadline) -> None:
     """If the helper fails, the tables stay marked as incomplete.
 
     A frozen or split sheet has a table for each pane, but Calc denies that the upper ones are showing. So all

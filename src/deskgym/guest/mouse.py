@@ -1,6 +1,6 @@
 """Pointer events through XTEST."""
 
-import time
+import math
 from collections.abc import Callable, Sequence
 
 from Xlib import X
@@ -8,9 +8,12 @@ from Xlib import X
 from deskgym.guest.xserver import XServer
 
 _BUTTONS = {"left": 1, "middle": 2, "right": 3}
+_ANY_BUTTON = X.Button1Mask | X.Button2Mask | X.Button3Mask
 _UP, _DOWN, _LEFT, _RIGHT = 4, 5, 6, 7
-_DRAG_STEPS = 6
-_BETWEEN_CLICKS = 0.003  # Chromium takes presses within the same millisecond for one.
+_BETWEEN_CLICKS_MS = 3  # Chromium takes presses within the same millisecond for one.
+# The points of a drag, in pixels from its start and from its end. A program starts to drag once the pointer is some
+# pixels away, mostly while it is still over the item. A target answers each move late, so it needs several.
+_LEAVING, _ARRIVING = (3, 10, 20), (12, 4, 2, 1, 0)
 
 
 class Mouse:
@@ -31,8 +34,23 @@ class Mouse:
             pointer = display.screen().root.query_pointer()
         return pointer.root_x, pointer.root_y
 
+    def is_held(self) -> bool:
+        """Whether a button is down."""
+        with self._server.connection() as display:
+            return bool(display.screen().root.query_pointer().mask & _ANY_BUTTON)
+
     def move(self, point: Sequence[int]) -> None:
-        self._send(point)
+        """With a button down, it moves in steps that the programs see one by one: a drag is a conversation."""
+        start = self.position()
+        length = math.dist(start, point)
+        if length <= _LEAVING[0] or not self.is_held():
+            self._send(point)
+            return
+        # There is no stop on the way, since a folder or a tab opens when a drag rests on it.
+        distances = {*_LEAVING, *(length - short for short in _ARRIVING)}
+        for distance in sorted(distance for distance in distances if 0 < distance <= length):
+            self._send([round(a + (b - a) * distance / length) for a, b in zip(start, point, strict=True)])
+            self._wait_until_idle()
 
     def down(self, button: str) -> None:
         self._send(None, [(X.ButtonPress, _BUTTONS[button])])
@@ -44,21 +62,23 @@ class Mouse:
         self._send(None, [(X.ButtonRelease, button) for button in _BUTTONS.values()])
 
     def click(self, point: Sequence[int] | None, button: str, count: int) -> None:
-        for earlier in range(count):
-            if earlier:
-                time.sleep(_BETWEEN_CLICKS)
-            self._send(point, [(X.ButtonPress, _BUTTONS[button]), (X.ButtonRelease, _BUTTONS[button])])
+        """The server spaces the clicks. If this process did, a loaded host could turn a double click into two."""
+        with self._server.connection() as display:
+            if point:
+                display.xtest_fake_input(X.MotionNotify, x=point[0], y=point[1])
+            for earlier in range(count):
+                display.xtest_fake_input(X.ButtonPress, _BUTTONS[button], time=_BETWEEN_CLICKS_MS if earlier else 0)
+                display.xtest_fake_input(X.ButtonRelease, _BUTTONS[button])
 
     def scroll(self, point: Sequence[int] | None, dx: int, dy: int) -> None:
         buttons = [_RIGHT if dx > 0 else _LEFT] * abs(dx) + [_UP if dy > 0 else _DOWN] * abs(dy)
         self._send(point, [(kind, button) for button in buttons for kind in (X.ButtonPress, X.ButtonRelease)])
 
     def drag(self, start: Sequence[int] | None, end: Sequence[int], button: str) -> None:
-        """Moves in steps that the programs see one by one: drag and drop is a conversation between them."""
-        self._send(start, [(X.ButtonPress, _BUTTONS[button])])
-        x, y = self.position()
-        for step in range(1, _DRAG_STEPS + 1):
+        if start:
+            self._send(start)
             self._wait_until_idle()
-            self.move((x + (end[0] - x) * step // _DRAG_STEPS, y + (end[1] - y) * step // _DRAG_STEPS))
+        self.down(button)
         self._wait_until_idle()
+        self.move(end)
         self.up(button)

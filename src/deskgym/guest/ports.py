@@ -3,11 +3,15 @@
 import itertools
 import socket
 import threading
+import time
 from contextlib import suppress
 
 from deskgym.core.channel import Channel
 from deskgym.core.errors import DeskgymError, GuestError
 from deskgym.core.streams import Streams
+
+_ANSWER_SECONDS = 3  # A request that stays open for longer is taken to wait for news.
+_OURS = "guest-"
 
 
 class Ports:
@@ -32,8 +36,13 @@ class Ports:
             raise GuestError(f"Cannot open port {port} of the desktop: {error}.") from None
         threading.Thread(target=self._accept, args=(listener, port), daemon=True).start()
 
+    def awaiting_answer(self) -> bool:
+        """Whether a program of the desktop has just sent a request to one of the task's services, and has no reply."""
+        recent = time.monotonic() - _ANSWER_SECONDS
+        return any(name.startswith(_OURS) and sent > recent for name, sent in self._streams.unanswered.copy().items())
+
     def _accept(self, listener: socket.socket, port: int) -> None:
         while True:
             connection, _ = listener.accept()
             with suppress(DeskgymError):  # The client sees its connection closed, as with any server that is down.
-                self._streams.open(f"guest-{next(self._numbers)}", connection, "accepted", port)
+                self._streams.open(f"{_OURS}{next(self._numbers)}", connection, "accepted", port)

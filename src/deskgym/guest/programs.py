@@ -5,22 +5,25 @@ import os
 import select
 import socket
 import threading
-from collections.abc import Sequence
-from contextlib import ExitStack
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
 from typing import Any
 
 from deskgym.core.errors import DesktopLost, GuestError
+from deskgym.guest.deadline import Deadline, Usage
 from deskgym.guest.init import MAX_REQUEST_BYTES
 
 MAX_OUTPUT_BYTES = 64 << 20
 _START_SECONDS = 20
+_NICE, _POLICY = 16, 38  # Places in a stat file, counted from the end of the name.
 
 
 class Programs:
-    """The daemon's end of the connection to `init`."""
+    """The daemon's end of the connection to `init`. The X server, process `server`, counts as one of the programs."""
 
-    def __init__(self, init: socket.socket) -> None:
-        self._init = init
+    def __init__(self, init: socket.socket, server: int) -> None:
+        self._init, self._server = init, server
         self._lock = threading.Lock()
         _, descriptors, _, _ = socket.recv_fds(init, 16, 1)
         if not descriptors:
@@ -52,7 +55,7 @@ class Programs:
             finally:
                 os.close(failure_end)
                 os.close(status_end)
-            reason = os.read(failure, 1024).decode() if _readable(failure, _START_SECONDS) else "it is stuck"
+            reason = os.read(failure, 1024).decode() if self._readable(failure, _START_SECONDS) else "it is stuck"
             if reason:
                 self.kill(pid)
                 raise GuestError(f"Cannot start {argv[0]}: {reason}.")
@@ -76,7 +79,7 @@ class Programs:
             files[0].seek(0)
             pid, status = self.start(argv, [file.fileno() for file in files], root=root)
             stack.callback(os.close, status)
-            if not _readable(status, timeout):
+            if not self._readable(status, timeout):
                 self.kill(pid)
                 raise GuestError(f"{argv[0]} did not end within {timeout:g} s, and was killed.")
             if not (code := os.read(status, 16)):
@@ -93,7 +96,27 @@ class Programs:
     def cpu(self) -> dict[str, int]:
         """Each process's CPU time in nanoseconds."""
         times: dict[str, int] = self._ask("cpu")
+        with suppress(OSError):  # It has ended, and `XServer.check` says why.
+            times["X"] = time.clock_gettime_ns(~self._server << 3 | 2)
         return times
+
+    def usage(self) -> Usage:
+        """What a `Deadline` needs. A thread that has lowered its own priority has chosen to wait, and is left out."""
+        waited = {}
+        for thread in self._threads():
+            fields, counts = _fields(self._read(f"{thread}/stat")), self._read(f"{thread}/schedstat").split()
+            if fields and counts and int(fields[_NICE]) <= 0 and int(fields[_POLICY]) != os.SCHED_IDLE:
+                waited[thread] = int(counts[1])
+        return self.cpu(), waited
+
+    def deadline(self, seconds: float) -> Deadline:
+        """Return a time limit in the desktop's own time."""
+        return Deadline(seconds, self.usage)
+
+    def _readable(self, descriptor: int, timeout: float) -> bool:
+        poll = select.poll()
+        poll.register(descriptor, select.POLLIN)
+        return any(poll.poll(seconds * 1000) for seconds in self.deadline(timeout).slices()) or bool(poll.poll(0))
 
     def _read(self, path: str) -> bytes:
         try:
@@ -112,17 +135,30 @@ class Programs:
                 return [name for name in os.listdir(descriptor) if name.isdigit()]
             finally:
                 os.close(descriptor)
-        except (FileNotFoundError, ProcessLookupError):
+        except (FileNotFoundError, ProcessLookupError, PermissionError):
             return []
 
-    def any_runnable(self) -> bool:
-        """Whether some thread runs, or waits for a processor or the disk."""
-        return any(
-            runnable(self._read(f"{pid}/task/{thread}/stat"))
-            for pid in self._numbered(".")
-            if pid != "1"
-            for thread in self._numbered(f"{pid}/task")
-        )
+    def _threads(self, main_only: bool = False) -> Iterator[str]:
+        """Yield each thread's folder."""
+        for pid in self._numbered("."):
+            if pid != "1":
+                yield from (
+                    f"{pid}/task/{thread}" for thread in ([pid] if main_only else self._numbered(f"{pid}/task"))
+                )
+        yield f"/proc/{self._server}"
+
+    def any_runnable(self, *, main_threads: bool = False) -> bool:
+        """Whether some thread runs, or waits for a processor or the disk. Asking of `main_threads` is far quicker."""
+        states = (self._read(f"{thread}/stat").rpartition(b") ")[2][:1] for thread in self._threads(main_threads))
+        return any(state in (b"R", b"D") for state in states)
+
+    def open_files(self) -> Iterator[tuple[str, int, os.stat_result]]:
+        """Yield the path, the access as mode bits, and the status of each file that the user's programs have open."""
+        for pid in self._numbered("."):
+            for link in (f"{pid}/fd/{number}" for number in self._numbered(f"{pid}/fd")):
+                with suppress(OSError):  # It has just been closed, or its process hides it.
+                    if (path := os.readlink(link, dir_fd=self._proc)).startswith("/"):
+                        yield path, os.lstat(link, dir_fd=self._proc).st_mode, os.stat(link, dir_fd=self._proc)
 
     def processes(self) -> list[tuple[int, str, list[str]]]:
         """Id, name and arguments of each live process."""
@@ -135,17 +171,5 @@ class Programs:
         return found
 
 
-def cpu_used(before: dict[str, int], after: dict[str, int]) -> int:
-    """Nanoseconds, between two readings of `Programs.cpu`."""
-    return sum(max(0, spent - before.get(process, 0)) for process, spent in after.items())
-
-
-def runnable(stat: bytes) -> bool:
-    """Reads the state in the text of a /proc/PID/stat file."""
-    return stat.rpartition(b") ")[2][:1] in (b"R", b"D")
-
-
-def _readable(descriptor: int, timeout: float) -> bool:
-    poll = select.poll()
-    poll.register(descriptor, select.POLLIN)
-    return bool(poll.poll(timeout * 1000))
+def _fields(stat: bytes) -> list[bytes]:
+    return stat.rpartition(b") ")[2].split()

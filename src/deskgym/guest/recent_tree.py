@@ -5,8 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from deskgym.guest.deadline import growth
 from deskgym.guest.placing import Row
-from deskgym.guest.programs import Programs, cpu_used
+from deskgym.guest.programs import Programs
 
 if TYPE_CHECKING:
     from deskgym.guest.screen import Screen
@@ -42,7 +43,7 @@ class RecentTree:
             last
             and (last.generation, last.picture) == (generation, picture)
             and time.monotonic() - last.ended < _MAX_AGE_SECONDS
-            and cpu_used(last.cpu, self._programs.cpu()) < _IDLE_CPU_NS
+            and growth(last.cpu, self._programs.cpu()) < _IDLE_CPU_NS
         ):
             return last.rows
         rows = self._read()

@@ -4,9 +4,10 @@ It imports the real library once, and always has a child ready with an X connect
 runs one script, so no variable outlives an action.
 """
 
-import functools
+import ast
 import os
 import socket
+import threading
 import time
 import traceback
 from typing import Any
@@ -14,41 +15,33 @@ from typing import Any
 import pyautogui
 from Xlib.display import Display
 
+from deskgym.guest import script_calls
 from deskgym.guest.helpers import Conversation, requests
 
 
-def _pause_between_calls() -> None:
-    """PyAutoGUI sleeps after each call. Scripts need that before the next call, but not after the last."""
-    owed = 0.0
-
-    def after(pause: bool) -> None:
-        nonlocal owed
-        owed = pyautogui.PAUSE if pause else 0
-
-    def before() -> None:
-        nonlocal owed
-        time.sleep(owed)
-        owed = 0
-
-    pyautogui._handlePause, pyautogui.failSafeCheck = after, before
+def _is_library_call(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name("pyautogui")))):
+            return True
+    return False
 
 
-def _type_exactly(daemon: Conversation) -> None:
-    """On X11 the library types `>` for `<`, and drops the characters that have no key."""
-    keys, original = pyautogui.platformModule.keyboardMapping, pyautogui.typewrite
-    keys["<"] = keys[","]
+def _run(daemon: Conversation, source: str, settling: bool) -> None:
+    module, last, lock = ast.parse(source, "<action>"), False, threading.Lock()
 
-    @functools.wraps(original)
-    def typewrite(message: Any, interval: float = 0.0, logScreenshot: Any = None, _pause: bool = True) -> None:
-        if not isinstance(message, str) or (interval and message.isascii()):
-            original(message, interval, logScreenshot, _pause)
-            return
-        pyautogui.failSafeCheck()
-        if error := daemon.exchange({"type": message}):
-            raise ValueError(error)
-        pyautogui._handlePause(_pause)
+    def send(action: dict[str, Any]) -> None:
+        with lock:
+            if error := daemon.exchange({"action": action, "last": last}):
+                raise pyautogui.PyAutoGUIException(error)
 
-    pyautogui.typewrite = pyautogui.write = typewrite
+    (script_calls.redirect if settling else script_calls.keep_timing)(send)
+    names = {"__name__": "__main__", "pyautogui": pyautogui, "time": time}
+    # The step settles after the script, so the daemon is told which call needs no settling of its own.
+    closing = [module.body.pop()] if module.body and _is_library_call(module.body[-1]) else []
+    parts = [compile(part, "<action>", "exec") for part in (module, ast.Module(closing, []))]
+    exec(parts[0], names)
+    last = True
+    exec(parts[1], names)
 
 
 def _run_one(daemon: socket.socket) -> int:
@@ -57,11 +50,9 @@ def _run_one(daemon: socket.socket) -> int:
     if (conversation := next(conversations, None)) is None:
         return 1
     daemon.close()
-    _type_exactly(conversation)
     failure = ""
     try:
-        code = compile(conversation.receive(), "<action>", "exec")
-        exec(code, {"__name__": "__main__", "pyautogui": pyautogui, "time": time})
+        _run(conversation, **conversation.receive())
     except BaseException as error:  # noqa: BLE001 - reported to the agent
         if not isinstance(error, SystemExit) or error.code:
             failure = "".join(traceback.format_exception_only(error)).strip()
@@ -73,7 +64,7 @@ def main() -> None:
     daemon = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     pyautogui.FAILSAFE = False
-    _pause_between_calls()
+    pyautogui.failSafeCheck = lambda: None  # Nobody is there to stop a script by moving the mouse to a corner.
     while True:
         if (child := os.fork()) == 0:
             try:

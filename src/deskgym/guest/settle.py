@@ -1,81 +1,134 @@
 """Knowing when the desktop has finished reacting.
 
-A still picture is not enough: a program may be working on the next one. So the programs must be idle too.
-Nor is that enough, since a program may be asleep on a short timer. Those mostly follow keys, double clicks,
-and reactions that have kept the picture changing for a while. So the picture must be still for longer after
-these. Programs also enable shortcuts on such timers, so keys wait for that longer stillness too.
+A still picture is not enough: a program may be working on the next one, or waiting for a processor or a server.
+Nor are idle programs enough, since one may be asleep on a short timer. So the desktop must be quiet for a while:
+still and idle at once. Timers mostly follow keys, double clicks, and reactions that have kept the picture changing,
+so it must be quiet for longer after these. The longest quiet comes before an input that is sent without a new look.
 """
 
 import time
 from collections import deque
+from collections.abc import Callable
 
-from deskgym.guest.programs import Programs, cpu_used
+from deskgym.guest.deadline import growth
+from deskgym.guest.programs import Programs
 from deskgym.guest.screen import Screen
+from deskgym.guest.windows import Windows
 from deskgym.guest.xserver import XServer
 
+SHORT_QUIET, USUAL_QUIET = 0.06, 0.2
+LONG_QUIET = 0.55  # GTK's file chooser sleeps for up to 0.5 s between Enter and closing.
+_STRICT_QUIET = 1.2  # LibreOffice refreshes its toolbars and status bar on timers of up to 1.1 s.
 _TICK = 0.01
 # Looking takes processor time too. While the end is not near, a pause is this share of the wait so far.
 _PAUSE_SHARE, _LONGEST_PAUSE = 0.15, 0.3
-_SHORTEST_STILL, _LONGEST_STILL = 0.06, 0.2
-_CONFIRMED_STILL = 0.55  # GTK's file chooser sleeps for up to 0.5 s between Enter and closing.
-_STRICT_STILL = 1.2  # LibreOffice refreshes its toolbars and status bar on timers of up to 1.1 s.
-_BEFORE_KEYS_LIMIT = 1.0
 _IDLE_WINDOW = 0.03
 _IDLE_CPU_NS = 3_000_000
+_BACKLOG_SECONDS = 30
+
+
+class _Watch:
+    """Samples the picture and the processor, and adds up the quiet time since the picture last changed."""
+
+    def __init__(self, screen: Screen, programs: Programs, awaiting_server: Callable[[], bool]) -> None:
+        self._screen, self._programs, self._awaiting_server = screen, programs, awaiting_server
+        self.sampled = time.monotonic()
+        self._pictures = deque([screen.checksum()], maxlen=2)
+        self._history = deque([(self.sampled, programs.cpu())])
+        self._first_change: float | None = None
+        self.quiet = self.changing_for = 0.0
+        self.busy = self.working = self.timed_out = self._idle = False
+
+    def sample(self) -> None:
+        now, cpu, was_busy = time.monotonic(), self._programs.cpu(), self.busy
+        interval, self.sampled = now - self.sampled, now
+        working = growth(self._history[-1][1], cpu) >= _IDLE_CPU_NS * max(1, interval / _IDLE_WINDOW)
+        self.busy = self._awaiting_server() or self._programs.any_runnable(main_threads=True)
+        # Something that blinks goes back to the picture before the last, and that is no news.
+        if (picture := self._screen.checksum()) not in self._pictures:
+            self._pictures.append(picture)
+            self._first_change = self._first_change or now
+            self.quiet, self.changing_for = 0, now - self._first_change
+        elif not (working or was_busy or self.busy):
+            self.quiet += interval
+        while len(self._history) > 1 and now - self._history[1][0] >= _IDLE_WINDOW:
+            self._history.popleft()
+        then, before = self._history[0]
+        self._history.append((now, cpu))
+        self._idle = not self.busy and now - then >= _IDLE_WINDOW and growth(before, cpu) < _IDLE_CPU_NS
+        self.working = working or self.busy
+
+    def is_idle(self) -> bool:
+        """Whether no thread at all has work to do. On a loaded host, one may have had no processor to do it on."""
+        if not self._idle or self._programs.any_runnable():
+            return False
+        used = growth(self._history[-1][1], self._programs.cpu())
+        # A thread that ran during the search may have woken one that the search had passed.
+        return not used or (used < _IDLE_CPU_NS / 3 and not self._programs.any_runnable())
 
 
 class Settler:
-    """Watches the picture and the processor."""
+    """Waits for the desktop. Each limit is in the desktop's own time, so a loaded host only makes the wait longer."""
 
-    def __init__(self, server: XServer, screen: Screen, programs: Programs) -> None:
-        self._server, self._screen, self._programs = server, screen, programs
-        self._shortest = _SHORTEST_STILL
-        self._still_since = 0.0
+    def __init__(
+        self, server: XServer, screen: Screen, programs: Programs, windows: Windows, awaiting_server: Callable[[], bool]
+    ) -> None:
+        self._server, self._programs, self._windows = server, programs, windows
+        self._new_watch = lambda: _Watch(screen, programs, awaiting_server)
+        self._last: _Watch | None = None
+        self._expected = SHORT_QUIET
 
-    def before_input(self, *, keys: bool, double: bool, confirms: bool) -> None:
-        """Keys wait for the rest of the longest stillness: Files enables Cut only 100 ms after a click."""
-        self._shortest = _CONFIRMED_STILL if confirms else _LONGEST_STILL if keys or double else _SHORTEST_STILL
-        if keys and (left := self._still_since + _LONGEST_STILL - time.monotonic()) > 0:
-            self._wait(_BEFORE_KEYS_LIMIT, left, _LONGEST_STILL)
+    def expect(self, quiet: float) -> None:
+        """Say that an input has been sent, and for how long the desktop must then be quiet to count as settled."""
+        self._expected, self._last = quiet, None
 
     def settle(self, limit: float, strict: bool) -> bool:
-        """Wait for a still picture and idle programs. False if `limit` seconds came first."""
-        shortest, self._shortest = _STRICT_STILL if strict else self._shortest, _SHORTEST_STILL
-        since = self._wait(limit, shortest, max(shortest, _LONGEST_STILL))
-        self._still_since = since or 0.0
-        return since is not None
+        """Wait for a quiet desktop. Returns False if `limit` seconds came first."""
+        quiet, self._expected = _STRICT_QUIET if strict else self._expected, SHORT_QUIET
+        self._last = watch = self._new_watch()
+        return self._wait(watch, limit, lambda: max(quiet, min(watch.changing_for, USUAL_QUIET)))
+
+    def top_up(self, quiet: float, limit: float) -> bool:
+        """Wait until the desktop has been quiet for `quiet` seconds, including those since it last settled."""
+        self._last = watch = self._last or self._new_watch()
+        return self._wait(watch, limit, lambda: quiet)
+
+    def lacks_quiet(self, quiet: float) -> bool:
+        """Whether it settled so recently that it cannot have been quiet for that long."""
+        watch = self._last
+        return bool(watch and not watch.timed_out and watch.quiet + time.monotonic() - watch.sampled < quiet)
+
+    @property
+    def timed_out(self) -> bool:
+        """Whether the last wait since the last input ended at its limit."""
+        return bool(self._last and self._last.timed_out)
 
     def idle(self, limit: float) -> bool:
         """Wait until the programs have handled their input, whatever the picture does."""
-        return self._wait(limit, 0, 0) is not None
+        return self._wait(self._new_watch(), limit, lambda: 0)
 
-    def _wait(self, limit: float, shortest: float, longest: float) -> float | None:
-        """Since when the picture has been still, or None if `limit` seconds came first."""
-        start = changed = time.monotonic()
-        first_change: float | None = None
-        picture = self._screen.checksum()
-        history, pause = deque([(start, self._cpu())]), _TICK
+    def _wait(self, watch: _Watch, limit: float, quiet: Callable[[], float]) -> bool:
+        began, deadline, pause = time.monotonic(), self._programs.deadline(limit), _TICK
         while True:
             time.sleep(pause)
-            now, cpu = time.monotonic(), self._cpu()
-            if (current := self._screen.checksum()) != picture:
-                picture, changed, first_change = current, now, first_change or now
-            while len(history) > 1 and now - history[1][0] >= _IDLE_WINDOW:
-                history.popleft()
-            then, before = history[0]
-            history.append((now, cpu))
-            changing_for, used = changed - (first_change or start), cpu_used(before, cpu)
-            left = changed + min(longest, max(shortest, changing_for)) - now
-            busy = used / (now - then) >= _IDLE_CPU_NS / _IDLE_WINDOW
-            if left <= 0 and now - then >= _IDLE_WINDOW and used < _IDLE_CPU_NS:
-                # On a loaded host, a program may have work to do and have had no processor to do it on.
-                busy = self._programs.any_runnable() or self._server.is_runnable()
-                if not busy and cpu_used(cpu, self._cpu()) < _IDLE_CPU_NS / 3:
-                    return changed
-            if now - start >= limit:
-                return None
-            slow = min((now - start) * _PAUSE_SHARE, _LONGEST_PAUSE)
-            pause = max(_TICK, slow if busy else min(slow, left - _IDLE_WINDOW))
+            self._server.check()
+            watch.sample()
+            left = quiet() - watch.quiet
+            watch.timed_out = False
+            if left <= 0 and watch.is_idle():
+                return True
+            if not deadline.remaining():
+                watch.timed_out = True
+                if limit:
+                    self._await_backlog()
+                return False
+            slow = min((watch.sampled - began) * _PAUSE_SHARE, _LONGEST_PAUSE)
+            pause = max(_TICK, slow if watch.working else min(slow, left - _IDLE_WINDOW))
 
-    def _cpu(self) -> dict[str, int]:
-        return self._programs.cpu() | {"X": self._server.cpu()}
+    def _await_backlog(self) -> None:
+        """Something keeps the desktop busy. If it is the program in front, still working off its input, wait on."""
+        watch, deadline, pause = self._new_watch(), self._programs.deadline(_BACKLOG_SECONDS), _TICK
+        with self._windows.pinged() as answered:
+            while not (answered() or watch.is_idle()) and deadline.remaining():
+                time.sleep(pause := min(pause * (1 + _PAUSE_SHARE), _LONGEST_PAUSE))
+                watch.sample()

@@ -1,6 +1,8 @@
 """Top-level windows, through the window manager's standard properties."""
 
-from contextlib import suppress
+import itertools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from Xlib import X, error
@@ -53,6 +55,7 @@ class Windows:
 
     def __init__(self, server: XServer) -> None:
         self._server = server
+        self._pings = itertools.count(1)
 
     def stack(self) -> list[Window]:
         """From the bottom to the top."""
@@ -72,6 +75,43 @@ class Windows:
                 kinds = _property(display, display.create_resource_object("window", number), "_NET_WM_WINDOW_TYPE", 32)
                 return display.get_atom("_NET_WM_WINDOW_TYPE_DIALOG") in list(kinds)
         return False
+
+    @contextmanager
+    def pinged(self) -> Iterator[Callable[[], bool]]:
+        """Ping the active window. Gives a test of whether its program has answered, and so read all earlier input.
+
+        A window that takes no pings, or has closed, counts as having answered.
+        """
+        serial, waiting = next(self._pings), set[int]()
+
+        def note(message: Any) -> None:
+            if message.type == X.ClientMessage and list(message.data[1][:2]) == [ping, serial]:
+                waiting.clear()
+
+        def answered() -> bool:
+            with self._server.connection() as display:
+                waiting.intersection_update(_property(display, root, "_NET_CLIENT_LIST", 32))
+            return not waiting
+
+        with self._server.connection() as display, suppress(error.BadWindow):
+            root, ping = display.screen().root, display.get_atom("_NET_WM_PING")
+            self._server.listeners.append(note)
+            root.change_attributes(event_mask=X.SubstructureNotifyMask)  # The answer is sent to the root.
+            for number in _property(display, root, "_NET_ACTIVE_WINDOW", 32)[:1]:
+                window = display.create_resource_object("window", number)
+                if ping in list(_property(display, window, "WM_PROTOCOLS", 32)):
+                    waiting.add(number)
+                    data = 32, [ping, serial, number, 0, 0]
+                    window.send_event(
+                        event.ClientMessage(window=number, client_type=display.get_atom("WM_PROTOCOLS"), data=data)
+                    )
+        try:
+            yield answered
+        finally:
+            with self._server.connection():
+                self._server.listeners.remove(note)
+                if not self._server.listeners:
+                    root.change_attributes(event_mask=X.NoEventMask)
 
     def are_managed(self) -> bool:
         with self._server.connection() as display:

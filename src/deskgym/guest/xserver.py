@@ -6,7 +6,7 @@ import socket
 import subprocess
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -14,9 +14,9 @@ from typing import Any
 from Xlib import display, error
 
 from deskgym.core.errors import DesktopLost, HarnessError, SessionWrecked
-from deskgym.guest.programs import runnable
+from deskgym.guest.deadline import Deadline
 
-_HANG_SECONDS = 20
+_HANG_SECONDS, _WATCH_SECONDS = 20, 2
 _CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL)
 
 
@@ -27,7 +27,10 @@ class XServer:
         self._oom_kills = oom_kills
         self._lock = threading.RLock()
         self._hung = False
+        self._fault: HarnessError | None = None
         self._busy_since: float | None = None
+        self.listeners: list[Callable[[Any], None]] = []
+        """Each is given the events that arrive on the connection."""
 
         def join_groups() -> None:
             for group in groups:
@@ -47,7 +50,6 @@ class XServer:
         if not self._process.stdout.readline():
             raise HarnessError(f"Xvfb did not start: status {self._process.wait()}.")
         self._connect()
-        threading.Thread(target=self._watch, daemon=True).start()
 
     def _connect(self) -> None:
         self._display = display.Display(":0")
@@ -55,18 +57,34 @@ class XServer:
         self._display.xtest_grab_control(True)  # A client that grabs the server does not stop us.
         self._display.xfixes_query_version()
 
-    def _watch(self) -> None:
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    def watch(self, deadline: Callable[[float], Deadline]) -> None:
         """python-xlib has no time-outs, so this ends a connection on which the server has gone silent."""
         while not self._hung:
-            time.sleep(_HANG_SECONDS / 4)
-            if (since := self._busy_since) and time.monotonic() - since > _HANG_SECONDS:
-                self._hung = True
-                self._display.display.socket.shutdown(socket.SHUT_RDWR)
+            time.sleep(_WATCH_SECONDS)
+            if since := self._busy_since:
+                try:
+                    self._hung = self._stays_silent(since, deadline(_HANG_SECONDS))
+                except HarnessError as error:
+                    self._hung, self._fault = True, error
+        self._display.display.socket.shutdown(socket.SHUT_RDWR)
+
+    def _stays_silent(self, since: float, deadline: Deadline) -> bool:
+        for seconds in deadline.slices():
+            time.sleep(seconds)
+            if self._busy_since != since:
+                return False
+        return True
 
     def check(self) -> None:
         """Raise if the server is gone, saying by whose doing."""
         status = self._process.poll()
         if status is None:
+            if self._fault:
+                raise self._fault
             if self._hung and self._stat().rpartition(b") ")[2].startswith(b"T"):
                 raise DesktopLost("The X server was stopped from outside.")
             if self._hung:
@@ -90,7 +108,9 @@ class XServer:
                 yield self._display
                 self._display.sync()
                 while self._display.pending_events():
-                    self._display.next_event()
+                    event = self._display.next_event()
+                    for listener in self.listeners:
+                        listener(event)
             except error.ConnectionClosedError:
                 with suppress(subprocess.TimeoutExpired):
                     self._process.wait(2)
@@ -101,11 +121,3 @@ class XServer:
 
     def _stat(self) -> bytes:
         return Path(f"/proc/{self._process.pid}/stat").read_bytes()
-
-    def cpu(self) -> int:
-        """The server's CPU time in nanoseconds."""
-        self.check()
-        return time.clock_gettime_ns(~self._process.pid << 3 | 2)
-
-    def is_runnable(self) -> bool:
-        return runnable(self._stat())

@@ -13,9 +13,10 @@ from deskgym.core.grade import Evidence, Grade
 from deskgym.core.observation import Observation
 from deskgym.core.task import Scenario, Task
 from deskgym.env.environment import Environment
+from deskgym.env.playing import Info
 from deskgym.grading import engine
 from deskgym.runs.folder import RunFolder, episode_path
-from deskgym.verify import variants, workflows
+from deskgym.verify import as_a_model, variants, workflows
 from deskgym.verify.trials import Status, Trial, scored, since
 
 _ENDLESS = 100_000  # A script has a turn for each action, so an agent's limit does not bind it.
@@ -41,6 +42,7 @@ class _Prover:
         self.feasible = True
         self.steps: int | None = None
         self._partial: list[Grade] = []
+        self._played: list[Info] = []
 
     def _reset(self) -> Scenario:
         self._environment.reset(seed=self._seed)
@@ -56,8 +58,10 @@ class _Prover:
         agent, environment, slip = SolutionAgent(), self._environment, ""
         agent.study(replace(environment.scenario, solution=solution))
         observation, info = environment._last, dict[str, object]()
+        self._played = []
         while "ending" not in info:
             observation, _, _, _, info = environment.step(agent.step(observation))
+            self._played.append(info)
             if observation["error"] and not slip:
                 slip = f"The solution slipped in turn {environment._steps}: {observation['error']} "
             if environment._steps in cuts:
@@ -106,7 +110,7 @@ class _Prover:
             yield (solved := scored("solution", environment.grade(), 1, began, slip=slip))
             if solved.status != "passed":
                 return
-            evidence = environment.evidence()
+            evidence, played = environment.evidence(), self._played
             self.steps = steps
             yield from workflows.conduct(scenario, environment.grade(), evidence.history)
         yield from self.on_evidence(scenario, evidence)
@@ -115,6 +119,12 @@ class _Prover:
             with during("grade"):
                 anew = (engine.judge(scenario, self._play_anew(solution[:cut])) for cut in cuts)
                 yield workflows.rising(self._partial or list(anew))
+        if scenario.feasible and as_a_model.applies(played):
+            self.stage, began = "as-a-model", time.perf_counter()
+            self._reset()
+            slip = as_a_model.play(environment, played)
+            self._picture("as-a-model", environment._last)
+            yield scored("as-a-model", environment.grade(), 1, began, slip=slip)
 
     def on_evidence(self, scenario: Scenario, right: Evidence) -> Iterator[Trial]:
         """A scenario built anew must give the same grade: its judges have then used nothing but evidence."""

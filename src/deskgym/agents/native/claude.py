@@ -7,6 +7,7 @@ from typing import Literal
 from deskgym.agents import gestures
 from deskgym.agents.frames import frame_for, number
 from deskgym.agents.native.tools import Call, ToolAgent, ToolOptions
+from deskgym.core import keys
 from deskgym.core.actions import Action, Click, Drag, MouseDown, MouseUp, Move, Press, Type, Wait
 from deskgym.core.errors import ActionError
 from deskgym.models import claude
@@ -94,18 +95,16 @@ class ClaudeAgent(ToolAgent[ClaudeOptions]):
             case "type":
                 return [Type(text=given["text"])]
             case "key":
-                return [
-                    Press(keys=gestures.keys(each), count=given.get("repeat") or 1) for each in _chords(given["text"])
-                ]
+                return [Press(keys=keys.keys(each), count=given.get("repeat") or 1) for each in _chords(given["text"])]
             case "hold_key":
-                return gestures.holding(gestures.keys(given["text"]), gestures.pause(given["duration"]))
+                return gestures.holding(keys.keys(given["text"]), gestures.pause(given["duration"]))
             case "wait":
                 return gestures.pause(given["duration"])
             case "mouse_move":
                 return [Move(target=self.frame.point(given["coordinate"]))]
             case "left_mouse_down" | "left_mouse_up":
                 return [*([Move(target=at)] if at else []), MouseDown() if call.name.endswith("down") else MouseUp()]
-        held = gestures.keys(given.get("text") or given.get("key"))
+        held = keys.keys(given.get("text") or given.get("key"))
         match call.name:
             case name if name in gestures.CLICKS:
                 return [Click(target=at, modifiers=held, **gestures.CLICKS[name])]
@@ -149,5 +148,5 @@ class ClaudeAgent(ToolAgent[ClaudeOptions]):
 
 def _chords(text: str) -> list[str]:
     """As xdotool reads them: `Down Down Return` is three."""
-    whole = gestures.keys(text)
+    whole = keys.keys(text)
     return text.split() if any(" " in name and len(name) > 1 for name in whole) else [text]

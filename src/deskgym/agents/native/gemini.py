@@ -8,6 +8,7 @@ from deskgym.agents import gestures
 from deskgym.agents.frames import frame_for, number
 from deskgym.agents.native.tools import Call, ConfirmOptions, ToolAgent, confirm
 from deskgym.agents.own import EndEpisode
+from deskgym.core import keys
 from deskgym.core.actions import Action, Click, Drag, KeyDown, KeyUp, MouseDown, MouseUp, Move, Press, Type, Wait
 from deskgym.core.errors import ActionError
 from deskgym.models import gemini
@@ -99,11 +100,11 @@ class GeminiAgent(ToolAgent[ConfirmOptions]):
             case "navigate":
                 return [Press(keys=("ctrl", "l")), Type(text=given["url"] + "\n")]
             case "press_key" | "hotkey" | "key_combination":
-                return [Press(keys=gestures.keys(given["key" if call.name == "press_key" else "keys"]))]
+                return [Press(keys=keys.keys(given["key" if call.name == "press_key" else "keys"]))]
             case "key_down":
-                return [KeyDown(key=gestures.key(given["key"]))]
+                return [KeyDown(key=keys.key(given["key"]))]
             case "key_up":
-                return [KeyUp(key=gestures.key(given["key"]))]
+                return [KeyUp(key=keys.key(given["key"]))]
             case "wait":
                 return gestures.pause(given.get("seconds", 1))
         raise ActionError(f"There is no function {call.name[:40]!r}.")

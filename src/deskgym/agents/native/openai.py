@@ -8,6 +8,7 @@ from typing import Literal
 from deskgym.agents import gestures
 from deskgym.agents.frames import frame_for
 from deskgym.agents.native.tools import Call, ConfirmOptions, ToolAgent, confirm
+from deskgym.core import keys
 from deskgym.core.actions import Action, Click, Drag, MouseDown, MouseUp, Move, Press, Scroll, Type, Wait
 from deskgym.core.errors import ActionError
 from deskgym.models.messages import Json, Picture, Reply, present
@@ -83,7 +84,7 @@ class OpenAIAgent(ToolAgent[OpenAIOptions]):
 
     def translate(self, call: Call) -> list[Action]:
         given = call.arguments
-        held = tuple(key.lower() for key in gestures.keys(given.get("keys")))
+        held = tuple(key.lower() for key in keys.keys(given.get("keys")))
         match call.name:
             case "screenshot":
                 return [Wait(seconds=0)]

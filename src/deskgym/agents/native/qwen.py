@@ -7,6 +7,7 @@ from typing import Literal
 from deskgym.agents import gestures
 from deskgym.agents.frames import frame_for, number
 from deskgym.agents.native.chats import ChatAgent, ChatOptions
+from deskgym.core import keys
 from deskgym.core.actions import Action, Ask, Click, Done, Drag, Fail, Move, Press, Scroll, Type
 from deskgym.core.errors import ActionError
 from deskgym.models.messages import Json, Reply
@@ -76,7 +77,7 @@ class QwenAgent(ChatAgent[QwenOptions]):
         at = self.frame.point(given["coordinate"]) if given.get("coordinate") else None
         match name := given["action"]:
             case _ if name in gestures.CLICKS or name == "click":
-                return [Click(target=at, modifiers=gestures.keys(given.get("text")), **gestures.CLICKS.get(name, {}))]
+                return [Click(target=at, modifiers=keys.keys(given.get("text")), **gestures.CLICKS.get(name, {}))]
             case "mouse_move":
                 return [Move(target=self.frame.point(given["coordinate"]))]
             case "left_click_drag":
@@ -84,9 +85,9 @@ class QwenAgent(ChatAgent[QwenOptions]):
             case "scroll" | "hscroll":
                 turned = self._notches(given["pixels"])
                 wheel = Scroll(dy=turned, target=at) if name == "scroll" else Scroll(dx=turned, target=at)
-                return gestures.holding(gestures.keys(given.get("text")), [wheel])
+                return gestures.holding(keys.keys(given.get("text")), [wheel])
             case "key":
-                return [Press(keys=gestures.keys(given["keys"]))]
+                return [Press(keys=keys.keys(given["keys"]))]
             case "type":
                 return [Type(text=given["text"])]
             case "wait":

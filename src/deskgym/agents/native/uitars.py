@@ -6,6 +6,7 @@ from types import MappingProxyType
 from deskgym.agents import gestures
 from deskgym.agents.frames import frame_for
 from deskgym.agents.native.chats import ChatAgent, ChatOptions
+from deskgym.core import keys
 from deskgym.core.actions import Action, Ask, Click, Drag, Fail, KeyDown, KeyUp, Move, Press, Type, Wait
 from deskgym.core.errors import ActionError
 from deskgym.models.messages import Reply
@@ -94,11 +95,11 @@ class UITarsAgent(ChatAgent[ChatOptions]):
                 return gestures.scroll(given["direction"], _NOTCHES, at)
             case "hotkey" | "press":
                 written = given.get("hotkey") or given.get("press") or given["key"]
-                return Press(keys=gestures.keys(re.sub(r"\b(page|arrow) ", r"\1", written).split() or written))
+                return Press(keys=keys.keys(re.sub(r"\b(page|arrow) ", r"\1", written).split() or written))
             case "keydown" | "key_down":
-                return KeyDown(key=gestures.key(given["key"]))
+                return KeyDown(key=keys.key(given["key"]))
             case "keyup" | "key_up" | "release":
-                return KeyUp(key=gestures.key(given["key"]))
+                return KeyUp(key=keys.key(given["key"]))
             case "type":
                 return Type(text=_content(arguments))
             case "wait":

@@ -96,13 +96,15 @@ class PythonController(Controller):
         action, desktop = unwrapped(action), self.machine.desktop
         parsed = parse(action) if isinstance(action, Mapping) else None
         try:
-            for each in parsed or parse(action):
+            for earlier, each in enumerate(parsed or parse(action)):
                 if isinstance(each, Done | Fail):
                     raise ActionError("Only the exact words DONE and FAIL end an episode.")
                 if isinstance(each, Ask):
                     raise ActionError("Nobody answers questions here.")
                 if isinstance(each, SystemAction):
                     raise ActionError(f"There are no {each.type} actions here.")
+                if earlier and not isinstance(each, Wait):
+                    acting.catch_up(each, desktop)
                 try:
                     acting.perform(self._ready(each), desktop)
                 finally:  # Code that failed may have done something first.

@@ -3,7 +3,9 @@
 import ast
 import time
 
+from deskgym.core.actions import Code
 from deskgym.core.errors import ActionError
+from deskgym.env import acting
 from deskgym.osworld.context import Context
 from deskgym.osworld.machine import Command, Machine
 
@@ -44,7 +46,7 @@ def play(context: Context, command: Command) -> bool:
                 time.sleep(max(0, context.acted + min(statement, _LONGEST_SLEEP) - time.monotonic()))
             continue
         try:
-            context.desktop.run_pyautogui(statement)
+            acting.perform(Code(source=statement), context.desktop, "osworld")
         except ActionError:
             break  # As with any command, its failure is not the task's.
         context.settle(3 if _playing(context) else _EFFECT_SECONDS)
