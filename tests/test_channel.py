@@ -3,7 +3,6 @@
 import socket
 import struct
 import threading
-import time
 from contextlib import closing, suppress
 
 import msgpack
@@ -14,6 +13,7 @@ from hypothesis import strategies as st
 from deskgym.core.channel import LENGTH, Channel
 from deskgym.core.errors import DesktopLost
 from deskgym.guest import dbus
+from deskgym.guest.deadline import Deadline
 
 
 @pytest.mark.fault("action-applied-twice")
@@ -59,7 +59,7 @@ def answered(message):
         connection = dbus.Connection(ours)
         theirs.sendall(message)
         theirs.shutdown(socket.SHUT_WR)
-        return connection.call([("/", dbus.method("a.b", "C"))], "", time.monotonic() + 5)[0]
+        return connection.call([("/", dbus.method("a.b", "C"))], "", Deadline(5))[0]
 
 
 def test_a_reply_of_the_bus_is_decoded():

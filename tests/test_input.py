@@ -1,15 +1,23 @@
 """Mouse and keyboard, judged by what real applications receive."""
 
 import json
+import time
+from dataclasses import replace
 
 import pytest
-from helpers import do, shell
+from helpers import TASK, do, shell
+from hypothesis import given
+from hypothesis import strategies as st
 
-from deskgym import Type
+import deskgym
+from deskgym import Code, Task, Type
 from deskgym.core.errors import ActionError
 from deskgym.core.keys import KEYSYMS
 from deskgym.desktop import setup
 from deskgym.desktop.waiting import wait_for
+from deskgym.env import acting
+from deskgym.env.parsing import parse
+from deskgym.guest import script_actions
 
 ASCII = "".join(map(chr, range(32, 127)))
 # Far more different characters than there are spare keys.
@@ -145,3 +153,141 @@ def test_code_that_overruns_is_stopped_and_its_keys_released(kept_desktop, edito
     before = editor()
     do(kept_desktop, "wait(0.5)", "pyautogui.press('y')")
     assert (set(before), editor()) == ({"X"}, before + "y")
+
+
+def pressed(received):
+    """The keys that went down, and whether Shift was down for each."""
+    return [(keysym, bool(state & 1)) for kind, _, keysym, *_, state in received if kind == "KeyPress"]
+
+
+@pytest.mark.fault("right-action-lost")
+def test_a_script_presses_the_keys_that_it_means(events):
+    calls = {
+        "press('Page_Down')": ["Next"],
+        "press(['ArrowLeft', 'KP_Enter', 'Backspace'])": ["Left", "Return", "BackSpace"],
+        "hotkey('ctrl+a')": ["Control_L", "a"],
+        "hotkey('Ctrl', 'A')": ["Control_L", "a"],
+        "hotkey(['control', 'plus'])": ["Control_L", "Shift_L", "plus"],
+        "hotkey('super', 'F9')": ["F9"],  # GNOME Shell keeps the Super key itself.
+        "press('tab', presses=2, interval=0.1)": ["Tab", "Tab"],
+        "typewrite(['b', 'esc'])": ["b", "Escape"],
+    }
+    for call, keys in calls.items():
+        assert [key for key, _ in pressed(events(f"pyautogui.{call}")) if key != "Super_L"] == keys, call
+    assert pressed(events("with pyautogui.hold('Control_L'): pyautogui.press('S')")) == [
+        ("Control_L", False),
+        ("s", False),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("call", "told"),
+    [
+        ("press('pagedwn')", "unknown key 'pagedwn'. The nearest match is 'pagedown'"),
+        ("hotkey('ctrl', 'fn')", "no key 'fn'"),
+        ("click(2500, 300)", r"\(2500, 300\) is off the screen, which is 1920x1080"),
+        ("moveTo(-5, 300)", "off the screen"),
+        ("click(5, 5, button='back')", "the button cannot be 'back'"),
+        ("write('a\\x07')", "no key types U\\+0007"),
+        ("click(5, 5, buton='left')", "TypeError: .*'buton'"),
+    ],
+)
+def test_a_script_is_told_what_cannot_be_done(kept_desktop, call, told):
+    with pytest.raises(ActionError, match=told):
+        kept_desktop.run_pyautogui(f"pyautogui.{call}")
+
+
+@given(
+    st.fixed_dictionaries(
+        {"type": st.sampled_from(["click", "press", "type", "move", "key_down", "reboot"])},
+        optional=dict.fromkeys(
+            ("target", "keys", "count", "text", "interval", "key"),
+            st.recursive(st.none() | st.integers() | st.floats() | st.text(), st.lists, max_leaves=3),
+        ),
+    )
+)
+def test_whatever_a_script_sends_is_an_action_or_the_agents_fault(message):
+    try:
+        action = script_actions.checked(message, (1920, 1080))
+    except ActionError:
+        return
+    action.pop("interval", None)
+    assert parse(action)[0].type == message["type"]
+
+
+def test_a_script_that_fails_lets_go_of_its_keys_and_buttons(kept_desktop, events):
+    with pytest.raises(ActionError, match="ZeroDivisionError"):
+        kept_desktop.run_pyautogui("pyautogui.keyDown('shift'); pyautogui.mouseDown(900, 500); 1 / 0")
+    assert [(kind, state) for kind, *_, state in events("press('a')")] == [("KeyPress", 0), ("KeyRelease", 0)]
+
+
+def test_a_script_drags_and_scrolls_as_typed_actions_do(events):
+    script = "pyautogui.moveTo(800, 400); pyautogui.drag(300, 0, duration=5); pyautogui.scroll(-2)"
+    buttons = [(kind, button, x) for kind, button, _, x, *_ in events(script) if kind != "Motion"]
+    assert buttons[:3] == [("ButtonPress", 1, 800), ("ButtonRelease", 1, 1100), ("ButtonPress", 5, 1100)]
+
+
+@pytest.mark.fault("right-action-lost")
+def test_each_paste_of_a_script_gets_its_own_clipboard(kept_desktop, editor):
+    script = "import pyperclip\nfor word in 'one', 'two', 'three': pyperclip.copy(word); pyautogui.hotkey('ctrl', 'v')"
+    do(kept_desktop, script)
+    assert editor() == "onetwothree"
+
+
+SLOW_FORM = """
+import tkinter
+root = tkinter.Tk(); root.title("slow"); root.attributes("-fullscreen", True)
+def ask():
+    root.bind("<Key>", lambda event: root.title(root.title() + event.char))
+root.bind("<ButtonRelease>", lambda event: (root.unbind("<Key>"), root.after(400, ask)))
+root.mainloop()
+"""
+
+
+@pytest.mark.fault("right-action-lost")
+def test_an_action_in_the_middle_of_a_turn_waits_for_a_late_reaction_but_not_with_osworlds_timing(provider):
+    task = Task(id="test/slow", domain="test", build=lambda rng: replace(TASK.build(rng), setup=[slow_form]))
+    slow_form = setup.start("python3", "-c", SLOW_FORM, window="slow")
+    script = "pyautogui.click(900, 500); pyautogui.write('a')"
+    with deskgym.make(task, provider=provider) as env:
+        env.reset()
+        env.step(script)
+        env.step(["click(800, 500)", "type('b')"])
+        assert env.desktop.windows()[-1].title == "slowab"
+        began = time.monotonic()
+        acting.perform(Code(source=f"pyautogui.PAUSE = 1; {script}"), env.desktop, "osworld")
+        assert time.monotonic() - began >= 2  # The library's own pause follows each call.
+
+
+@pytest.mark.fault("text-garbled")
+def test_text_and_shortcuts_arrive_on_any_keyboard_layout(desktop):
+    setup.start("gedit", window="gedit")(desktop)
+    text = f"{ASCII} ü Я"
+
+    def content():
+        return next(node.text for node in desktop.elements() if node.role == "text" and "editable" in node.states)
+
+    def typed_over():
+        do(desktop, "hotkey('ctrl', 'a')", Type(text=text))
+        return content()
+
+    def layouts(*names):
+        sources = str([("xkb", name) for name in names])
+        setup.run("gsettings", "set", "org.gnome.desktop.input-sources", "sources", sources)(desktop)
+        wait_for(lambda: ",".join(names) in shell(desktop, "setxkbmap -query"), "the layouts to load", 30)
+        desktop.settle()
+
+    assert typed_over() == text
+    layouts("de")
+    assert typed_over() == text
+    layouts("de", "fr", "ru")
+    # With each, what the key beside Caps Lock types.
+    for switch, key in (("win+space", "q"), ("win+shift+space", "ф")):
+        do(desktop, f"hotkey({switch!r})")
+        assert typed_over() == text
+        do(desktop, "hotkey('ctrl', 'a')")
+        desktop.run_pyautogui(
+            "pyautogui.platformModule.keyboardMapping['a'] = 38; pyautogui.press('a')", settling=False
+        )
+        desktop.settle()
+        assert content() == key

@@ -23,6 +23,7 @@ OF_THE_HARNESS = {
     "crash-earns-retry": "Wrecking the desktop is better than failing.",
     "action-applied-twice": "An action goes on after its time-out, or is sent again.",
     "text-garbled": "Other characters arrive than were typed.",
+    "right-action-lost": "A right action does nothing, or the grade comes before its effect.",
     "unexplained-exhaustion": "A lack of memory or disk shows as some other error.",
     "slows-over-time": "Each step costs more than the one before.",
     "failed-setup-plays-on": "An episode starts on a desktop that was not set up.",

@@ -21,7 +21,7 @@ def wait_for(
 
     The time in which a loaded host keeps the desktop `on` waiting does not count.
     """
-    deadline = on.deadline(timeout) if isinstance(on, DaemonDesktop) else Deadline(timeout, lambda: ({}, {}))
+    deadline = on.deadline(timeout) if isinstance(on, DaemonDesktop) else Deadline(timeout)
     while True:
         began = time.monotonic()
         if value := condition():

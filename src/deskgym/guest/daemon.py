@@ -47,7 +47,7 @@ class Daemon:
         self._accessibility = Accessibility(self._files, programs, self._windows, (width, height))
         self._tree = RecentTree(self._accessibility.elements, self._screen, programs)
         keyboard = Keyboard(server, lambda: self._settler.idle(2), programs.deadline)
-        self._mouse = Mouse(server, lambda: self._settler.idle(0.3))
+        self._mouse = Mouse(server, self._windows, lambda: self._settler.idle(0.3))
         self._hands = Hands(self._mouse, keyboard, self._windows, self._settler, self._tree.forget)
         self._scripts = Scripts(programs, self._hands, self._settler, (width, height))
         self._session = Session(programs, self._screen, self._windows, self._settler)

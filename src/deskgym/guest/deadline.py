@@ -24,9 +24,12 @@ def growth(before: Mapping[str, int], after: Mapping[str, int]) -> int:
 
 
 class Deadline:
-    """Ends after `seconds` of the desktop's own time. `usage` reads the desktop's use of the processor."""
+    """Ends after `seconds` of the desktop's own time. `usage` reads the desktop's use of the processor.
 
-    def __init__(self, seconds: float, usage: Callable[[], Usage]) -> None:
+    Without `usage`, all time counts.
+    """
+
+    def __init__(self, seconds: float, usage: Callable[[], Usage] = lambda: ({}, {})) -> None:
         self._seconds, self._usage = seconds, usage
         self._unmeasured = min(_READING_SECONDS, seconds / 2)
         self._began = self._read_at = time.monotonic()

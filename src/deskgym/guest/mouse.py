@@ -1,10 +1,11 @@
 """Pointer events through XTEST."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from Xlib import X
 
+from deskgym.guest.windows import Windows
 from deskgym.guest.xserver import XServer
 
 _BUTTONS = {"left": 1, "middle": 2, "right": 3}
@@ -14,13 +15,15 @@ _BETWEEN_CLICKS_MS = 3  # Chromium takes presses within the same millisecond for
 # The points of a drag, in pixels from its start and from its end. A program starts to drag once the pointer is some
 # pixels away, mostly while it is still over the item. A target answers each move late, so it needs several.
 _LEAVING, _ARRIVING = (3, 10, 20), (12, 4, 2, 1, 0)
+# These ignore the drop of a slide that has moved exactly along a row or a column, which no hand does.
+_NEEDS_SWERVE, _SWERVE = ("libreoffice-impress", "libreoffice-draw"), 3
 
 
 class Mouse:
     """The pointer and its buttons."""
 
-    def __init__(self, server: XServer, wait_until_idle: Callable[[], object]) -> None:
-        self._server, self._wait_until_idle = server, wait_until_idle
+    def __init__(self, server: XServer, windows: Windows, wait_until_idle: Callable[[], object]) -> None:
+        self._server, self._windows, self._wait_until_idle = server, windows, wait_until_idle
 
     def _send(self, point: Sequence[int] | None, events: Sequence[tuple[int, int]] = ()) -> None:
         with self._server.connection() as display:
@@ -42,14 +45,12 @@ class Mouse:
     def move(self, point: Sequence[int]) -> None:
         """With a button down, it moves in steps that the programs see one by one: a drag is a conversation."""
         start = self.position()
-        length = math.dist(start, point)
-        if length <= _LEAVING[0] or not self.is_held():
+        if math.dist(start, point) <= _LEAVING[0] or not self.is_held():
             self._send(point)
             return
-        # There is no stop on the way, since a folder or a tab opens when a drag rests on it.
-        distances = {*_LEAVING, *(length - short for short in _ARRIVING)}
-        for distance in sorted(distance for distance in distances if 0 < distance <= length):
-            self._send([round(a + (b - a) * distance / length) for a, b in zip(start, point, strict=True)])
+        swerve = any(window.active and window.wm_class.endswith(_NEEDS_SWERVE) for window in self._windows.stack())
+        for stop in _stops(start, point, _SWERVE if swerve else 0):
+            self._send(stop)
             self._wait_until_idle()
 
     def down(self, button: str) -> None:
@@ -82,3 +83,15 @@ class Mouse:
         self._wait_until_idle()
         self.move(end)
         self.up(button)
+
+
+def _stops(start: Sequence[int], end: Sequence[int], swerve: int) -> Iterator[list[int]]:
+    """Yield the points of a drag. None is midway, since a folder or a tab opens when a drag rests on it."""
+    length = math.dist(start, end)
+    side = min((0, 1), key=lambda axis: abs(end[axis] - start[axis]))
+    for distance in sorted({*_LEAVING, *(length - short for short in _ARRIVING)}):
+        if 0 < distance <= length:
+            stop = [round(a + (b - a) * distance / length) for a, b in zip(start, end, strict=True)]
+            if distance <= _LEAVING[-1] and distance < length:
+                stop[side] += swerve if end[side] < start[side] else -swerve
+            yield stop
