@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, Self
 
-from deskgym.core.actions import Code, Input
+from deskgym.core.actions import Input
 from deskgym.core.channel import MAX_FILE_BYTES, Channel, Stream
 from deskgym.core.desktop import Accessible, Completed, Desktop, DesktopSpec, FileInfo, Process, Session
 from deskgym.core.errors import DesktopLost, GuestError, HarnessError
@@ -162,9 +162,9 @@ class DaemonDesktop:
         whole = timeout * WITH_SETTLING + _INPUT_SECONDS
         self._call("pyautogui", whole, source=source, timeout=timeout, settling=settling)
 
-    def catch_up(self, following: Input | Code) -> None:
+    def catch_up(self, following: Input | None) -> None:
         """Wait for late reactions to the last input, since `following` was chosen without a look at them."""
-        self._call("catch_up", following=following.model_dump())
+        self._call("catch_up", following=following.model_dump() if following else {"type": "code"})
 
     def finish_work(self, limit: float) -> None:
         """Settle for at most `limit` seconds, waiting for late reactions too. Then wait for saves under way."""

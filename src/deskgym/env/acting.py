@@ -35,7 +35,7 @@ def _tree(selector: Selector, desktop: Desktop, observed: Sequence[Element] | No
     return observed
 
 
-def catch_up(following: Input | Code, desktop: Desktop) -> None:
+def catch_up(following: Input | None, desktop: Desktop) -> None:
     """Wait for late reactions to an earlier action of the same turn, where the desktop can tell them."""
     if isinstance(desktop, DaemonDesktop):
         desktop.catch_up(following)

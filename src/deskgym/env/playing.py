@@ -312,7 +312,7 @@ class Playing(gymnasium.Env[Observation, Any]):
         for action in actions:
             if begun and isinstance(action, Input | Code) and self._protocol == "deskgym":
                 with self._timed("settle"):
-                    acting.catch_up(action, self.desktop)
+                    acting.catch_up(None if isinstance(action, Code) else action, self.desktop)
             if isinstance(action, Input):
                 with self._timed("act"):
                     action = acting.locate(action, self.desktop, self._last.get("elements"))

@@ -58,7 +58,7 @@ def checked(action: object, size: tuple[int, int]) -> dict[str, Any]:
     match action:
         case {"type": str(kind), **fields} if fields.keys() == _FIELDS.get(kind):
             try:
-                return {"type": kind, **{name: _checked(kind, str(name), fields[name], size) for name in fields}}
+                return {"type": kind, **{name: _checked(kind, name, fields[name], size) for name in _FIELDS[kind]}}
             except ValueError as error:
                 raise ActionError(f"Malformed {kind} action: {str(error).removesuffix('.')}.") from None
     raise ActionError("That is no mouse or keyboard action.")

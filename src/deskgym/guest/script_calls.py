@@ -40,7 +40,7 @@ class _Calls:
         logScreenshot: Any = None,
         _pause: bool = True,
     ) -> None:
-        action = {"type": "click", "target": _point(x, y), "button": _button(button), "modifiers": []}
+        action: dict[str, Any] = {"type": "click", "target": _point(x, y), "button": _button(button), "modifiers": []}
         if clicks < 1:
             self._go(x, y)
         elif interval < _DOUBLE_CLICK_SECONDS:
@@ -116,15 +116,20 @@ def _point(x: Any, y: Any) -> tuple[int, int] | None:
         return None
     if (point := pyautogui._normalizeXYArgs(x, y)) is None:
         raise pyautogui.ImageNotFoundException(x)
+    if getattr(pyautogui, "STOP_AT_EDGE", False):  # OSWorld's API has no way to tell the agent of a point beyond it.
+        return _on_screen(point)
     return int(point[0]), int(point[1])
+
+
+def _on_screen(point: Sequence[int]) -> tuple[int, int]:
+    x, y = (min(max(int(place), 0), size - 1) for place, size in zip(point, pyautogui.size(), strict=True))
+    return x, y
 
 
 def _beside_pointer(dx: Any, dy: Any) -> tuple[int, int]:
     """A relative move stops at the screen's edge, as a real mouse does."""
     offsets = dx[:2] if isinstance(dx, Sequence) else (dx, dy)
-    axes = zip(pyautogui.position(), offsets, pyautogui.size(), strict=True)
-    x, y = (min(max(place + int(offset or 0), 0), size - 1) for place, offset, size in axes)
-    return x, y
+    return _on_screen([place + int(offset or 0) for place, offset in zip(pyautogui.position(), offsets, strict=True)])
 
 
 def _button(name: str) -> str:

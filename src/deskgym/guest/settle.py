@@ -9,6 +9,7 @@ so it must be quiet for longer after these. The longest quiet comes before an in
 import time
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 
 from deskgym.guest.deadline import growth
 from deskgym.guest.programs import Programs
@@ -74,7 +75,7 @@ class Settler:
         self, server: XServer, screen: Screen, programs: Programs, windows: Windows, awaiting_server: Callable[[], bool]
     ) -> None:
         self._server, self._programs, self._windows = server, programs, windows
-        self._new_watch = lambda: _Watch(screen, programs, awaiting_server)
+        self._new_watch = partial(_Watch, screen, programs, awaiting_server)
         self._last: _Watch | None = None
         self._expected = SHORT_QUIET
 

@@ -9,7 +9,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from deskgym.core.actions import Ask, Code, Done, Fail, Input, SystemAction, Wait
 from deskgym.core.errors import ActionError, GuestError
-from deskgym.core.observation import Element
+from deskgym.core.observation import Element, Protocol
 from deskgym.env import acting
 from deskgym.env.parsing import parse
 from deskgym.osworld.api.actions import special, unwrapped
@@ -22,6 +22,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 PREFIX = "import pyautogui; import time; pyautogui.FAILSAFE = False; {command}"
 logger = logging.getLogger("desktopenv.pycontroller")
+_STOP_AT_EDGE = "import pyautogui; pyautogui.STOP_AT_EDGE = True\n"
 
 
 def _or_none(method: Callable[P, T]) -> Callable[P, T | None]:
@@ -62,6 +63,8 @@ class PythonController(Controller):
         self.retry_times, self.retry_interval = 3, 5
         self.observed: Sequence[Element] | None = None
         """The tree that element ids in actions refer to."""
+        self.protocol: Protocol = "deskgym"
+        """With `osworld`, nothing settles between the calls of a script."""
         self.acted = 0.0
         """When the last action ended, before it settled."""
 
@@ -104,9 +107,9 @@ class PythonController(Controller):
                 if isinstance(each, SystemAction):
                     raise ActionError(f"There are no {each.type} actions here.")
                 if earlier and not isinstance(each, Wait):
-                    acting.catch_up(each, desktop)
+                    self.catch_up()
                 try:
-                    acting.perform(self._ready(each), desktop)
+                    acting.perform(self._ready(each), desktop, self.protocol)
                 finally:  # Code that failed may have done something first.
                     self.acted = time.monotonic()
                     desktop.settle()
@@ -115,9 +118,14 @@ class PythonController(Controller):
             return str(error)
         return ""
 
+    def catch_up(self) -> None:
+        """Wait for late reactions to the last action, since the next was chosen without a look at them."""
+        if self.protocol == "deskgym":
+            acting.catch_up(None, self.machine.desktop)
+
     def _ready(self, action: Input | Code | Wait) -> Input | Code | Wait:
         if isinstance(action, Code):
-            return Code(source=self._source(action.source))
+            return Code(source=_STOP_AT_EDGE + self._source(action.source))
         if isinstance(action, Wait):
             return action
         desktop = self.machine.desktop

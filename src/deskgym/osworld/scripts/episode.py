@@ -12,6 +12,7 @@ from deskgym.core.errors import ActionError, HarnessError, during
 from deskgym.env.staging import PAUSES
 from deskgym.models import journal
 from deskgym.osworld.agents.predicting import reset_agent
+from deskgym.osworld.api.python_controller import PythonController
 from deskgym.osworld.parts import Object
 from deskgym.osworld.scripts import results
 from deskgym.osworld.scripts.agents import Adapted
@@ -42,6 +43,9 @@ def _step(env: Any, action: object, pause: float) -> tuple[tuple[Object, int, bo
 
 def _turns(agent: Any, env: Any, obs: Object, steps: int, instruction: str, args: Any, folder: Path) -> None:
     feedback = getattr(args, "protocol", "") != "osworld"
+    controller = own if isinstance(own := getattr(env, "controller", None), PythonController) else None
+    if controller:
+        controller.protocol = "deskgym" if feedback else "osworld"
     for number in range(1, steps + 1):
         with during("agent"):
             try:
@@ -49,11 +53,13 @@ def _turns(agent: Any, env: Any, obs: Object, steps: int, instruction: str, args
             except EndEpisode as end:
                 logger.warning("The episode is graded as it stands (%s): %s", end.ending, end)
                 return
-        for action in [actions] if isinstance(actions, str) else actions or ():
+        for earlier, action in enumerate([actions] if isinstance(actions, str) else actions or ()):
             stamp = f"{datetime.now():%Y%m%d@%H%M%S%f}"
             if os.environ.get("GET_OBS_BEFORE_ACTION") == "1":
                 _save(folder, f"obs_before_step_{number}_{stamp}.png", env._get_obs())
             with during("step"):
+                if earlier and controller:
+                    controller.catch_up()
                 (obs, reward, done, info), error = _step(env, action, args.sleep_after_execution)
             line = {"step_num": number, "action_timestamp": stamp, "action": action, "response": response}
             line |= {"reward": reward, "done": done, "info": info} | ({"action_error": error} if error else {})
