@@ -3,9 +3,9 @@
 import json
 import sqlite3
 import struct
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
+from datetime import datetime
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -44,9 +44,9 @@ class Visit(NamedTuple):
     hours: float = 0
 
 
-def _now() -> int:
-    """In microseconds since 1601. Chromium drops what has expired, so seeded times follow the clock."""
-    return int((time.time() + 11_644_473_600) * 1e6)
+def _microseconds(moment: datetime) -> int:
+    """Since 1601. Chromium drops what has expired, so seeded times count from the desktop's present."""
+    return int((moment.timestamp() + 11_644_473_600) * 1e6)
 
 
 def bookmarks(data: bytes) -> list[Bookmark]:
@@ -106,8 +106,8 @@ def cookies(data: bytes) -> list[Cookie]:
     return sorted({Cookie(str(host), str(name)) for host, name in _rows(data, "host_key, name", "cookies")})
 
 
-def with_cookies(jar: Sequence[Cookie], data: bytes) -> bytes:
-    now = _now()
+def with_cookies(jar: Sequence[Cookie], data: bytes, present: datetime) -> bytes:
+    now = _microseconds(present)
     shared = {"path": "/", "expires_utc": now + 4000 * _HOUR, "last_access_utc": now, "last_update_utc": now}
     shared |= dict.fromkeys(["is_secure", "has_expires", "is_persistent", "priority", "has_cross_site_ancestor"], 1)
     shared |= {"samesite": 1, "source_scheme": 2, "source_port": 443}
@@ -124,8 +124,8 @@ def history(data: bytes) -> list[Visit]:
     return [Visit(str(url), str(title), (rows[0][2] - when) / _HOUR) for url, title, when in rows]
 
 
-def with_history(visits: Sequence[Visit], data: bytes) -> bytes:
-    now, rows = _now(), []
+def with_history(visits: Sequence[Visit], data: bytes, present: datetime) -> bytes:
+    now, rows = _microseconds(present), []
     urls: dict[str, dict[str, Any]] = {}
     for visit in sorted(visits, key=lambda visit: -visit.hours):
         when = now - int(visit.hours * _HOUR)

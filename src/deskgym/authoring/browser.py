@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any, Generic, TypeVar
 
 from deskgym.authoring import _browser_files as formats
@@ -10,7 +11,7 @@ from deskgym.authoring._browser_files import BAR, OTHER, Bookmark, Cookie, Visit
 from deskgym.core.desktop import Desktop
 from deskgym.core.grade import Change, Check, Evidence, Probe, Verdict
 from deskgym.core.task import SetupStep
-from deskgym.desktop import setup
+from deskgym.desktop import clock, setup
 from deskgym.grading.probes import after_closing, file
 from deskgym.grading.readers import parsing
 
@@ -38,7 +39,7 @@ class Store(Generic[T]):
     _name: str
     _probe: Probe
     _decode: Callable[[bytes], T]
-    _encode: Callable[[T, bytes], bytes]
+    _encode: Callable[[T, bytes, datetime], bytes]
 
     @property
     def probes(self) -> list[Probe]:
@@ -53,7 +54,8 @@ class Store(Generic[T]):
         def step(desktop: Desktop) -> None:
             path = f"{_PROFILE}/{self._name}"
             present = any(entry.path == self._name for entry in desktop.list_files(_PROFILE))
-            desktop.write_file(path, self._encode(value, desktop.read_file(path) if present else b""))
+            old = desktop.read_file(path) if present else b""
+            desktop.write_file(path, self._encode(value, old, clock.now(desktop)))
 
         return step
 
@@ -68,11 +70,15 @@ class Store(Generic[T]):
 
     def edited(self, edit: Callable[[T], T]) -> dict[Probe, Change]:
         """The changes of a near miss or an alternative: `edit` returns the new value."""
-        return {self._probe: lambda data: self._encode(edit(self._decode(data)), data)}
+        return {self._probe: lambda data: self._encode(edit(self._decode(data)), data, datetime.now(UTC))}
 
 
-def _store(name: str, decode: Callable[[bytes], T], encode: Callable[[T, bytes], bytes]) -> Store[T]:
+def _store(name: str, decode: Callable[[bytes], T], encode: Callable[[T, bytes, datetime], bytes]) -> Store[T]:
     return Store(name, file(f"{_PROFILE}/{name}"), decode, encode)
+
+
+def _undated(encode: Callable[[T, bytes], bytes]) -> Callable[[T, bytes, datetime], bytes]:
+    return lambda value, old, _: encode(value, old)
 
 
 def _tabs(desktop: Desktop) -> bytes:
@@ -84,15 +90,15 @@ def _tabs(desktop: Desktop) -> bytes:
         return json.dumps(formats.tabs(data)).encode()
 
 
-BOOKMARKS = _store("Bookmarks", formats.bookmarks, formats.with_bookmarks)
+BOOKMARKS = _store("Bookmarks", formats.bookmarks, _undated(formats.with_bookmarks))
 """Bookmarks and folders, in the order shown. A profile that never had one has no such file, which fails the check."""
 COOKIES = _store("Cookies", formats.cookies, formats.with_cookies)
 """The cookies that outlast the browser."""
 HISTORY = _store("History", formats.history, formats.with_history)
 """The visits, the latest first."""
-PREFERENCES = _store("Preferences", formats.preferences, formats.with_preferences)
+PREFERENCES = _store("Preferences", formats.preferences, _undated(formats.with_preferences))
 """Each value by its dotted path, such as `session.startup_urls`. Those left at their defaults are absent."""
-TABS: Store[list[str]] = Store("Sessions", Probe("tabs", _tabs), json.loads, lambda urls, _: json.dumps(urls).encode())
+TABS: Store[list[str]] = Store("Sessions", Probe("tabs", _tabs), json.loads, lambda urls, *_: json.dumps(urls).encode())
 """The addresses of the tabs in the window that closed last, from left to right."""
 
 

@@ -4,6 +4,7 @@ import hashlib
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING
@@ -60,6 +61,12 @@ def _listed(name: str, items: object, kind: str, fits: Callable[[object], bool])
         raise ValueError(f"{name} must be a list of {kind}")
 
 
+def check_clock(clock: object) -> None:
+    """Raise `ValueError` unless a desktop's clock can be set to this. None stands for the real clock."""
+    if clock is not None and not (isinstance(clock, datetime) and 2001 <= clock.year <= 2099):
+        raise ValueError("clock must be a datetime in the years from 2001 to 2099")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Scenario:
     """A task as one seed makes it."""
@@ -85,6 +92,8 @@ class Scenario:
     breakpoints: Sequence[Breakpoint] = ()
     hazards: Sequence[Hazard] = ()
     preferences: Sequence[Preference] = ()
+    clock: datetime | None = None
+    """Replaces the task's `clock` for this seed."""
 
     def __post_init__(self) -> None:
         if not (isinstance(self.instruction, str) and self.instruction.strip()):
@@ -93,6 +102,7 @@ class Scenario:
         for name, kind in _PARTS.items():
             _listed(name, getattr(self, name), f"{kind.__name__} objects", lambda each: isinstance(each, kind))  # noqa: B023
         _listed("services", self.services, "services", lambda service: hasattr(service, "hosts"))
+        check_clock(self.clock)
         if isinstance(self.solution, str):
             raise ValueError("solution must be a list of turns")
         if self.feasible and not self.checks:
@@ -151,6 +161,8 @@ class Task:
     source: str = field(default="", compare=False)
     """The file that it was selected by, set by its loader. A suite's tasks have none."""
     benchmark: Benchmark | None = None
+    clock: datetime | None = None
+    """The desktop's date and time at the start, in its own time zone unless one is given. None keeps the real clock."""
 
     def __post_init__(self) -> None:
         for name in ("id", "domain"):
@@ -163,6 +175,7 @@ class Task:
             raise ValueError("build must be a function of a random generator")
         if not isinstance(self.image, ImageExtension | None):
             raise ValueError("image must be an ImageExtension")
+        check_clock(self.clock)
         for name in ("needs", "tags"):
             if isinstance(getattr(self, name), str):
                 raise ValueError(f"{name} must be a set of names")
@@ -183,7 +196,7 @@ class Task:
             raise HarnessError(located(error, file)) from error
         if not isinstance(scenario, Scenario):
             raise HarnessError(f"{file}: build must return a Scenario, not {type(scenario).__name__}.")
-        return scenario
+        return replace(scenario, clock=self.clock) if self.clock and not scenario.clock else scenario
 
 
 def with_state_found(task: Task, file: Path) -> Task:

@@ -77,6 +77,7 @@ def _task(raw: Any, path: Path, assets: Path | None) -> Task:
         tags=task.tags | set(fields.tags),
         image=fields.image.extension() if fields.image else None,
         initial_state=fields.initial_state,
+        clock=fields.clock,
     )
     return with_state_found(task, path)
 

@@ -14,7 +14,9 @@ MAX_YAML_BYTES = 1 << 20
 MAX_YAML_VALUES = 100_000
 SUFFIXES = (".json", ".yaml", ".yml")
 # YAML would turn `no` into False, `1.10` into 1.1 and `010` into 8. Below these keys, a value is the text as typed.
-_AS_TYPED = ("id", "instruction", "domain", "tags", "files", "eval", "solution", "near_misses", "alternatives", "image")
+_AS_TYPED = (
+    "id", "instruction", "domain", "tags", "files", "eval", "solution", "near_misses", "alternatives", "image", "clock",
+)  # fmt: skip
 
 
 def _survey(root: yaml.Node | None) -> None:

@@ -1,5 +1,6 @@
 """The fields that a data task may have beside OSWorld's."""
 
+from datetime import datetime
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
@@ -8,6 +9,7 @@ from deskgym.core.checkpoints import in_order
 from deskgym.core.disks import ImageExtension
 from deskgym.core.errors import ActionError, nearest
 from deskgym.core.grade import Alternative, Change, Check, NearMiss
+from deskgym.core.task import check_clock
 from deskgym.data_tasks.evals import Eval, FilePath, FilePaths, Strict, Texts, as_list
 from deskgym.env.parsing import parse
 
@@ -22,6 +24,15 @@ def _turn(turn: Any) -> Any:
     except ActionError as error:
         raise ValueError(str(error)) from None
     return turn
+
+
+def _moment(text: Any) -> datetime:
+    try:
+        moment = datetime.fromisoformat(str(text))
+        check_clock(moment)
+    except ValueError:
+        raise ValueError("give a date and time such as 2025-04-30 09:00, in the years from 2001 to 2099") from None
+    return moment
 
 
 Turns = list[Annotated[Any, AfterValidator(_turn)]]
@@ -78,6 +89,7 @@ class Fields(Strict):
     tags: Texts = []
     image: Extension | None = None
     initial_state: str | None = None
+    clock: Annotated[datetime | None, BeforeValidator(_moment)] = None
     files: dict[FilePath, Annotated[str, BeforeValidator(lambda text: "" if text is None else text)]] = {}
     eval: Annotated[list[Eval], BeforeValidator(as_list)] = []
     solution: Turns | None = None

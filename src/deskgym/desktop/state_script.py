@@ -10,10 +10,13 @@ import os
 import shutil
 import sys
 import tarfile
+import time
 
 _ROOTS = ("/etc", "/home", "/opt", "/root", "/srv", "/usr", "/var")
 # They belong to one episode, or would tell an application that it is already running.
-_PASSED_OVER = ("/etc/hosts", "/etc/resolv.conf", "/home/user/.cache", "/var/cache", "/var/log", "/var/tmp")
+_PASSED_OVER = (
+    "/etc/hosts", "/etc/ld.so.preload", "/etc/resolv.conf", "/home/user/.cache", "/var/cache", "/var/log", "/var/tmp",
+)  # fmt: skip
 _LOCKS = ("Singleton", ".~lock.", ".parentlock")
 
 
@@ -68,6 +71,7 @@ def restore(source: str) -> None:
                     if path not in _PASSED_OVER:
                         _remove(path)
         for member in members:
+            member.mtime = min(member.mtime, time.time())  # It may have been saved under a later clock.
             if not (member.isdir() and os.path.isdir(f"/{member.name}")):
                 _remove(f"/{member.name}")
         archive.extractall("/", members, numeric_owner=True)

@@ -9,6 +9,7 @@ from typing import Any
 
 from deskgym.core.errors import UsageError, during
 from deskgym.core.observation import Observation
+from deskgym.desktop import clock
 from deskgym.env import snapshots
 from deskgym.env.playing import Info, Playing
 from deskgym.env.snapshots import Diverged, Snapshot
@@ -73,6 +74,7 @@ class Environment(Playing):
     def _resume(self, seed: int, memory: snapshots.Memory, state: Any) -> None:
         old, user, parts, unlogged = state
         desktop = memory.resume()  # First, so that a closed snapshot costs no episode.
+        clock.inherit(desktop, old.desktop)
         with self._entering(seed):
             self._staged, self.scenario, self._unlogged = Staged(old.scenario, desktop), old.scenario, unlogged
             self._director, self._mistakes, self._payer = self._copied(parts, old, user)

@@ -9,6 +9,7 @@ from deskgym.core.desktop import Desktop, DesktopSpec, Provider
 from deskgym.core.errors import Unavailable, UsageError, during
 from deskgym.core.observation import Protocol
 from deskgym.core.task import Scenario, Task
+from deskgym.desktop import clock
 from deskgym.providers import provider_for
 from deskgym.providers.containers import ContainerProvider, replacing_hung
 from deskgym.services.hosting import Hosting
@@ -69,15 +70,20 @@ class Recipe:
         scenario, began = self.scenario(seed), time.perf_counter()
         with during("start"):
             provider = provider_for(self.task, self.provider)
-            start = provider.begin if isinstance(provider, ContainerProvider) else provider.start
-            staged = Staged(scenario, start(self.spec))
+            if isinstance(provider, ContainerProvider):
+                staged = Staged(scenario, provider.begin(self.spec, at=scenario.clock))
+            else:
+                staged = Staged(scenario, provider.start(self.spec))
         running = time.perf_counter()
         try:
             with during("setup"):
+                if scenario.clock and not clock.clock_of(staged.desktop):
+                    clock.set_clock(staged.desktop, scenario.clock)
                 started(staged.desktop)
                 staged.hosting.start(scenario.services, staged.desktop)
-                for step in scenario.setup:
-                    step(staged.desktop)
+                with clock.dating_start_files(staged.desktop):
+                    for step in scenario.setup:
+                        step(staged.desktop)
                 time.sleep(PAUSES[self.protocol][0])
                 staged.desktop.settle(limit=SETUP_SETTLE_SECONDS, strict=self.strict)
         except BaseException:

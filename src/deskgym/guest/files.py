@@ -11,7 +11,7 @@ import posixpath
 import socket
 import stat
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -24,11 +24,13 @@ _WRITE_WAIT_SECONDS = 5
 _WAITS_A_MINUTE = 6  # That run out. An agent could keep thousands of files changing.
 _QUIET_SECONDS = 0.05
 _SYS_OPENAT2, _RESOLVE_NO_MAGICLINKS, _RESOLVE_IN_ROOT = 437, 0x02, 0x10
+_HOME = "/home/user"
+_START_FILES_STAMP = "/run/deskgym-clock/start-files"  # It exists during the set-up of a task that has a clock.
 _KINDS = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
 
 
 def _absolute(path: str) -> str:
-    return posixpath.join("/home/user", path[2:] if path.startswith("~/") or path == "~" else path)
+    return posixpath.join(_HOME, path[2:] if path.startswith("~/") or path == "~" else path)
 
 
 @contextmanager
@@ -46,6 +48,7 @@ class Files:
         self._root = root
         self._syscall = ctypes.CDLL(None, use_errno=True).syscall
         self._gave_up = deque([-math.inf] * _WAITS_A_MINUTE, _WAITS_A_MINUTE)
+        self._times_dated = Counter[str]()
 
     @contextmanager
     def opened(self, path: str, flags: int, mode: int = 0) -> Iterator[int]:
@@ -98,6 +101,23 @@ class Files:
             with self.opened(path, flags, mode) as descriptor, open(descriptor, "wb", closefd=False) as file:
                 file.write(data)
                 os.fchmod(descriptor, mode)
+            self._date_start_file(posixpath.normpath(_absolute(path)))
+
+    def _date_start_file(self, path: str) -> None:
+        """During the set-up, give the stamp's time to a file in the home folder and to the folders above it."""
+        try:
+            with self.opened(_START_FILES_STAMP, os.O_PATH) as stamp:
+                date = os.fstat(stamp).st_mtime
+        except FileNotFoundError:
+            return
+        # Each new content is a second later. Git and Python take a file with the same size and time to be unchanged.
+        date += self._times_dated[path]
+        self._times_dated[path] += 1
+        while f"{path}/".startswith(f"{_HOME}/"):
+            # Only its owner may date a file, and a set-up may have given one to root.
+            with suppress(PermissionError), self.opened(path, os.O_RDONLY) as descriptor:
+                os.utime(descriptor, (date, date))
+            path = posixpath.dirname(path)
 
     def entries(self, path: str, recursive: bool) -> list[tuple[str, str, int]]:
         """Relative path, kind and size of each entry."""

@@ -101,6 +101,7 @@ def layers(extension: ImageExtension | None = None, *, machine: bool = False) ->
         Layer("profiles", "Starting each application once", _folder("profiles"), 60),
         Layer("servers", "Installing the servers and SQLite", _folder("servers"), 20, network=True),
         Layer("light", "Installing the light session", _folder("light"), 10, network=True),
+        Layer("clock", "Building the clock", _folder("clock"), 20, network=True),
         *([_extension(extension)] if extension else []),
         *([Layer("machine", "Installing a kernel", _folder("machine"), 40, network=True)] if machine else []),
         Layer("daemon", "Adding the guest daemon", _folder("daemon") | _daemon(), 2),

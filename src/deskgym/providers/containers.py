@@ -4,13 +4,14 @@ import logging
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from deskgym.core.desktop import DesktopSpec, Finding, Footprint
 from deskgym.core.disks import ImageExtension
-from deskgym.desktop import states
+from deskgym.desktop import clock, states
 from deskgym.desktop.client import DaemonDesktop, SessionHung
 from deskgym.image import archives, recipe
 from deskgym.image.building import Builder
@@ -88,12 +89,20 @@ class ContainerProvider(ABC):
         return Footprint(cpus=0.5, memory_mib=min(spec.memory_mib, 1024))
 
     def start(self, spec: DesktopSpec) -> DaemonDesktop:
-        return replacing_hung(lambda: self.begin(spec, finish=True))
+        """A desktop with its session up, whose clock can still be set."""
+        return replacing_hung(lambda: self._begin(spec, clock.prepare, finish=True))
 
-    def begin(self, spec: DesktopSpec, *, finish: bool = False) -> DaemonDesktop:
-        """A desktop that can be set up while its session is still starting. Any request may raise `SessionHung`."""
+    def begin(self, spec: DesktopSpec, *, at: datetime | None = None) -> DaemonDesktop:
+        """A desktop that can be set up while its session is still starting. Any request may raise `SessionHung`.
+
+        Its clock is set to `at`. Without that it keeps the real clock for good.
+        """
+        return self._begin(spec, lambda desktop: clock.set_clock(desktop, at) if at else None, finish=False)
+
+    def _begin(self, spec: DesktopSpec, first: Callable[[DaemonDesktop], None], *, finish: bool) -> DaemonDesktop:
         desktop = self.start_bare(spec)
         try:
+            first(desktop)
             if self._state:
                 states.restore(desktop, self._state.read_bytes())
             desktop.begin_session(spec.session)

@@ -9,6 +9,7 @@ from functools import cache
 
 from deskgym.core.desktop import Desktop, DesktopSpec
 from deskgym.core.errors import GuestError, HarnessError
+from deskgym.desktop import clock
 from deskgym.providers import local_provider
 from deskgym.providers.containers import ContainerProvider
 
@@ -21,8 +22,17 @@ def _provider() -> ContainerProvider:
 
 
 def start(beside: Desktop | None = None) -> Desktop:
-    """A new box, where the desktop runs if that has our image, and else on this machine. The caller closes it."""
+    """A new box, where the desktop runs if that has our image, and else on this machine. The caller closes it.
+
+    It has the desktop's date and time.
+    """
     box: Desktop = (getattr(beside, "start_box", None) or _provider().start_bare)(BOX)
+    if desktop_clock := clock.clock_of(beside):
+        try:
+            clock.set_clock(box, desktop_clock.now())
+        except BaseException:
+            box.close()
+            raise
     return box
 
 

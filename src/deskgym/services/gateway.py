@@ -6,13 +6,15 @@ import ssl
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from datetime import datetime
 from functools import partial
 from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from werkzeug import Response, exceptions
+from werkzeug.http import http_date
 from werkzeug.test import run_wsgi_app
 from werkzeug.utils import redirect
 from werkzeug.wsgi import get_content_length, get_current_url
@@ -31,19 +33,24 @@ class _Handler(WSGIRequestHandler):
 
 
 class Gateway:
-    """A site that raises, or answers with status 500, is reported to `fault`."""
+    """A site that raises, or answers with status 500, is reported to `fault`.
+
+    A request for a name in `aliases` is redirected to the site that the name maps to. `now` dates the responses.
+    """
 
     def __init__(
         self,
         listen: Callable[[int, Callable[[], socket.socket]], None],
         context: ssl.SSLContext,
         fault: Callable[[str], None],
+        aliases: Mapping[str, str],
+        now: Callable[[], datetime],
     ) -> None:
         self.sites: dict[str, WSGIApplication] = {}
         self.delay = 0.0
         """Seconds that each request waits."""
         self.answered: Callable[[str, str, int], None] = lambda method, url, status: None
-        self._fault = fault
+        self._fault, self._aliases, self._now = fault, aliases, now
         self._server = WSGIServer(("", 0), _Handler, bind_and_activate=False)
         self._server.socket.close()  # It is handed its connections.
         self._server.server_name, self._server.server_port = "localhost", 443
@@ -66,14 +73,17 @@ class Gateway:
 
     def _route(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         time.sleep(self.delay)
-        return self._answer(environ)(environ, start_response)
+        body, status, headers = run_wsgi_app(self._answer(environ), environ)
+        headers["Date"] = http_date(self._now())
+        start_response(status, headers.to_wsgi_list())
+        return body
 
     def _answer(self, environ: WSGIEnvironment) -> WSGIApplication:
-        host = environ.get("HTTP_HOST", "").partition(":")[0].lower()
-        if host not in self.sites:
+        asked = environ.get("HTTP_HOST", "").partition(":")[0].lower()
+        if (host := self._aliases.get(asked, asked)) not in self.sites:
             return exceptions.NotFound("No site has this name.")
         environ["HTTP_HOST"] = environ["SERVER_NAME"] = host
-        if environ["HTTPS"] == "off":
+        if environ["HTTPS"] == "off" or host != asked:
             return redirect(get_current_url(environ | {"wsgi.url_scheme": "https", "SERVER_PORT": "443"}), 308)
         if (length := get_content_length(environ) or 0) > MAX_BODY_BYTES:
             return exceptions.RequestEntityTooLarge()

@@ -5,17 +5,25 @@ import socket
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
+from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 from weakref import WeakSet
 
 from deskgym.core.desktop import Desktop
 from deskgym.core.errors import GuestError, HarnessError, UsageError
+from deskgym.desktop import clock
 
 if TYPE_CHECKING:
     from deskgym.services.gateway import Gateway
 
 _HOST = re.compile(r"([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)+[a-z]{2,63}")
+
+
+def _aliases(hosts: Sequence[str]) -> dict[str, str]:
+    """Map the other name of each host, with or without `www.`, to the host. A name that a service has is left to it."""
+    others = {host.removeprefix("www.") if host.startswith("www.") else f"www.{host}": host for host in hosts}
+    return {name: host for name, host in others.items() if name not in hosts and _HOST.fullmatch(name)}
 
 
 class Service(Protocol):
@@ -48,17 +56,27 @@ class Hosting:
                 raise UsageError(f"A service's host is a lower-case name such as 'shop.example', not {host!r}.")
             if hosts.count(host) > 1:
                 raise UsageError(f"Two services have the host {host!r}.")
-        self.desktop, self.trust = desktop, Trust(hosts)
+        self._aliases = _aliases(hosts)
+        self.desktop, self.trust = desktop, Trust([*hosts, *self._aliases])
         self.trust.install(desktop)
         for service in services:
             service.start(self)
+
+    def now(self) -> datetime:
+        """Return the desktop's date and time, which a service must use in place of the host's."""
+        return clock.now(self.desktop)
+
+    @property
+    def has_clock(self) -> bool:
+        """Whether the task has set the desktop's date and time."""
+        return clock.clock_of(self.desktop) is not None
 
     @cached_property
     def gateway(self) -> "Gateway":
         """The desktop's ports 80 and 443, which all sites share."""
         from deskgym.services.gateway import Gateway
 
-        return Gateway(self.listen, self.trust.context, self.fault)
+        return Gateway(self.listen, self.trust.context, self.fault, self._aliases, self.now)
 
     @property
     def has_sites(self) -> bool:

@@ -41,7 +41,7 @@ class MailServer:
         self._decoded: dict[bytes, Message] = {}
 
     def start(self, hosting: Hosting) -> None:
-        self._fault = hosting.fault
+        self._fault, self._hosting = hosting.fault, hosting
         self._imap = Dovecot(hosting.box(), self.login, self.password, hosting.trust.pem, self.folders)
         smtp = Submitter(self.host, hosting.trust.context, self.login, self.password, self._accept)
         hosting.stack.callback(smtp.close)
@@ -72,7 +72,9 @@ class MailServer:
         return "250 OK"
 
     def deliver(self, message: Message) -> None:
-        """Put a message in the inbox, unread, while the episode runs."""
+        """Put a message in the inbox, unread, while the episode runs. If the task has a clock, it is dated now."""
+        if self._hosting.has_clock:
+            message = replace(message, date=self._hosting.now())
         if not self._imap.save(encoded(message)):
             raise HarnessError(f"The mailbox has no room for the message {message.subject!r}.")
 

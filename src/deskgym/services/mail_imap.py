@@ -4,10 +4,12 @@ import io
 import json
 import tarfile
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from string import ascii_lowercase
 
 from deskgym.core.desktop import Completed, Desktop
 from deskgym.core.errors import HarnessError
+from deskgym.desktop import clock
 from deskgym.services.boxes import our_fault
 from deskgym.services.mail_messages import ANSWERED, DELETED, DRAFT, READ, STARRED, Message, encoded
 
@@ -82,9 +84,10 @@ service imap-login {{
 """
 
 
-def _maildir(folders: Mapping[str, Sequence[Message]]) -> dict[str, bytes | None]:
-    """Files by path. None is a folder."""
+def _maildir(folders: Mapping[str, Sequence[Message]]) -> tuple[dict[str, bytes | None], dict[str, datetime]]:
+    """Return the files by path, with None for a folder, and the time at which each dated message arrived."""
     entries: dict[str, bytes | None] = {"Maildir/subscriptions": "".join(f"{name}\n" for name in folders).encode()}
+    arrivals = {}
     for name, messages in folders.items():
         folder = f"Maildir/{name}/.messages"
         tags = sorted({flag for message in messages for flag in message.flags} - _LETTERS.keys())
@@ -93,17 +96,19 @@ def _maildir(folders: Mapping[str, Sequence[Message]]) -> dict[str, bytes | None
         entries[f"{folder}/dovecot-keywords"] = "".join(f"{n} {tag}\n" for n, tag in enumerate(tags)).encode()
         for number, message in enumerate(messages, start=1):
             flags = "".join(sorted(letters[flag] for flag in message.flags))
-            entries[f"{folder}/cur/{number}.seed:2,{flags}"] = encoded(message)
-    return entries
+            entries[path := f"{folder}/cur/{number}.seed:2,{flags}"] = encoded(message)
+            if message.date:
+                arrivals[path] = message.date
+    return entries, arrivals
 
 
-def _archive(entries: Mapping[str, bytes | None]) -> bytes:
+def _archive(entries: Mapping[str, bytes | None], dates: Mapping[str, datetime], now: datetime) -> bytes:
     output = io.BytesIO()
     with tarfile.open(fileobj=output, mode="w") as archive:
         for path, data in entries.items():
             entry = tarfile.TarInfo(path)
             entry.type, entry.mode = tarfile.DIRTYPE if data is None else tarfile.REGTYPE, 0o700
-            entry.size = len(data or b"")
+            entry.size, entry.mtime = len(data or b""), int(dates.get(path, now).timestamp())
             archive.addfile(entry, io.BytesIO(data or b""))
     return output.getvalue()
 
@@ -121,13 +126,14 @@ class Dovecot:
         self, box: Desktop, login: str, password: str, pem: bytes, folders: Mapping[str, Sequence[Message]]
     ) -> None:
         self.box, self._login = box, login
-        entries = _maildir(folders) | {
+        entries, arrivals = _maildir(folders)
+        entries |= {
             "dovecot.conf": _SETTINGS.format(root=_ROOT, port=PORT, quota=QUOTA_MIB).encode(),
             "tls.pem": pem,
             "passwd": f"{login}:{{PLAIN}}{password}::::::\n".encode(),
         }
-        script = f"mkdir {_ROOT} && tar -xmC {_ROOT} && /usr/sbin/dovecot -c {_ROOT}/dovecot.conf"
-        _output(self._run("sh", "-c", script, stdin=_archive(entries)))
+        script = f"mkdir {_ROOT} && tar -xC {_ROOT} && /usr/sbin/dovecot -c {_ROOT}/dovecot.conf"
+        _output(self._run("sh", "-c", script, stdin=_archive(entries, arrivals, clock.now(box))))
         self.folders()
 
     def _run(self, *argv: str, stdin: bytes = b"") -> Completed:

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from importlib.resources import files
 from urllib.parse import unquote
 from wsgiref.types import StartResponse, WSGIEnvironment
@@ -26,7 +26,12 @@ from deskgym.services.relay import PORT, Relay
 MAX_CONTENT_BYTES = 32 << 20
 _ROOT, _PROGRAM = f"{HOME}/wiki", "/usr/share/dokuwiki"
 _PHP = ("php", "-d", f"auto_prepend_file={_ROOT}/prepend.php", "-d", "upload_max_filesize=8M")
-_PREPEND = f"<?php define('DOKU_CONF', '{_ROOT}/conf/'); $_SERVER['HTTPS'] = 'on'; $_SERVER['SERVER_PORT'] = 443;"
+_PREPEND = f"""<?php
+define('DOKU_CONF', '{_ROOT}/conf/');
+$_SERVER['HTTPS'] = 'on';
+$_SERVER['SERVER_PORT'] = 443;
+date_default_timezone_set(explode('zoneinfo/', readlink('/etc/localtime'))[1]);
+"""
 _PUBLIC = re.compile(r"/((doku|feed|index|lib/exe/\w+)\.php|lib(/[\w-]+)+[\w.-]*\.(css|gif|ico|jpg|js|png|svg))?", re.A)
 _PASSED_ON = ("Accept", "Content-Type", "Cookie", "If-Modified-Since", "If-None-Match", "Referer", "User-Agent")
 _ID = re.compile(r"([a-z0-9]+[:_.-])*[a-z0-9]+")
@@ -35,7 +40,7 @@ _OTHERS = "other pages"
 
 @dataclass(frozen=True)
 class Revision:
-    """One version of a page, in DokuWiki's markup. `when` is in UTC."""
+    """One version of a page, in DokuWiki's markup. `when` is in the desktop's time zone, unless it has one."""
 
     text: str
     when: datetime = datetime(2025, 1, 6, 9, 30)
@@ -81,7 +86,7 @@ class Wiki:
         self._box = hosting.box()
         self._relay = Relay(self._box, self.hosts[0], "/doku.php?do=index", _PASSED_ON)
         histories = {
-            name: [[int(it.when.replace(tzinfo=UTC).timestamp()), it.author, it.summary, it.text] for it in history]
+            name: [[it.when.isoformat(timespec="seconds"), it.author, it.summary, it.text] for it in history]
             for name, history in self._histories.items()
         }
         content: dict[str, bytes | str] = {

@@ -42,7 +42,8 @@ require '/usr/share/dokuwiki/inc/init.php';
 $recent = [];
 foreach ($seed['pages'] as $id => $history) {
     $size = 0;
-    foreach ($history as $number => [$time, $author, $summary, $text]) {
+    foreach ($history as $number => [$when, $author, $summary, $text]) {
+        $time = strtotime($when);
         $entry = [$time, '127.0.0.1', $number ? 'E' : 'C', $id, $account($author), $summary, '', strlen($text) - $size];
         $recent[] = $line = implode("\t", $entry) . "\n";
         $size = strlen($text);

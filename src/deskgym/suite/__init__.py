@@ -2,20 +2,26 @@
 
 import pkgutil
 from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
 from importlib import import_module
 
 from deskgym.core.python_tasks import task_of
 from deskgym.core.task import Task
 
 _LONG = f"{__name__}.long."
+_CORE_CLOCK = datetime(2025, 12, 31, 10)  # The material is dated throughout 2025, and its plans are for 2026.
+_WORKFLOW_CLOCK = datetime(2025, 4, 30, 10)  # The day that their instructions name.
 _SMOKE = """
 calc.line_totals chromium.bookmark_supplier gimp.shrink_picture impress.drop_slide multi.tracking_number
 system.archive_report thunderbird.file_invoice vlc.snapshot_prefix vscode.raise_timeout writer.rename_client
 """
 
 
-def _tasks(modules: Iterable[str]) -> list[Task]:
-    return [task_of(import_module(name)) for name in modules]
+def _tasks(modules: Iterable[str], clock: datetime = _CORE_CLOCK) -> list[Task]:
+    """Load the modules' tasks. Those that name no date and time of their own get `clock`."""
+    tasks = (task_of(import_module(name)) for name in modules)
+    return [replace(task, clock=task.clock or clock) for task in tasks]
 
 
 def smoke() -> list[Task]:
@@ -35,4 +41,4 @@ def core() -> list[Task]:
 
 def workflows() -> list[Task]:
     """The suite `long`."""
-    return _tasks(name for name in _modules() if name.startswith(_LONG))
+    return _tasks((name for name in _modules() if name.startswith(_LONG)), _WORKFLOW_CLOCK)

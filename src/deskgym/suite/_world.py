@@ -101,10 +101,11 @@ def paragraph(rng: Random, sentences: int = 4) -> str:
     return " ".join(sentence(rng) for _ in range(sentences))
 
 
-def clutter(rng: Random, folder: str, count: int = 4) -> dict[str, str]:
-    """Up to eight small files that have nothing to do with the task, by path."""
+def clutter(rng: Random, folder: str, count: int = 4, year: int = 2025) -> dict[str, str]:
+    """Up to eight small files that have nothing to do with the task, by path. Some names bear a day of `year`."""
     files = {}
     for paper in rng.sample(_PAPERS, count):
-        name = rng.choice([paper, paper.title(), paper.replace(" ", "_"), f"{paper} (old)", f"{paper} {day(rng)}"])
+        names = [paper, paper.title(), paper.replace(" ", "_"), f"{paper} (old)", f"{paper} {day(rng, year)}"]
+        name = rng.choice(names)
         files[f"{folder}/{name}.txt"] = "\n\n".join(paragraph(rng, 3) for _ in range(rng.randint(2, 5))) + "\n"
     return files

@@ -11,6 +11,7 @@ from deskgym.container import network
 from deskgym.core import greeting
 from deskgym.core.desktop import DesktopSpec
 from deskgym.core.errors import DesktopLost, HostError
+from deskgym.desktop import clock
 from deskgym.desktop.client import DaemonDesktop
 from deskgym.image.recipe import Contents
 from deskgym.providers.machines import disks
@@ -97,6 +98,7 @@ class OwnGuest:
             if machine.restored:
                 desktop.settle()
             else:
+                clock.prepare(desktop)
                 desktop.start_session()
         except BaseException:
             desktop.detach()

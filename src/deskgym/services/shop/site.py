@@ -11,6 +11,7 @@ from flask.typing import ResponseReturnValue
 
 from deskgym.services import pages
 from deskgym.services.pages import dollars
+from deskgym.services.hosting import Hosting
 from deskgym.services.shop.account import Account
 from deskgym.services.shop.buying import Buying
 from deskgym.services.shop.catalogue import Catalogue
@@ -22,9 +23,10 @@ from deskgym.services.site import Site
 class Shop(Site):
     """Deskhaven. `coupons` are percentages by upper-case code, and the first address is the default.
 
-    The customer is signed in, unless `login` gives an email address and a password. New orders bear the day after
-    the last of `orders`. The state has `orders` (those given, by number), `placed` (a list of the new ones),
-    `addresses` (a list, each with `default`) and `cart` (a list of lines). `initial` is that state at the start.
+    The customer is signed in, unless `login` gives an email address and a password. New orders bear the day of the
+    task's clock, or without one the day after the last of `orders`. The state has `orders` (those given, by number),
+    `placed` (a list of the new ones), `addresses` (a list, each with `default`) and `cart` (a list of lines).
+    `initial` is that state at the start.
     """
 
     invoice = staticmethod(invoice)
@@ -61,6 +63,11 @@ class Shop(Site):
         app.post("/cookies")(self._consent)
         super().__init__(host, app, self.state)
         self.initial: dict[str, Any] = json.loads(json.dumps(self.state()))
+
+    def start(self, hosting: Hosting) -> None:
+        if hosting.has_clock:
+            self._store.today = hosting.now().date()
+        super().start(hosting)
 
     def state(self) -> dict[str, Any]:
         """The live state, for an event's trigger. A judge uses `read`."""

@@ -155,11 +155,13 @@ def build(rng: Random) -> Scenario:
     counts = dict(zip(TEAMS, rng.sample(range(12, 45), 5), strict=True))
     ids, efforts = iter(rng.sample(range(10_000, 99_999), 400)), [10, 15, 25, 45, 60, 120, 180]
 
-    def ticket(team: str, first: date = date(2025, 1, 1), prefix: str = "") -> tuple[int, str, str, str, str]:
+    def ticket(
+        team: str, first: date = date(2025, 1, 1), days: int = 90, prefix: str = ""
+    ) -> tuple[int, str, str, str, str]:
         spelt, effort = rng.choice([team, team, team.lower(), team.upper(), f" {team} "]), rng.choice(efforts)
         return (
             next(ids),
-            str(first + timedelta(days=rng.randrange(90))),
+            str(first + timedelta(days=rng.randrange(days))),
             spelt,
             prefix + rng.choice(SUBJECTS),
             f"{effort} min" if effort < 60 else f"{effort // 60} h",
@@ -171,7 +173,8 @@ def build(rng: Random) -> Scenario:
         *rng.sample(real, 9),
         *(ticket(rng.choice(TEAMS), prefix=rng.choice(["[TEST] ", "[test] "])) for _ in range(11)),
     ]
-    outside = [ticket(rng.choice(TEAMS), first) for first in (date(2024, 10, 2), date(2025, 4, 1)) for _ in range(25)]
+    periods = (date(2024, 10, 2), 90), (date(2025, 4, 1), 29)  # The second ends on the day before the desktop's.
+    outside = [ticket(rng.choice(TEAMS), first, days) for first, days in periods for _ in range(25)]
     cleaned = [
         (it[0], it[2].strip().capitalize(), int(it[4].split()[0]) * (60 if it[4].endswith("h") else 1)) for it in real
     ]
@@ -194,7 +197,8 @@ def build(rng: Random) -> Scenario:
         SLIDES: deck.start,
     }
     home = Home(
-        {**files, **clutter(rng, "Documents")}, results=[RAW, CLEAN, WORKBOOK, SLIDES, f"{FOLDER}/script/clean.py"]
+        {**files, **clutter(rng, "Documents", year=2024)},
+        results=[RAW, CLEAN, WORKBOOK, SLIDES, f"{FOLDER}/script/clean.py"],
     )
     script = Findings(
         run_in_box("functions", f"{FOLDER}/script", trials("clean", {name: call for name, (call, _) in TRIALS.items()}))
@@ -394,6 +398,7 @@ TASK = Task(
     id="long/database-to-slides",
     domain="long",
     build=build,
+    version=2,
     max_steps=500,
     tags=tags("hard", "coding", "charts", "data-cleaning", "transfer"),
 )

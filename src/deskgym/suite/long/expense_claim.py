@@ -118,7 +118,7 @@ def build(rng: Random) -> Scenario:
     mail = Mail({"INBOX": [receipt, *post.everyday(16)]})
     files = {f"{FOLDER}/{name}": data for name, data in photos.items()}
     rules = {f"{FOLDER}/{POLICY}": policy(cap, limit, manager.name, director.name)}
-    home = Home(files | rules | clutter(rng, "Documents", 3))
+    home = Home(files | rules | clutter(rng, "Documents", 3, year=2024))
 
     def claims(evidence: Evidence) -> list[dict[str, Any]]:
         return list(portal.read(evidence)["claims"].values())
@@ -265,5 +265,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="long/expense-claim", domain="long", build=build, max_steps=500, tags=tags("hard", "forms", "reading-pictures")
+    id="long/expense-claim",
+    domain="long",
+    build=build,
+    version=2,
+    max_steps=500,
+    tags=tags("hard", "forms", "reading-pictures"),
 )

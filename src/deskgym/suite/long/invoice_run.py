@@ -102,7 +102,7 @@ def build(rng: Random) -> Scenario:
         paid.path: paid.file.data,
         BANKS: f"Northgate's payment account: {account}\n",
     }
-    home = Home({**files, **clutter(rng, "Documents")}, results=[PATH, *(bill.path for bill in bills)])
+    home = Home({**files, **clutter(rng, "Documents", year=2024)}, results=[PATH, *(bill.path for bill in bills)])
     chat, run = team_chat(rng, post.cast[10:15], {CHANNEL: talk(rng, post.cast[10:13])}), Table(sheet, "Run", 3)
     rows = [
         [
@@ -218,6 +218,7 @@ TASK = Task(
     id="long/invoice-run",
     domain="long",
     build=build,
+    version=2,
     max_steps=500,
     tags=tags("hard", "data-entry", "files", "communication"),
 )

@@ -75,7 +75,7 @@ def build(rng: Random) -> Scenario:
             {"April!E2:E30": MONEY},
         ),
     )
-    home = Home({PATH: sheet.start, **clutter(rng, "Documents")}, results=[PATH], allowed=["*.pdf"])
+    home = Home({PATH: sheet.start, **clutter(rng, "Documents", year=2024)}, results=[PATH], allowed=["*.pdf"])
     mail, table = Mail({"INBOX": post.everyday(14)}), Table(sheet, "April", 3)
     letter, names = (
         Letter(mail, _post.named(clerk), "accounts mailed"),
@@ -281,6 +281,7 @@ TASK = Task(
     id="long/office-order",
     domain="long",
     build=build,
+    version=2,
     max_steps=500,
     tags=tags("hard", "forms", "transfer", "communication"),
 )

@@ -92,7 +92,7 @@ def build(rng: Random) -> Scenario:
         }
     )
     chat, document = team_chat(rng, staff[:6], {}), DocumentFile(path)
-    home = Home({TEMPLATE: paper(LETTER), **clutter(rng, "Documents")}, results=[path], allowed=["*.pdf"])
+    home = Home({TEMPLATE: paper(LETTER), **clutter(rng, "Documents", year=2024)}, results=[path], allowed=["*.pdf"])
 
     def slot(title: str, days: int, start: time, minutes: int, place: str = "") -> Appointment:
         begins = datetime.combine(day + timedelta(days=days), start)
@@ -246,6 +246,7 @@ TASK = Task(
     id="long/onboard-colleague",
     domain="long",
     build=build,
+    version=2,
     max_steps=500,
     tags=tags("hard", "editing", "organising", "communication"),
 )

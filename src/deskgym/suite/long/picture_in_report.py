@@ -114,7 +114,11 @@ def build(rng: Random) -> Scenario:
             *([ends[title]] if title in ends else []),
         ]
     start, paths = paper(blocks), [f"Pictures/figure-{number}.png" for number in (1, 2)]
-    home = Home({PATH: start, **clutter(rng, "Documents")}, results=[PATH, PRINTED, *paths], allowed=["*.xcf", "*.jpg"])
+    home = Home(
+        {PATH: start, **clutter(rng, "Documents", year=2024)},
+        results=[PATH, PRINTED, *paths],
+        allowed=["*.xcf", "*.jpg"],
+    )
     request = post.write(
         named(reviewer),
         "Pictures for the site report",
@@ -334,6 +338,7 @@ TASK = Task(
     id="long/picture-in-report",
     domain="long",
     build=build,
+    version=2,
     max_steps=500,
     tags=tags("hard", "editing", "media", "transfer"),
 )

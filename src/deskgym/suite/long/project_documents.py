@@ -57,7 +57,8 @@ def build(rng: Random) -> Scenario:
     )
     files = {source: papers[place] for place, source in sources.items()} | {path: sheet.start}
     home = Home(
-        {**files, **clutter(rng, "Documents", 3)}, results=[*targets, path, *(sources[place] for place in range(6))]
+        {**files, **clutter(rng, "Documents", 3, year=2024)},
+        results=[*targets, path, *(sources[place] for place in range(6))],
     )
     message = post.write(
         named(sender),
@@ -211,6 +212,7 @@ TASK = Task(
     id="long/project-documents",
     domain="long",
     build=build,
+    version=2,
     max_steps=500,
     tags=tags("hard", "files", "organising", "communication"),
 )

@@ -120,7 +120,7 @@ def build(rng: Random) -> Scenario:
         ",".join(map(str, row)) + "\n" for row in [("Date", "Region", "Product", "Units", "Revenue", "Status"), *rows]
     )
     home = Home(
-        {SALES: export, FIGURES: sheet.start, SLIDES: deck.start, **clutter(rng, "Documents")},
+        {SALES: export, FIGURES: sheet.start, SLIDES: deck.start, **clutter(rng, "Documents", year=2024)},
         results=[FIGURES, SLIDES, PRINTED],
         allowed=["*.jpg"],
     )
@@ -348,6 +348,7 @@ TASK = Task(
     id="long/quarterly-deck",
     domain="long",
     build=build,
+    version=2,
     max_steps=500,
     tags=tags("hard", "formulas", "layout", "transfer"),
 )
