@@ -108,14 +108,14 @@ class Files:
         try:
             with self.opened(_START_FILES_STAMP, os.O_PATH) as stamp:
                 date = os.fstat(stamp).st_mtime
-        except FileNotFoundError:
+        except OSError:  # The set-up is over, and an agent may have put anything in the stamp's place.
             return
         # Each new content is a second later. Git and Python take a file with the same size and time to be unchanged.
         date += self._times_dated[path]
         self._times_dated[path] += 1
         while f"{path}/".startswith(f"{_HOME}/"):
             # Only its owner may date a file, and a set-up may have given one to root.
-            with suppress(PermissionError), self.opened(path, os.O_RDONLY) as descriptor:
+            with suppress(PermissionError, OverflowError), self.opened(path, os.O_RDONLY) as descriptor:
                 os.utime(descriptor, (date, date))
             path = posixpath.dirname(path)
 

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from importlib.resources import files
 from urllib.parse import unquote
 from wsgiref.types import StartResponse, WSGIEnvironment
@@ -40,10 +40,10 @@ _OTHERS = "other pages"
 
 @dataclass(frozen=True)
 class Revision:
-    """One version of a page, in DokuWiki's markup. `when` is in the desktop's time zone, unless it has one."""
+    """One version of a page, in DokuWiki's markup. `when` is in UTC, and is shown in the desktop's time zone."""
 
     text: str
-    when: datetime = datetime(2025, 1, 6, 9, 30)
+    when: datetime = datetime(2025, 1, 6, 14, 30)
     author: str = "Office Services"
     summary: str = ""
 
@@ -86,7 +86,7 @@ class Wiki:
         self._box = hosting.box()
         self._relay = Relay(self._box, self.hosts[0], "/doku.php?do=index", _PASSED_ON)
         histories = {
-            name: [[it.when.isoformat(timespec="seconds"), it.author, it.summary, it.text] for it in history]
+            name: [[int(it.when.replace(tzinfo=UTC).timestamp()), it.author, it.summary, it.text] for it in history]
             for name, history in self._histories.items()
         }
         content: dict[str, bytes | str] = {

@@ -42,8 +42,7 @@ require '/usr/share/dokuwiki/inc/init.php';
 $recent = [];
 foreach ($seed['pages'] as $id => $history) {
     $size = 0;
-    foreach ($history as $number => [$when, $author, $summary, $text]) {
-        $time = strtotime($when);
+    foreach ($history as $number => [$time, $author, $summary, $text]) {
         $entry = [$time, '127.0.0.1', $number ? 'E' : 'C', $id, $account($author), $summary, '', strlen($text) - $size];
         $recent[] = $line = implode("\t", $entry) . "\n";
         $size = strlen($text);

@@ -10,8 +10,8 @@ from flask import Response, redirect, request, session
 from flask.typing import ResponseReturnValue
 
 from deskgym.services import pages
-from deskgym.services.pages import dollars
 from deskgym.services.hosting import Hosting
+from deskgym.services.pages import dollars
 from deskgym.services.shop.account import Account
 from deskgym.services.shop.buying import Buying
 from deskgym.services.shop.catalogue import Catalogue

@@ -15,7 +15,7 @@ SAVE = ("hotkey('ctrl', 's')", "wait('Save')")  # One turn. The toolbar answers 
 
 
 class Opened(Spreadsheet):
-    """A workbook among other files. `setup` writes them all and opens it."""
+    """A workbook among other files. `setup` writes them all and opens it. `year` is that in their names."""
 
     def __init__(
         self,
@@ -24,10 +24,11 @@ class Opened(Spreadsheet):
         start: bytes,
         files: Mapping[str, bytes | str | None] | None = None,
         results: Sequence[str] = (),
+        year: int = 2025,
     ) -> None:
         super().__init__(path, start)
         folder = posixpath.dirname(path)
-        self.home = Home({path: start, **clutter(rng, folder), **(files or {})}, results=[path, *results])
+        self.home = Home({path: start, **clutter(rng, folder, year=year), **(files or {})}, results=[path, *results])
         self.setup = [self.home.write, opened(path, "A1")]
 
 

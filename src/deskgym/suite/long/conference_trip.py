@@ -119,7 +119,7 @@ def build(rng: Random) -> Scenario:
         ("WF11873", post.cast[1].name, "NA 12", 214.0),
         ("WF11886", post.cast[1].name, "Harbor Hotel", 258.0),
     ]
-    sheet = Opened(rng, PATH, xlsx({"Log": header}, {"Log!D2:D30": MONEY}))
+    sheet = Opened(rng, PATH, xlsx({"Log": header}, {"Log!D2:D30": MONEY}), year=2024)
     log, letter = Table(sheet, "Log", 4), Letter(mail, named(colleague), "colleague answered")
     legs = {
         name: Appointment(
@@ -294,6 +294,7 @@ TASK = Task(
     id="long/conference-trip",
     domain="long",
     build=build,
+    version=2,
     max_steps=500,
     tags=tags("hard", "forms", "lookup", "communication"),
 )

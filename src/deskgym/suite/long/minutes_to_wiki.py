@@ -103,7 +103,7 @@ def build(rng: Random) -> Scenario:
         ("Action", "Owner", "Due", "Status"),
         *((job, who.name, date(2025, 4, 25), "Open") for job, who in zip(old_jobs, first_owners, strict=True)),
     ]
-    sheet = Opened(rng, PATH, xlsx({"Actions": rows}, {"Actions!C2:C30": DATE}))
+    sheet = Opened(rng, PATH, xlsx({"Actions": rows}, {"Actions!C2:C30": DATE}), year=2024)
     tracker, channel = Table(sheet, "Actions", 2), f"#{project.lower()}"
     chat = team_chat(rng, post.cast[:7], {channel: talk(rng, owners)})
     present, written, summary = (
@@ -306,6 +306,7 @@ TASK = Task(
     id="long/minutes-to-wiki",
     domain="long",
     build=build,
+    version=2,
     max_steps=500,
     tags=tags("hard", "editing", "communication", "organising"),
 )

@@ -42,8 +42,8 @@ def build(rng: Random) -> Scenario:
     proposed = current | {rule: drawn[rule][2] for rule in rng.sample(rules, 3)}
     in_force, filler = "**Status:** in force. Approved by Finance.", prose(rng, 6)
     history = [
-        Revision(_policy("Travel policy", in_force, old), datetime(2024, 2, 5), author, "created"),
-        Revision(_policy("Travel policy", in_force, current), datetime(2025, 6, 2), author, "yearly review"),
+        Revision(_policy("Travel policy", in_force, old), datetime(2024, 2, 5, 15), author, "created"),
+        Revision(_policy("Travel policy", in_force, current), datetime(2025, 6, 2, 15), author, "yearly review"),
     ]
     drafts = {
         "policies:travel_new": _policy("New travel policy", "**Status:** a proposal, not approved.", proposed),
