@@ -68,7 +68,11 @@ def build(rng):
     history = [Revision("Late notes", datetime(2025, 4, 30, 3, 30))]
     return Scenario(
         instruction="Look.",
-        services=[Site("www.today.example", page), Wiki({"start": history}), MailServer({"INBOX": [LETTER]})],
+        services=[
+            Site("www.today.example", page),
+            Wiki({"start": history, "plain": "Text"}),
+            MailServer({"INBOX": [LETTER]}),
+        ],
         setup=[
             setup.write_files({"Documents/plans/old.txt": "one"}),
             setup.run("git", "-C", "Documents/plans", "init"),
@@ -140,6 +144,7 @@ def test_sites_answer_with_and_without_www_and_bear_the_date(env):
 def test_the_wiki_dates_old_and_new_revisions_in_the_desktops_time_zone(env):
     url = "https://wiki.northgate.example/doku.php"
     assert "Last modified: 2025/04/29 23:30" in shell(env.desktop, f"curl -sS {url}")
+    assert "Last modified: 2025/04/29 22:00" in shell(env.desktop, f"curl -sS {url}?id=plain")
     shell(env.desktop, f"curl -sS -d id=fresh -d wikitext=New -d 'do[save]=1' {url}")
     assert "Last modified: 2025/04/30 22:" in shell(env.desktop, f"curl -sS {url}?id=fresh")
 

@@ -15,7 +15,7 @@ from werkzeug import Request, exceptions
 from deskgym.core.desktop import HOME
 from deskgym.core.errors import BadResult, HarnessError
 from deskgym.core.grade import Change, Check, Evidence, Hazard, NearMiss, Probe, Verdict
-from deskgym.desktop import setup
+from deskgym.desktop import clock, setup
 from deskgym.desktop.waiting import wait_for
 from deskgym.grading.probes import remembered
 from deskgym.grading.verdicts import all_of, equal, same_items
@@ -71,6 +71,7 @@ class Wiki:
             name: [Revision(page)] if isinstance(page, str) else sorted(page, key=lambda each: each.when)
             for name, page in pages.items()
         }
+        self._undated = {name: page for name, page in pages.items() if isinstance(page, str)}
         self._media, self._login, self._title = dict(media or {}), login, title
         for name in (*pages, *self._media):
             if not _ID.fullmatch(name):
@@ -85,6 +86,9 @@ class Wiki:
     def start(self, hosting: Hosting) -> None:
         self._box = hosting.box()
         self._relay = Relay(self._box, self.hosts[0], "/doku.php?do=index", _PASSED_ON)
+        if hosting.has_clock:
+            when = (hosting.now() - clock.START_FILES_AGE).astimezone(UTC).replace(minute=0, second=0)
+            self._histories |= {name: [Revision(text, when)] for name, text in self._undated.items()}
         histories = {
             name: [[int(it.when.replace(tzinfo=UTC).timestamp()), it.author, it.summary, it.text] for it in history]
             for name, history in self._histories.items()
