@@ -15,7 +15,7 @@ from werkzeug import Request, exceptions
 from deskgym.core.desktop import HOME
 from deskgym.core.errors import BadResult, HarnessError
 from deskgym.core.grade import Change, Check, Evidence, Hazard, NearMiss, Probe, Verdict
-from deskgym.desktop import setup
+from deskgym.desktop import clock, setup
 from deskgym.desktop.waiting import wait_for
 from deskgym.grading.probes import remembered
 from deskgym.grading.verdicts import all_of, equal, same_items
@@ -26,7 +26,12 @@ from deskgym.services.relay import PORT, Relay
 MAX_CONTENT_BYTES = 32 << 20
 _ROOT, _PROGRAM = f"{HOME}/wiki", "/usr/share/dokuwiki"
 _PHP = ("php", "-d", f"auto_prepend_file={_ROOT}/prepend.php", "-d", "upload_max_filesize=8M")
-_PREPEND = f"<?php define('DOKU_CONF', '{_ROOT}/conf/'); $_SERVER['HTTPS'] = 'on'; $_SERVER['SERVER_PORT'] = 443;"
+_PREPEND = f"""<?php
+define('DOKU_CONF', '{_ROOT}/conf/');
+$_SERVER['HTTPS'] = 'on';
+$_SERVER['SERVER_PORT'] = 443;
+date_default_timezone_set(explode('zoneinfo/', readlink('/etc/localtime'))[1]);
+"""
 _PUBLIC = re.compile(r"/((doku|feed|index|lib/exe/\w+)\.php|lib(/[\w-]+)+[\w.-]*\.(css|gif|ico|jpg|js|png|svg))?", re.A)
 _PASSED_ON = ("Accept", "Content-Type", "Cookie", "If-Modified-Since", "If-None-Match", "Referer", "User-Agent")
 _ID = re.compile(r"([a-z0-9]+[:_.-])*[a-z0-9]+")
@@ -35,10 +40,10 @@ _OTHERS = "other pages"
 
 @dataclass(frozen=True)
 class Revision:
-    """One version of a page, in DokuWiki's markup. `when` is in UTC."""
+    """One version of a page, in DokuWiki's markup. `when` is in UTC, and is shown in the desktop's time zone."""
 
     text: str
-    when: datetime = datetime(2025, 1, 6, 9, 30)
+    when: datetime = datetime(2025, 1, 6, 14, 30)
     author: str = "Office Services"
     summary: str = ""
 
@@ -66,6 +71,7 @@ class Wiki:
             name: [Revision(page)] if isinstance(page, str) else sorted(page, key=lambda each: each.when)
             for name, page in pages.items()
         }
+        self._undated = {name: page for name, page in pages.items() if isinstance(page, str)}
         self._media, self._login, self._title = dict(media or {}), login, title
         for name in (*pages, *self._media):
             if not _ID.fullmatch(name):
@@ -80,6 +86,9 @@ class Wiki:
     def start(self, hosting: Hosting) -> None:
         self._box = hosting.box()
         self._relay = Relay(self._box, self.hosts[0], "/doku.php?do=index", _PASSED_ON)
+        if hosting.has_clock:
+            when = (hosting.now() - clock.START_FILES_AGE).astimezone(UTC).replace(minute=0, second=0)
+            self._histories |= {name: [Revision(text, when)] for name, text in self._undated.items()}
         histories = {
             name: [[int(it.when.replace(tzinfo=UTC).timestamp()), it.author, it.summary, it.text] for it in history]
             for name, history in self._histories.items()
