@@ -10,9 +10,6 @@ from deskgym.core.task import SetupStep
 from deskgym.desktop.waiting import wait_for
 from deskgym.suite.vlc._clips import SCENE_SECONDS
 
-# VLC keeps redrawing a paused frame. By OpenGL or at the window's size, that costs so much that no step settles.
-_CALM = ("--vout=xcb_x11", "--no-autoscale", "--zoom=2", "--no-video-title-show")
-
 
 def vlc(*paths: str) -> SetupStep:
     """With these in its playlist, and nothing playing."""
@@ -30,7 +27,7 @@ def paused(path: str) -> SetupStep:
             desktop.send_input(Press(keys=keys))
             desktop.settle()
 
-        setup.start("vlc", *_CALM, Home.path(path), window=" - VLC media player")(desktop)
+        setup.start("vlc", Home.path(path), window=" - VLC media player")(desktop)
         wait_for(lambda: shown("00:(?!00)[0-9]{2}"), "the video to play")
         press("space")
         press("ctrl", "left")

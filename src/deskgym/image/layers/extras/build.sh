@@ -5,9 +5,19 @@ pip install --no-deps --no-build-isolation --requirement /run/layer/requirements
 echo progress::20
 
 apt-get update --error-on=any
-apt-get install --yes --no-install-recommends tcc tinyproxy
+apt-get install --yes --no-install-recommends patchelf tcc tinyproxy
 tcc -shared -nostdlib -o /usr/local/lib/deskgym-rename.so /run/layer/rename.c
-apt-get purge --yes tcc
+for name in paused_video sheet_pool wallpaper; do
+    tcc -shared -nostdlib -o /usr/local/lib/deskgym-$name.so /run/layer/$name.c
+done
+# Unlike LD_PRELOAD, this holds however the program is started, and its children do not inherit it.
+patchelf --add-needed /usr/local/lib/deskgym-paused_video.so /usr/bin/vlc
+patchelf --add-needed /usr/local/lib/deskgym-wallpaper.so /usr/bin/nautilus
+reader=/usr/lib/libreoffice/program/libscfiltlo.so
+sed -i 's/ThreadPool20getSharedOptimalPool/ThreadPool20getWorkbookSheetPool/' $reader
+grep -q getWorkbookSheetPool $reader
+patchelf --add-needed /usr/local/lib/deskgym-sheet_pool.so $reader
+apt-get purge --yes patchelf tcc
 apt-get clean
 rm -rf /var/lib/apt/lists/*
 echo progress::40

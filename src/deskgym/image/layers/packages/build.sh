@@ -7,6 +7,7 @@ path-include=/usr/share/doc/*/copyright
 path-exclude=/usr/share/help/*
 path-exclude=/usr/share/locale/*/*
 path-exclude=/usr/share/man/*/*
+path-include=/usr/share/man/man[1-8]/*
 END
 printf '#!/bin/sh\nexit 101\n' > /usr/sbin/policy-rc.d  # Packages must not start services.
 chmod +x /usr/sbin/policy-rc.d

@@ -8,8 +8,8 @@ grep -q deskgym /usr/bin/thunderbird
 sed -i 's|=/usr/bin/nautilus|=/usr/local/bin/nautilus|' /usr/share/dbus-1/services/*{Nautilus,FileManager1}.service
 echo /opt/deskgym > "$(python3 -c 'import site; print(site.getsitepackages()[0])')/deskgym.pth"
 
-echo deskgym > /etc/hostname
-printf '127.0.0.1 localhost deskgym\n::1 localhost\n' > /etc/hosts
+echo desktop > /etc/hostname
+printf '127.0.0.1 localhost desktop\n::1 localhost\n' > /etc/hosts
 : > /etc/resolv.conf
 # One machine id for all desktops: PulseAudio and Chromium tie their saved state to it.
 echo 6465736b67796d000000000000000001 > /etc/machine-id
@@ -38,6 +38,7 @@ rm /usr/share/dbus-1/system-services/org.freedesktop.{ColorManager,UDisks2}.serv
 find /usr/share/gnome-background-properties -name '*.xml' ! -name 'debian-[ehm]*' -delete
 
 rm /usr/share/applications/{chromium,python3.11}.desktop
+rm /usr/share/applications/display-im6.q16.desktop  # ImageMagick's viewer would become the default for TIFF.
 cp /opt/code-server/share/code-server/src/browser/media/pwa-icon-192.png /usr/share/pixmaps/code.png
 sed -i 's/"name\(Short\|Long\)": "code-server"/"name\1": "Visual Studio Code"/' \
     /opt/code-server/share/code-server/lib/vscode/product.json
@@ -47,8 +48,25 @@ server=/opt/code-server/share/code-server/lib/vscode/out/server-main.js
 sed -i "s|,enableWorkspaceTrust:|,configurationDefaults:$defaults&|" $server
 grep -qF "$defaults" $server
 sed -i 's/^StartupWMClass=.*/StartupWMClass=thunderbird/' /usr/share/applications/thunderbird.desktop
+# A dialog of LibreOffice's that has no parent, such as Text Import, has this class and would get a dock icon of its
+# own. Calc's own windows are still found by the launcher's name.
+sed -i 's/^StartupWMClass=.*/StartupWMClass=soffice/' --follow-symlinks /usr/share/applications/libreoffice-calc.desktop
 sed -i 's/^Logo=1/Logo=0/' /etc/libreoffice/sofficerc
 echo '(marching-ants-speed 10000)' >> /etc/gimp/2.0/gimprc  # The slowest: a selection's outline never stops.
+
+# GNOME runs thumbnailers in bubblewrap, which cannot mount anything here, unless SNAP_NAME says that they are in a
+# sandbox already. Other libraries read that variable too, so this one library gets another name for it.
+for library in /usr/lib/*/libgnome-desktop-[34].so.*.*; do
+    sed -i 's/SNAP_NAME/SANDBOXED/' "$library"
+    grep -q SANDBOXED "$library"
+done
+
+# Without a graphics card, VLC's plain X11 output is the cheapest. It is chosen whatever the user's settings are.
+rm /usr/lib/*/vlc/plugins/video_output/lib{gl,gles2}_plugin.so
+/usr/lib/*/vlc/vlc-cache-gen /usr/lib/*/vlc/plugins
+
+sed -i '/rights="none" pattern="\(PS[23]\?\|EPS\|PDF\|XPS\)"/d' /etc/ImageMagick-6/policy.xml
+setcap -r /usr/bin/ping || [ -z "$(getcap /usr/bin/ping)" ]  # It could not start with a capability that desktops lack.
 
 # As on Ubuntu, VLC opens MP4 but is not yet the default video player: a task asks to make it so.
 videos=$(grep '^MimeType=' /usr/share/applications/vlc.desktop | grep -o 'video/[^;]*' | grep -v 'mp4\|m4v')
