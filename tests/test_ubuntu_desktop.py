@@ -79,6 +79,34 @@ def test_files_makes_thumbnails_and_sets_the_background(desktop):
     wait_for(lambda: is_red(desktop, (1900, 1060)), "the new background")
 
 
+def test_files_attaches_a_file_to_a_new_mail(desktop):
+    desktop.write_file("Documents/Ann's, final.txt", b"text")
+    desktop.launch(["nautilus", "Documents"])
+    titled(desktop, "Documents")
+    do(desktop, 'wait("Ann\'s, final.txt")', 'right_click("Ann\'s, final.txt")', "click('Email…')")
+    titled(desktop, "Write:")
+    wait_for(lambda: any("1 Attachment" in element.name for element in desktop.elements()), "the attachment", 30)
+
+
+def test_the_desktop_and_its_icons_have_context_menus(desktop):
+    def holds(*names):
+        wait_for(lambda: [file.path for file in desktop.list_files("Desktop")] == list(names), f"the files {names}", 30)
+
+    def answer(title, name):
+        titled(desktop, title)
+        desktop.settle()
+        do(desktop, f"type({name!r})", "press('enter')")
+        holds(name)
+
+    do(desktop, "right_click(900, 500)", "click('New Folder')")
+    answer("New Folder", "Drafts")
+    do(desktop, "wait('Drafts')", "right_click('Drafts')", "click('Rename…')")
+    answer("Rename", "Letters")
+    do(desktop, "wait('Letters')", "right_click('Letters')", "click('Move to Trash')")
+    holds()
+    assert shell(desktop, "ls .local/share/Trash/files") == "Letters\n"
+
+
 def test_a_dialog_of_calc_without_a_parent_adds_no_icon_to_the_dock(desktop):
     def below_the_favourites():
         return screen(desktop).crop((0, 865, 70, 990)).tobytes()
@@ -104,15 +132,19 @@ def test_a_workbook_loads_while_impress_draws_blurred_shadows(desktop):
             shapes.add_shape(1, Cm(1), Cm(1 + 5 * row), Cm(20), Cm(4))  # The default style has a blurred shadow.
     for _ in range(16):
         sheet = workbook.create_sheet()
-        for row in range(1, 500):
+        for row in range(1, 1500):
             sheet.append([row, f"item {row}", f"=A{row}+1"])
     desktop.write_file("deck.pptx", saved(deck))
-    names = [f"book{number}.xlsx" for number in range(3)]
-    for name in names:
-        desktop.write_file(name, saved(workbook))
-    desktop.launch(["libreoffice", "deck.pptx", *names])
-    for name in names:
-        titled(desktop, f"{name} - LibreOffice Calc")
+    desktop.write_file("book.xlsx", saved(workbook))
+    desktop.launch(["libreoffice", "deck.pptx"])
+    titled(desktop, "deck.pptx - LibreOffice Impress")
+    desktop.launch(["libreoffice", "book.xlsx"])
+
+    def loaded():
+        shell(desktop, "wmctrl -r deck.pptx -b toggle,maximized_vert,maximized_horz")  # Impress draws the slide anew.
+        return find_window(desktop, "book.xlsx - LibreOffice Calc")
+
+    wait_for(loaded, "the workbook", 60)
 
 
 def processor_seconds(desktop):

@@ -48,9 +48,6 @@ server=/opt/code-server/share/code-server/lib/vscode/out/server-main.js
 sed -i "s|,enableWorkspaceTrust:|,configurationDefaults:$defaults&|" $server
 grep -qF "$defaults" $server
 sed -i 's/^StartupWMClass=.*/StartupWMClass=thunderbird/' /usr/share/applications/thunderbird.desktop
-# A dialog of LibreOffice's that has no parent, such as Text Import, has this class and would get a dock icon of its
-# own. Calc's own windows are still found by the launcher's name.
-sed -i 's/^StartupWMClass=.*/StartupWMClass=soffice/' --follow-symlinks /usr/share/applications/libreoffice-calc.desktop
 sed -i 's/^Logo=1/Logo=0/' /etc/libreoffice/sofficerc
 echo '(marching-ants-speed 10000)' >> /etc/gimp/2.0/gimprc  # The slowest: a selection's outline never stops.
 

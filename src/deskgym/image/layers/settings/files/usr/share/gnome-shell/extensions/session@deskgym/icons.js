@@ -2,6 +2,7 @@
 // extension is a program of its own with a window the size of the screen.
 const { Atk, Clutter, Gio, GLib, Pango, St } = imports.gi;
 const Main = imports.ui.main;
+const Menus = imports.misc.extensionUtils.getCurrentExtension().imports.menus;
 
 const WIDTH = 120, HEIGHT = 112, ICON = 56, MARGIN = 8, DOUBLE_CLICK_MS = 400;
 const STYLE = 'color: white; text-shadow: 0 1px 2px black; font-size: 10pt; text-align: center; border-radius: 6px;';
@@ -34,18 +35,25 @@ function makeIcon(file, info) {
     label.clutter_text.set({ line_wrap: true, line_wrap_mode: Pango.WrapMode.WORD_CHAR });
     icon.add_child(label);
 
+    const open = () => {
+        const context = global.create_app_launch_context(0, -1);
+        if (shortcut)
+            shortcut.launch([], context);
+        else
+            Gio.AppInfo.launch_default_for_uri(file.get_uri(), context);
+    };
     let pressed = -Infinity;
     icon.connect('button-press-event', (_icon, event) => {
-        if (event.get_button() !== Clutter.BUTTON_PRIMARY)
-            return Clutter.EVENT_PROPAGATE;
         for (const each of layer.get_children())
             each.style = STYLE + (each === icon ? 'background-color: rgba(255, 255, 255, 0.25);' : '');
+        if (event.get_button() === Clutter.BUTTON_SECONDARY)
+            Menus.showIconMenu(file, open, ...event.get_coords());
+        if (event.get_button() !== Clutter.BUTTON_PRIMARY)
+            return Clutter.EVENT_STOP;
         const double = event.get_time() - pressed < DOUBLE_CLICK_MS;
         pressed = double ? -Infinity : event.get_time();
-        if (double && shortcut)
-            shortcut.launch([], global.create_app_launch_context(0, -1));
-        else if (double)
-            Gio.AppInfo.launch_default_for_uri(file.get_uri(), global.create_app_launch_context(0, -1));
+        if (double)
+            open();
         return Clutter.EVENT_STOP;
     });
     return icon;
@@ -85,6 +93,7 @@ function show() {
             return GLib.SOURCE_REMOVE;
         });
     };
+    Menus.extendBackgroundMenu(folder);
     layer = new St.Widget();
     Main.layoutManager._backgroundGroup.add_child(layer);
     monitor = folder.monitor_directory(Gio.FileMonitorFlags.NONE, null);
