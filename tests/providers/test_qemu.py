@@ -138,6 +138,6 @@ def test_an_exported_appliance_holds_a_disk_that_boots_by_uefi_on_the_hardware_o
     try:
         machine.wait_for(lambda: is_ready(provider, machine), "it")
         with closing(own._box(machine, spec)) as box:
-            assert shell(box, "cat /etc/hostname") == "deskgym\n"
+            assert shell(box, "cat /etc/hostname") == "desktop\n"
     finally:
         machine.destroy()

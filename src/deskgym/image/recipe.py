@@ -23,8 +23,8 @@ _GUEST_MODULES = ("core/__init__.py", "core/errors.py", "core/keys.py", "core/ch
 _GATE_MODULES = "__init__ cgroups desktops gate ids jobs keeper network oci seccomp"
 # An engine lends these to each container, so its images lack them.
 _LENT = {
-    "etc/hostname": b"deskgym\n",
-    "etc/hosts": b"127.0.0.1 localhost deskgym\n::1 localhost\n",
+    "etc/hostname": b"desktop\n",
+    "etc/hosts": b"127.0.0.1 localhost desktop\n::1 localhost\n",
     "etc/resolv.conf": b"",
 }
 
