@@ -37,9 +37,11 @@ def start(*argv: str, window: str, element: str | None = None) -> SetupStep:
 
     def step(desktop: Desktop) -> None:
         desktop.launch(argv)
-        focus(desktop, wait_for(lambda: find_window(desktop, window), f"a window titled {window!r}"))
+        focus(desktop, wait_for(lambda: find_window(desktop, window), f"a window titled {window!r}", on=desktop))
         desktop.settle()
         if element:
-            wait_for(lambda: matching(Selector(name=element), desktop.elements()), f"the element {element!r}")
+            wait_for(
+                lambda: matching(Selector(name=element), desktop.elements()), f"the element {element!r}", on=desktop
+            )
 
     return step

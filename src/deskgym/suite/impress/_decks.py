@@ -40,7 +40,7 @@ def _add_band(deck: Any) -> None:
     band = deck.slides.add_slide(deck.slide_layouts[COVER]).shapes.add_shape(1, 0, 0, deck.slide_width, Cm(0.5))
     band.fill.solid()
     band.fill.fore_color.rgb = _rgb(NAVY)
-    # The style has a blurred shadow, and LibreOffice can hang if it draws one while it loads a workbook.
+    # The style would give it a shadow.
     band.element.remove(band.element.xpath("p:style")[0])
     band.line.fill.background()
     band.element.xpath(".//p:cNvPr")[0].set("id", "20")

@@ -7,7 +7,7 @@ from deskgym.authoring import setup
 from deskgym.authoring.files import Home
 from deskgym.core.desktop import Desktop
 from deskgym.core.task import SetupStep
-from deskgym.desktop.waiting import wait_for
+from deskgym.desktop.waiting import find_window, focus, wait_for
 from deskgym.suite.vlc._clips import SCENE_SECONDS
 
 
@@ -27,7 +27,9 @@ def paused(path: str) -> SetupStep:
             desktop.send_input(Press(keys=keys))
             desktop.settle()
 
-        setup.start("vlc", Home.path(path), window=" - VLC media player")(desktop)
+        # Nothing settles until it is paused. On a loaded host, the video would have ended by then.
+        desktop.launch(["vlc", Home.path(path)])
+        focus(desktop, wait_for(lambda: find_window(desktop, " - VLC media player"), "VLC's window", on=desktop))
         wait_for(lambda: shown("00:(?!00)[0-9]{2}"), "the video to play")
         press("space")
         press("ctrl", "left")
