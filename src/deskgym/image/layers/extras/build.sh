@@ -7,6 +7,7 @@ echo progress::20
 apt-get update --error-on=any
 apt-get install --yes --no-install-recommends tcc tinyproxy
 tcc -shared -nostdlib -o /usr/local/lib/deskgym-rename.so /run/layer/rename.c
+tcc -shared -nostdlib -o /usr/local/lib/deskgym-file-dialogs.so /run/layer/file_dialogs.c
 apt-get purge --yes tcc
 apt-get clean
 rm -rf /var/lib/apt/lists/*

@@ -3,6 +3,7 @@ chmod +x /usr/local/bin/{code,nautilus,timedatectl} /usr/bin/google-chrome-stabl
 ln -s google-chrome-stable /usr/bin/google-chrome
 ln -s /usr/bin/google-chrome-stable /usr/local/bin/chromium
 python3 /run/layer/retitle_chromium.py
+python3 /run/layer/patch_code.py
 sed -i '/^export MOZ_APP_LAUNCHER$/a . /usr/share/deskgym/thunderbird-environment' /usr/bin/thunderbird
 grep -q deskgym /usr/bin/thunderbird
 sed -i 's|=/usr/bin/nautilus|=/usr/local/bin/nautilus|' /usr/share/dbus-1/services/*{Nautilus,FileManager1}.service
