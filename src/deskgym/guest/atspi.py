@@ -11,7 +11,7 @@ Ask = Callable[[Sequence[Call]], list[Any]]
 Box = tuple[int, int, int, int]
 
 ROOT = "/org/a11y/atspi/accessible/root"
-GTK4, GTK2 = "GTK", "GAIL"  # As the toolkits name themselves. GTK 3 is "gtk".
+GTK4, GTK2, CHROMIUM = "GTK", "GAIL", "Chromium"  # As the toolkits name themselves. GTK 3 is "gtk".
 MAX_NODES = 10_000
 MAX_CHILDREN = 2_000
 MAX_TEXT = 20_000
@@ -95,6 +95,8 @@ def _describe(ask: Ask, nodes: Sequence[Node]) -> list[Node]:
     parents, speaking = [], []
     for node, role, name, extents, count in each(ask, nodes, ROLE, NAME, EXTENTS, COUNT):
         node.role, node.name = ROLE_NAMES.get(role, "unknown"), str(name or "")[:MAX_TEXT]
+        if node.role == "paragraph":  # VS Code's lines keep their indentation as no-break spaces.
+            node.name = node.name.replace("\xa0", " ")
         match extents:
             case [int(x), int(y), int(width), int(height)]:
                 node.box = x, y, width, height
@@ -138,7 +140,23 @@ def shown(ask: Ask, candidates: Sequence[tuple[Node, Node]], toolkit: str) -> li
         items = [node for parent, node in candidates if parent.role == "menu" and "visible" in node.states]
         for node, extents in each(ask, items, EXTENTS):
             node.states += ("showing",) if extents and extents[0] >= 0 else ()
+    if toolkit == CHROMIUM:
+        _show_menu_items(ask, candidates)
     return [(parent, node) for parent, node in candidates if "showing" in node.states]
+
+
+def _show_menu_items(ask: Ask, candidates: Sequence[tuple[Node, Node]]) -> None:
+    """Chromium clips a page's menu to the bar that holds it, even when the menu is drawn outside of that bar."""
+    parents = {
+        node.path: parent
+        for parent, node in candidates
+        if parent.role in ("menu", "menu-item") and "visible" in node.states and "showing" not in node.states
+    }
+    for node, extents in each(ask, [node for _, node in candidates if node.path in parents], EXTENTS):
+        parent = parents[node.path]
+        if extents and parent.box:
+            scrolled_away = parent.role == "menu" and not 0 <= extents[1] - parent.box[1] < parent.box[3]
+            node.states += () if scrolled_away else ("showing",)
 
 
 def walk(ask: Ask, application: Node, toolkit: str) -> None:

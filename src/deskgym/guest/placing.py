@@ -12,6 +12,8 @@ _CLIPPING = frozenset(
     {"scroll-pane", "viewport", "document-web", "document-text", "document-presentation", "tree", "tree-table"}
 )
 _POPUPS = frozenset({"menu", "popup-menu", "window", "dialog", "frame", "tool-tip"})
+_SHELL = "gnome-shell"
+_SHELL_COVERS = frozenset({"popup-menu", "glass-pane", "dialog", "notification"})
 
 
 class Window(NamedTuple):
@@ -90,7 +92,26 @@ def flatten(
             above = windows[windows.index(window) + 1 :] if window else ()
             shift = window.box[:2] if window and relative else (0, 0)
             flat.add(top, index, screen, shift, [each.box for each in above if not each.hidden])
-    return _under_menus(flat.rows)
+    return _under_shell(_under_menus(flat.rows))
+
+
+def _under_shell(rows: list[Row]) -> list[Row]:
+    """Mark what GNOME Shell's menus, overview, dialogs and notifications cover.
+
+    They lie over every window, and over the parts of the shell that come before them in the tree.
+    """
+    in_shell: set[int] = set()
+    covers: dict[int, Box] = {}
+    for index, (parent, role, name, *_, box, _) in enumerate(rows):
+        if parent in in_shell or (parent is None and name == _SHELL):
+            in_shell.add(index)
+            if box and role in _SHELL_COVERS:
+                covers[index] = box
+
+    def covered(index: int, row: Row) -> bool:
+        return row[7] or _under(row[6], [box for at, box in covers.items() if at > index or index not in in_shell])
+
+    return [(*row[:7], covered(index, row)) for index, row in enumerate(rows)] if covers else rows
 
 
 def _under_menus(rows: list[Row]) -> list[Row]:

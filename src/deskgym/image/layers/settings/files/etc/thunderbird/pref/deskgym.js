@@ -9,3 +9,5 @@ pref("mail.spotlight.firstRunDone", true);
 pref("mailnews.start_page.enabled", false);
 pref("mailnews.start_page_override.mstone", "ignore");
 pref("offline.autoDetect", false);
+pref("security.dialog_enable_delay", 0);
+pref("security.notification_enable_delay", 0);

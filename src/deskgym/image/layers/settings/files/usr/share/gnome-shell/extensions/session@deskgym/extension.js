@@ -1,7 +1,7 @@
 const { Gdk, GLib, Meta, Shell } = imports.gi;
 const Main = imports.ui.main;
 const Util = imports.misc.util;
-const Icons = imports.misc.extensionUtils.getCurrentExtension().imports.icons;
+const { covers: Covers, icons: Icons } = imports.misc.extensionUtils.getCurrentExtension().imports;
 
 function ready() {
     Main.overview.hide();
@@ -23,6 +23,7 @@ function enable() {
     // connection. What is drawn between the reading and the clearing would never reach the screen.
     global.stage.connect_after('before-paint', () => Gdk.Display.get_default().sync());
 
+    Covers.mark();
     Icons.show();
 
     if (Main.layoutManager._startingUp)
