@@ -10,6 +10,7 @@ void *dlsym(void *, const char *);
 #define CALL(result, function) ((result (*)())dlsym(0, #function))
 #define GTK_RESPONSE_ACCEPT -3
 #define CHROMIUM_RESPONSE_ACCEPT 0
+#define PATH_MAX 4096
 
 typedef unsigned long GType;
 typedef struct GList {
@@ -21,24 +22,40 @@ static int gtk_is_ready;
 
 /* Chromium gives the button that saves or opens a response of its own, so that a page cannot trick a held key into
  * pressing it. GTK then does not know the button, and neither Enter nor a double click works. This replaces it. */
-static int accept_by_default(void *hint, unsigned count, void *arguments, void *data) {
-    void *dialog = CALL(void *, g_value_get_object)(arguments);
-    if (!CALL(int, g_type_check_instance_is_a)(dialog, CALL(GType, gtk_file_chooser_dialog_get_type)()))
-        return 1;
+static void accept_by_default(void *dialog) {
     void *button = CALL(void *, gtk_dialog_get_widget_for_response)(dialog, CHROMIUM_RESPONSE_ACCEPT);
     if (button) {
         CALL(void *, gtk_dialog_add_button)(dialog, CALL(char *, gtk_button_get_label)(button), GTK_RESPONSE_ACCEPT);
         CALL(void, gtk_widget_destroy)(button);
     }
     CALL(void, gtk_dialog_set_default_response)(dialog, GTK_RESPONSE_ACCEPT);
-    return 1;
+}
+
+/* GTK suggests names once it has read the typed folder. If that is after Enter, the Enter is lost, and its list of
+ * names takes the next click. This turns the suggestions off. */
+static void suggest_nothing(void *entry) {
+    CALL(void, gtk_entry_completion_set_minimum_key_length)(CALL(void *, gtk_entry_get_completion)(entry), PATH_MAX);
+}
+
+static int is_a(void *widget, const char *type_name) {
+    GType type = CALL(GType, g_type_from_name)(type_name);
+    return type && CALL(int, g_type_check_instance_is_a)(widget, type);
+}
+
+static int on_map(void *hint, unsigned count, void *arguments, void *data) {
+    void *widget = CALL(void *, g_value_get_object)(arguments);
+    if (is_a(widget, "GtkFileChooserDialog"))
+        accept_by_default(widget);
+    else if (is_a(widget, "GtkFileChooserEntry"))
+        suggest_nothing(widget);
+    return 1; /* The hook stays. */
 }
 
 void gtk_module_init(int *argc, char ***argv) {
     GType widget = CALL(GType, gtk_widget_get_type)();
     CALL(void *, g_type_class_ref)(widget); /* A class has no signals until it is first used. */
     unsigned map = CALL(unsigned, g_signal_lookup)("map", widget);
-    CALL(unsigned long, g_signal_add_emission_hook)(map, 0, accept_by_default, (void *)0, (void *)0);
+    CALL(unsigned long, g_signal_add_emission_hook)(map, 0, on_map, (void *)0, (void *)0);
     gtk_is_ready = 1;
 }
 
