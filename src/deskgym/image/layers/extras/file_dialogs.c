@@ -10,7 +10,6 @@ void *dlsym(void *, const char *);
 #define CALL(result, function) ((result (*)())dlsym(0, #function))
 #define GTK_RESPONSE_ACCEPT -3
 #define CHROMIUM_RESPONSE_ACCEPT 0
-#define PATH_MAX 4096
 
 typedef unsigned long GType;
 typedef struct GList {
@@ -31,10 +30,15 @@ static void accept_by_default(void *dialog) {
     CALL(void, gtk_dialog_set_default_response)(dialog, GTK_RESPONSE_ACCEPT);
 }
 
+static int never_matches(void *completion, const char *key, void *row, void *data) {
+    return 0;
+}
+
 /* GTK suggests names once it has read the typed folder. If that is after Enter, the Enter is lost, and its list of
  * names takes the next click. This turns the suggestions off. */
 static void suggest_nothing(void *entry) {
-    CALL(void, gtk_entry_completion_set_minimum_key_length)(CALL(void *, gtk_entry_get_completion)(entry), PATH_MAX);
+    void *completion = CALL(void *, gtk_entry_get_completion)(entry);
+    CALL(void, gtk_entry_completion_set_match_func)(completion, never_matches, (void *)0, (void *)0);
 }
 
 static int is_a(void *widget, const char *type_name) {
