@@ -5,9 +5,8 @@ pip install --no-deps --no-build-isolation --requirement /run/layer/requirements
 echo progress::20
 
 apt-get update --error-on=any
-apt-get install --yes --no-install-recommends patchelf tcc tinyproxy
-tcc -shared -nostdlib -o /usr/local/lib/deskgym-rename.so /run/layer/rename.c
-for name in first_dialogs paused_video portal sheet_pool; do
+apt-get install --yes --no-install-recommends gnome-menus patchelf tcc tinyproxy
+for name in file_dialogs first_dialogs paused_video portal rename sheet_pool; do
     tcc -shared -nostdlib -o /usr/local/lib/deskgym-$name.so /run/layer/$name.c
 done
 # Unlike LD_PRELOAD, this holds however the program is started, and its children do not inherit it.
