@@ -27,6 +27,8 @@ TREE = tree(
     (0, "push-button", "Bold"),
     (0, "menu", "Format"),
     (9, "menu-item", "Bold"),
+    (0, "push-button", "Chart"),
+    (9, "menu-item", "Chart…"),
 )
 
 
@@ -38,6 +40,7 @@ TREE = tree(
         ({"name": "Close", "index": -1}, 5),
         ({"name": "Bold"}, 10),
         ({"name": "Bold", "role": "button"}, 8),
+        ({"name": "Chart"}, 12),
         ({"name": "a b c"}, 7),
         ({"role": "table cell"}, 7),
         ({"id": 0}, 0),

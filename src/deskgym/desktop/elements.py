@@ -54,15 +54,24 @@ def matching(selector: Selector, tree: Sequence[Element]) -> list[Element]:
     if (name := selector.name) is None:
         return pool
     plain = _plain(name) or name
+
+    def in_menu(element: Element) -> bool:
+        return element.parent is not None and tree[element.parent].role == "menu"
+
+    loose = [element for element in pool if _plain(element.name) == plain]
+    exact = [element for element in pool if element.name == name]
+    # While a menu is open, a click elsewhere only closes it. So its `Chart…` counts before a toolbar's `Chart`.
     found = (
-        [element for element in pool if element.name == name]
-        or [element for element in pool if _plain(element.name) == plain]
+        list(filter(in_menu, exact))
+        or list(filter(in_menu, loose))
+        or exact
+        or loose
         or [element for element in pool if _plain(element.text) == plain]
     )
     # A control counts before its label, an open menu before what is behind it, the active window before others.
     preferences: list[Callable[[Element], bool]] = [
         is_control,
-        lambda element: element.parent is not None and tree[element.parent].role == "menu",
+        in_menu,
         lambda element: any("active" in each.states for each in ancestors(element, tree) if is_window(each)),
     ]
     for preferred in preferences:

@@ -46,7 +46,7 @@ class Daemon:
         self._settler = Settler(server, self._screen, programs, self._windows, lambda: self._ports.awaiting_answer())
         self._accessibility = Accessibility(self._files, programs, self._windows, (width, height))
         self._tree = RecentTree(self._accessibility.elements, self._screen, programs)
-        keyboard = Keyboard(server, lambda: self._settler.idle(2), programs.deadline)
+        keyboard = Keyboard(server, self._settler, programs.deadline)
         self._mouse = Mouse(server, self._windows, lambda: self._settler.idle(0.3))
         self._hands = Hands(self._mouse, keyboard, self._windows, self._settler, self._tree.forget)
         self._scripts = Scripts(programs, self._hands, self._settler, (width, height))

@@ -6,16 +6,19 @@ they handle an event, not when it is sent, so a code is lent anew only once they
 
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from Xlib import XK, X
 
 from deskgym.core.errors import ActionError
 from deskgym.core.keys import CONTROL_KEYS, KEYSYMS
 from deskgym.guest.deadline import Deadline
+from deskgym.guest.settle import USUAL_QUIET, Settler
 from deskgym.guest.xserver import XServer
 
 TYPING_SECONDS = 60
 _SLOW_TYPING_SECONDS = 10  # The most that the pauses between a text's characters add up to.
+_IDLE_SECONDS = 2
 _BURST = 200
 _LOWEST_SPARE, _HIGHEST_MAIN_KEY = 9, 65
 _GROUP_SHIFT = 13  # Two bits of the keyboard's state say which of its layouts is in use.
@@ -44,10 +47,9 @@ def _levels(keysyms: Sequence[int], group: int) -> Sequence[int]:
 class Keyboard:
     """Keys are single characters, or names from `core.keys`."""
 
-    def __init__(
-        self, server: XServer, wait_until_idle: Callable[[], object], deadline: Callable[[float], Deadline]
-    ) -> None:
-        self._server, self._wait_until_idle, self._deadline = server, wait_until_idle, deadline
+    def __init__(self, server: XServer, settler: Settler, deadline: Callable[[float], Deadline]) -> None:
+        self._server, self._deadline = server, deadline
+        self._wait_until_idle = partial(settler.idle, _IDLE_SECONDS)
         self._lent: dict[int, tuple[int, bool]] = {}
         self._borrowed: set[int] = set()
         self._read_layout()
@@ -150,11 +152,13 @@ class Keyboard:
         pause = min(interval, _SLOW_TYPING_SECONDS / max(1, len(keysyms)))
         if caps_lock := self._read_layout() & X.LockMask:
             self.press(["capslock"])
-        typed = 0
+        # A field that suggests or checks what is typed does so on a timer, and misreads an Enter that comes before.
+        typed, confirming = 0, keysyms.index(XK.XK_Return) if XK.XK_Return in keysyms else -1
         while typed < len(keysyms) and deadline.remaining():
             if typed:
-                self._wait_until_idle()
-            for code, shifted in self._place(_burst(keysyms, typed, path)):
+                self._wait_until_idle(USUAL_QUIET if typed == confirming else 0)
+            burst = _burst(keysyms, typed, path)
+            for code, shifted in self._place(burst[: confirming - typed] if typed < confirming else burst):
                 stroke = [(X.KeyPress, code), (X.KeyRelease, code)]
                 self._send([(X.KeyPress, self._shift), *stroke, (X.KeyRelease, self._shift)] if shifted else stroke)
                 time.sleep(pause)

@@ -104,9 +104,9 @@ class Settler:
         """Whether the last wait since the last input ended at its limit."""
         return bool(self._last and self._last.timed_out)
 
-    def idle(self, limit: float) -> bool:
-        """Wait until the programs have handled their input, whatever the picture does."""
-        return self._wait(self._new_watch(), limit, lambda: 0)
+    def idle(self, limit: float, quiet: float = 0) -> bool:
+        """Wait within an action, until the programs have handled their input and been `quiet` for that long."""
+        return self._wait(self._new_watch(), limit, lambda: quiet)
 
     def _wait(self, watch: _Watch, limit: float, quiet: Callable[[], float]) -> bool:
         began, deadline, pause = time.monotonic(), self._programs.deadline(limit), _TICK

@@ -77,7 +77,7 @@ def build(rng: Random) -> Scenario:
             "hotkey('ctrl', 'p')",
             *choose("Layout", "Landscape"),
             *press("More settings", "Paper size"),
-            "click('Headers and footers', role='check-box')",  # It takes effect 200 ms later, so it must not be last.
+            "click('Headers and footers', role='check-box')",
             *choose("Paper size", paper),
             "click('More settings', role='push-button')",
             "wait('Paper size', gone=True)",
@@ -85,7 +85,6 @@ def build(rng: Random) -> Scenario:
             "wait(window='Save File')",
             "hotkey('ctrl', 'a')",
             rf"type('{home.path(path)}\n')",
-            "hotkey('alt', 's')",
             "wait(window='Save File', gone=True)",
             "wait('More settings', gone=True)",
         ],

@@ -77,8 +77,7 @@ def build(rng: Random) -> Scenario:
             *turn_to(number, site, at=2),
             *menu("Insert", "Image..."),
             "wait(window='Insert Image')",
-            f"type({home.path(paths[site])!r})",
-            "press('enter')",  # Not at once: the dialog first looks whether the file exists.
+            rf"type('{home.path(paths[site])}\n')",
             "wait(window='Insert Image', gone=True)",
             "wait('Slides View')",
             *DIALOG,

@@ -48,9 +48,9 @@ def commands(*lines: str) -> list[str]:
     return [typed(f"{line}\n") for line in lines]
 
 
-def chosen_file(window: str, path: str, confirm: str = "press('enter')") -> list[str]:
-    """In a dialog that opens a file. Confirming comes apart, since the dialog first looks whether the file exists."""
-    return [f"wait(window={window!r})", typed(Home.path(path)), confirm, f"wait(window={window!r}, gone=True)"]
+def chosen_file(window: str, path: str) -> list[str]:
+    """In a dialog that opens a file."""
+    return [f"wait(window={window!r})", typed(f"{Home.path(path)}\n"), f"wait(window={window!r}, gone=True)"]
 
 
 def mailed(person: str, subject: str, text: str, *paths: str) -> list[str]:

@@ -186,7 +186,7 @@ def build(rng: Random) -> Scenario:
             *ticked(line.category),
             *fill("Amount in dollars", f"{line.cents / 100:.2f}"),
             "click('Receipt (optional): No file chosen')",
-            *chosen_file("Open File", f"{FOLDER}/{line.receipt}", "hotkey('alt', 'o')"),
+            *chosen_file("Open File", f"{FOLDER}/{line.receipt}"),
             f"wait('Receipt (optional): {line.receipt}')",
             *press("Save expense", "Submit claim"),
         ]

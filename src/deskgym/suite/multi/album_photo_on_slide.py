@@ -98,8 +98,7 @@ def build(rng: Random) -> Scenario:
             *impress.turn_to(number, title),
             *impress.menu("Insert", "Image..."),
             "wait(window='Insert Image')",
-            f"type({Home.path(path)!r})",
-            "press('enter')",  # Not at once: the dialog first looks whether the file exists.
+            rf"type('{Home.path(path)}\n')",
             "wait(window='Insert Image', gone=True)",
             *impress.SAVE,
         ],

@@ -123,27 +123,25 @@ def chosen(*path: str) -> list[str]:
 
 def attached(path: str) -> list[str]:
     """Turns that attach a file to the message being written."""
+    typed = f"{Home.path(path)}\n"
     return [
         "hotkey('ctrl', 'shift', 'a')",
         "wait(window='Attach File')",
-        "hotkey('ctrl', 'l')",
-        f"type({Home.path(path)!r})",
-        "press('enter')",
+        f"type({typed!r})",
         "wait(window='Attach File', gone=True)",
     ]
 
 
 def in_writer(path: str) -> list[str]:
     """Turns that start Writer and open a document."""
+    typed = f"{Home.path(path)}\n"
     return [
         "click('LibreOffice Writer', role='push-button')",
         "wait(window='Untitled 1', seconds=60)",
         "wait('File', role='menu')",
         "hotkey('ctrl', 'o')",
         "wait(window='Open')",
-        "hotkey('ctrl', 'l')",
-        f"type({Home.path(path)!r})",
-        "press('enter')",
+        f"type({typed!r})",
         f"wait(window={path.rpartition('/')[2]!r})",
     ]
 
