@@ -67,5 +67,5 @@ def test_a_missing_or_ambiguous_element_is_explained(selector, told):
 
 def test_the_table_has_one_line_for_each_visible_element():
     lines = table(TREE).splitlines()
-    assert len(lines) == 1 + 10
+    assert len(lines) == 1 + 12
     assert "7\ttable-cell\tB2\ta\\tb\\nc\t2.5\t\t70\t0\t10\t10" in lines
