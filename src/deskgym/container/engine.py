@@ -183,7 +183,7 @@ class Engine(leases.Lessor):
         if beside:
             host |= {"network_mode": f"container:{beside}", "ipc_mode": f"container:{beside}"}
         else:
-            host |= {"ipc_mode": "shareable", "shm_size": "1g", "extra_hosts": {"deskgym": "127.0.0.1"}}
+            host |= {"ipc_mode": "shareable", "shm_size": "1g", "extra_hosts": {oci.HOST_NAME: "127.0.0.1"}}
         with self.api() as api:
             settings = api.create_host_config(
                 cap_drop=["ALL"],
@@ -197,7 +197,7 @@ class Engine(leases.Lessor):
                 image,
                 list(command),
                 name=name,
-                hostname=None if beside else "deskgym",
+                hostname=None if beside else oci.HOST_NAME,
                 user=f"{user}:{user}",
                 stdin_open=True,
                 environment=oci.VARIABLES | (variables or {}),

@@ -131,7 +131,9 @@ def _mount_stage(plan: Plan) -> None:
     for name in ("fs", "work"):
         os.mkdir(f"{folder}/{name}")
         os.chown(f"{folder}/{name}", base, base)
-    _mount("disk", "disk", "overlay", options=f"{lower},upperdir={folder}/fs,workdir={folder}/work,volatile")
+    # Without xino a file and its folder have different device numbers, so Files copies where it should move.
+    upper = f"upperdir={folder}/fs,workdir={folder}/work,volatile,xino=on"
+    _mount("disk", "disk", "overlay", options=f"{lower},{upper}")
     _mount("image", "image", "overlay", _MS_RDONLY, lower)
     if inputs:
         _mount(inputs, "inputs", "", _MS_BIND | _MS_REC)

@@ -12,6 +12,7 @@ ROOT_CAPABILITIES = """
 AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL NET_BIND_SERVICE SETFCAP SETGID SETPCAP SETUID SYS_CHROOT
 """.split()  # noqa: SIM905
 USER = 1000
+HOST_NAME = "desktop"
 _MASKED = "/proc/acpi /proc/kcore /proc/keys /proc/scsi /proc/timer_list /sys/firmware /sys/devices/virtual/powercap"
 _READ_ONLY = "/proc/bus /proc/fs /proc/irq /proc/sys /proc/sysrq-trigger"
 VARIABLES = {"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "LANG": "C.UTF-8"}
@@ -61,7 +62,7 @@ def specification(
     terminals = ["noexec", "newinstance", "ptmxmode=0666", "mode=0620", *([] if ids.single else ["gid=5"])]
     return {
         "ociVersion": "1.0.2",
-        "hostname": "deskgym",
+        "hostname": HOST_NAME,
         "root": {"path": f"{STAGE}/{root}"},
         "process": {
             "args": list(argv),

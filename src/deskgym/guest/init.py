@@ -21,6 +21,7 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 MAX_REQUEST_BYTES = 200_000
+_MAX_REMADE_BYTES, _ENTRY_BYTES = 16 << 20, 16 << 10  # Making an entry takes as long as copying that much.
 _PR_SET_DUMPABLE = 4
 _DAEMON, _OOM_KILLS, _FIRST_GROUP = 3, 4, 5
 
@@ -117,6 +118,43 @@ class Init:
                 os.close(descriptor)
 
 
+def _is_small(folder: str) -> bool:
+    """Whether it is quick to copy. A task's own software may have put a large folder into the home."""
+    room, pending = _MAX_REMADE_BYTES, [folder]
+    while pending and room >= 0:
+        with os.scandir(pending.pop()) as entries:
+            for entry in entries:
+                room -= max(entry.stat(follow_symlinks=False).st_size, _ENTRY_BYTES)
+                if entry.is_dir(follow_symlinks=False):
+                    pending.append(entry.path)
+    return room >= 0
+
+
+def _move(source: str, target: str) -> None:
+    """Move a folder entry by entry, keeping its owner, mode and times."""
+    before = os.stat(source)
+    os.mkdir(target)
+    for entry in list(os.scandir(source)):
+        move = _move if entry.is_dir(follow_symlinks=False) else os.rename
+        move(entry.path, f"{target}/{entry.name}")
+    os.rmdir(source)
+    os.chown(target, before.st_uid, before.st_gid)
+    os.chmod(target, before.st_mode)
+    os.utime(target, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def remake_folders(home: str) -> None:
+    """Make the visible folders of the home again, on the writable layer.
+
+    An overlay refuses to rename a folder of the image, or to move it to the trash. Its option `redirect_dir` allows
+    both, but an ordinary user may not give it, and a container engine does not let us.
+    """
+    for entry in list(os.scandir(home)):
+        if entry.is_dir(follow_symlinks=False) and not entry.name.startswith(".") and _is_small(entry.path):
+            _move(entry.path, spare := f"{home}/.remade")
+            os.rename(spare, entry.path)
+
+
 def main() -> None:
     import array  # noqa: F401 - passing descriptors loads it lazily
     import warnings  # noqa: F401 - so does execvpe
@@ -126,6 +164,7 @@ def main() -> None:
     woken, waker = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
     signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
     init = Init(*map(int, sys.argv[1:]))
+    remake_folders(pwd.getpwnam("user").pw_dir)
     daemon = socket.socket(fileno=_DAEMON)
     sys.path.clear()
     socket.send_fds(daemon, [b"root"], [os.open("/", os.O_PATH)])
