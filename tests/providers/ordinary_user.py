@@ -1,10 +1,15 @@
 """Commands that root runs as an ordinary user, each in a mount namespace of its own."""
 
+import os
 import subprocess
 import sys
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
+
+from deskgym.container.ids import COUNT, Ids, host_ids
+from deskgym.image import recipe
+from deskgym.image.store import Store
 
 # The user can reach what is needed even below a private folder, and sees what is lent in place of what is there.
 OPENED = """
@@ -38,4 +43,19 @@ def ordinary_user(uid, *needed, options=()):
         subprocess.run(["chown", f"{uid}:{uid}", home], check=True)
         variables = {"HOME": home, "PATH": "/usr/bin:/bin", "USER": str(uid), "SPARE": spare, "COLUMNS": "200"}
         variables |= {"NEEDED": " ".join(map(str, needed)), "PRIVATE": " ".join(map(str, private))}
+        variables |= {"PYTHONPATH": os.environ.get("PYTHONPATH", "")}
         yield User(Path(home), variables, options)
+
+
+def lend_image(user, uid, provider):
+    """Root's layers and its range of ids become the user's, since building another image takes minutes."""
+    ours, cache = host_ids(), user.home / ".cache"
+    (ranges := user.home / "ids").write_text(f"{uid}:{ours.uid}:{COUNT}\n")
+    user.lent |= {"/etc/subuid": ranges, "/etc/subgid": ranges}
+    store, below = Store(Ids(ours.uid, ours.gid, rootless=True)), []
+    for layer, files in zip([recipe.BASE, *store.layers], provider._image.layers, strict=True):
+        below.append(folder := cache / "deskgym/layers" / store._place(layer, below).name)
+        (folder / "fs").mkdir(parents=True)
+        (folder / "build").write_text(layer.name)
+        user.lent[folder / "fs"] = files
+    subprocess.run(["chown", "--recursive", f"{uid}:{uid}", cache], check=True)

@@ -6,8 +6,10 @@ import tempfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from deskgym.core.places import cache_folder
 from deskgym.desktop.waiting import wait_for
 
+STORE = cache_folder() / "podman-of-tests"
 # Its network makes no bridge on the host.
 SETTINGS = """
 [containers]

@@ -10,21 +10,20 @@ import pytest
 from helpers import by_commit, cli, report, shell
 from network_world import HOST, LINK_LOCAL, SITE, world
 from not_linux import elsewhere
-from own_podman import podman
+from own_podman import STORE, podman
 from own_ray import needs_root
+from reruns import GESTURES, STARVING, rerun, small_host
 
 import deskgym
 from deskgym.container.engine import Engine
 from deskgym.core.desktop import DesktopSpec
 from deskgym.core.errors import DesktopLost, HostError
-from deskgym.core.places import cache_folder
 from deskgym.image import archives, engine_store, recipe
 from deskgym.image.engine_store import EngineStore
 from deskgym.providers import load_provider
 from deskgym.runs.folder import RunFolder
 
 pytestmark = [pytest.mark.alone, pytest.mark.lengthy, pytest.mark.timeout(1200), needs_root]
-STORE = cache_folder() / "podman-of-tests"
 
 
 @pytest.fixture(scope="module")
@@ -80,6 +79,15 @@ def test_the_agent_has_root_but_not_the_daemon_and_a_container_killed_from_outsi
         engine.wait(f"{desktop.name}-agent")
         with pytest.raises(DesktopLost, match="-agent ended with status 137"):
             desktop.run(["true"])
+
+
+def test_drags_work_and_the_disk_is_an_ordinary_one(imported):
+    rerun(GESTURES, "-k", "drag or test_disk", provider="podman")
+
+
+def test_a_kill_for_memory_is_an_error_only_if_it_was_the_hosts(imported):
+    with small_host():
+        rerun(STARVING, provider="podman")
 
 
 def test_clean_removes_the_containers_of_a_process_that_was_killed_with_its_watchdog(engine):

@@ -8,6 +8,7 @@ import pytest
 from helpers import DESKGYM, by_commit, cli
 from ordinary_user import ordinary_user
 from own_ray import needs_root
+from reruns import GESTURES, STARVING, rerun, small_host
 
 import deskgym
 
@@ -56,3 +57,12 @@ def test_the_smoke_solutions_pass_and_a_task_that_needs_root_is_skipped(imported
 def test_the_daemon_is_out_of_reach_though_it_has_the_same_id(imported):
     done = imported(sys.executable, "-c", PROBE)
     assert done.stdout.split()[:4] + done.stdout.split()[5:] == ["True", "False", "False", "False", "0.0"], done.stderr
+
+
+def test_the_disk_is_an_ordinary_one(imported):
+    rerun(GESTURES / "test_disk.py", user=imported)
+
+
+def test_a_kill_for_memory_is_an_error_only_if_it_was_the_hosts(imported):
+    with small_host():
+        rerun(STARVING, user=imported)

@@ -45,9 +45,12 @@ def serve(
     known, source = listening.read_tokens(tokens), load_provider(provider)
     limits = desktop_spec((1920, 1080), memory_mib=memory_mib, disk_mib=disk_mib, network=network, session=session)
     tasks, _ = options.chosen(selection or ["core", "long"], assets, plugin)
-    count = desktops or sizing.fitting(sizing.footprint(source, limits))
+    count = desktops or sizing.automatic(source, limits)
     count = sizing.capped(count, source, asked=bool(desktops), across_machines=False)
-    offer = Offer(tasks, source, desktops=count, warm=count // 2 if warm is None else warm, lease=lease, limits=limits)
+    if warm is None:
+        warm = min(count // 2, max(0, sizing.room(source, limits) - count))
+    sizing.require_memory(source, limits, {"--desktops": count, "--warm": warm})
+    offer = Offer(tasks, source, desktops=count, warm=warm, lease=lease, limits=limits)
     with closing(offer), listening.Listener(api.application(offer), known, host, port, lease) as listener:
         print(f"Serving {len(tasks)} tasks on {count} desktops at {listener.url}", flush=True)
         if not tokens:

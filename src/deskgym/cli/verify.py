@@ -20,14 +20,15 @@ def verify(
 ) -> None:
     """Prove graders: doing nothing and near misses fail, and solutions and other right results score 1."""
     from deskgym.core.desktop import DesktopSpec
-    from deskgym.providers import extended_images, load_provider
+    from deskgym.providers import extended_images, load_provider, sizing
     from deskgym.verify import audit
 
     tasks, refused = options.chosen(selection, assets, plugin)
-    source = load_provider(provider)
+    source, desktop = load_provider(provider), DesktopSpec(network=network)
+    sizing.require_memory(source, desktop, {"--workers": min(workers, len(tasks))})
     image = source.prepare()
     extended_images(tasks, source)
-    proofs = audit.audit(tasks, seed, source, DesktopSpec(network=network), workers, keep)
+    proofs = audit.audit(tasks, seed, source, desktop, workers, keep)
     if as_json:
         print(json.dumps(audit.as_json(proofs, image) | {"refused": refused}, indent=1))
     else:

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,11 @@ _PREFIX, _NAME_BYTES = "deskgym-", 6
 _PATTERN = _PREFIX + "??" * _NAME_BYTES
 # `cpu` needs no setting: in a group of their own, a thousand busy threads get one share between them.
 _CONTROLLERS = ("memory", "pids", "cpu")
+# Each pair has the file of version 2, and that of version 1.
+KILL_COUNTS = ("memory.events", "memory.oom_control")
+MEMORY_LIMITS = ("memory.max", "memory.limit_in_bytes")
+MEMORY_FILES = (*KILL_COUNTS, *MEMORY_LIMITS, "memory.max_usage_in_bytes")
+_NO_LIMIT = 1 << 62  # Version 1 writes it as a number above this.
 
 
 @dataclass(frozen=True)
@@ -75,31 +81,57 @@ def groups_nearby() -> list[Path]:
 def starved(group: Path) -> bool:
     """Whether the kernel has killed one of its processes for memory, although the group never reached its own limit."""
     try:
-        if (events := group / "memory.events").exists():
-            counts = _counts(events)
-            return bool(counts["oom_kill"] and not counts["oom"])
-        if not _counts(group / "memory.oom_control")["oom_kill"]:
-            return False
-        (limit,), (most,) = (_numbers(group, f"memory.{file}_in_bytes") for file in ("limit", "max_usage"))
-        return most < 0.99 * limit
-    except FileNotFoundError:  # It limits something else, or has ended with its desktop.
+        return show_starving({name: (group / name).read_text() for name in MEMORY_FILES if (group / name).exists()})
+    except FileNotFoundError:  # It has just ended with its desktop.
         return False
 
 
-def _counts(file: Path) -> dict[str, int]:
-    return {name: int(count) for name, count in map(str.split, file.read_text().splitlines())}
+def show_starving(files: Mapping[str, str]) -> bool:
+    """The same, from the texts of those of a group's `MEMORY_FILES` that it has."""
+    if "memory.events" in files:
+        events = counts(files["memory.events"])
+        return bool(events["oom_kill"] and not events["oom"])
+    if not counts(files.get("memory.oom_control", "")).get("oom_kill"):
+        return False
+    return int(files["memory.max_usage_in_bytes"]) < 0.99 * int(files["memory.limit_in_bytes"])
+
+
+def counts(text: str) -> dict[str, int]:
+    """Reads a file that has a name and a number on each line."""
+    return {name: int(count) for name, count in map(str.split, text.splitlines())}
+
+
+def own_groups(root: Path = ROOT, membership: Path = Path("/proc/self/cgroup")) -> list[Path]:
+    """The groups that this process is in, each followed by its ancestors."""
+    groups = []
+    for line in membership.read_text().splitlines() if membership.exists() else ():
+        _, names, own = line.split(":", 2)
+        if not names or {"memory", "cpu"}.intersection(names.split(",")):
+            path = Path(own.lstrip("/"))
+            groups += [root / names / ancestor for ancestor in (path, *path.parents)]
+    return groups
 
 
 def own_limits(root: Path = ROOT, membership: Path = Path("/proc/self/cgroup")) -> tuple[float, float]:
     """The processors and the bytes that a pod or a batch job allows this process."""
     cpus, memory = [math.inf], [math.inf]
-    for line in membership.read_text().splitlines() if membership.exists() else ():
-        _, names, own = line.split(":", 2)
-        for group in (root / names / each for each in (Path(own.lstrip("/")), *Path(own.lstrip("/")).parents)):
-            memory += _numbers(group, "memory.max", "memory.limit_in_bytes")
-            if len(share := _numbers(group, "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")) == 2:
-                cpus.append(share[0] / share[1])
+    for group in own_groups(root, membership):
+        memory += _numbers(group, *MEMORY_LIMITS)
+        if len(share := _numbers(group, "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")) == 2:
+            cpus.append(share[0] / share[1])
     return min(cpus), min(memory)
+
+
+def own_room(root: Path = ROOT, membership: Path = Path("/proc/self/cgroup")) -> float:
+    """The bytes that those limits still leave. Cached files count as free, since the kernel can drop them."""
+    room = [math.inf]
+    for group in own_groups(root, membership):
+        for limit in _numbers(group, *MEMORY_LIMITS):
+            if limit < _NO_LIMIT:
+                stat = counts((group / "memory.stat").read_text())
+                held = ("anon", "shmem") if "anon" in stat else ("total_rss", "total_shmem")
+                room.append(limit - sum(stat.get(name, 0) for name in held))
+    return max(0, min(room))
 
 
 def _numbers(group: Path, *files: str) -> list[int]:

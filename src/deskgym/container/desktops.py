@@ -18,6 +18,7 @@ from deskgym.container.ids import Ids
 from deskgym.core.errors import DesktopLost, HarnessError
 
 DAEMON_VARIABLES = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1", "XAUTHORITY": "/dev/null"}
+STARVED = "The host ran out of memory, and killed a program of this desktop: use fewer workers."
 _X_SOCKETS = "/tmp/.X11-unix"
 _CLOSE_SECONDS = 60
 
@@ -30,7 +31,7 @@ class Keeper:
 
     def check(self) -> None:
         if any(map(cgroups.starved, self._groups)):
-            raise DesktopLost("The host ran out of memory, and killed a program of this desktop: use fewer workers.")
+            raise DesktopLost(STARVED)
 
     def _tail(self) -> str:
         size = os.fstat(self._log.fileno()).st_size

@@ -8,10 +8,13 @@ import os
 import socket
 import sys
 import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import IO, Literal
 
 _MEETING = "\0deskgym-init"
 _MEETING_SECONDS = 120
+_GROUPS = ("/sys/fs/cgroup/memory", "/sys/fs/cgroup", "/proc")
 _OOM_KILLS = ("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control", os.devnull)
 
 
@@ -37,8 +40,29 @@ class _Standard:
         self._output.close()
 
 
+def _open_group() -> int:
+    """The folder of this container's control group for memory. Without one, a folder that has none of its files."""
+    return os.open(next(filter(os.path.exists, _GROUPS)), os.O_PATH)
+
+
+def _read(group: int, names: Sequence[str]) -> dict[str, str]:
+    """The texts of those files that a control group has."""
+    texts = {}
+    for name in names:
+        # A group that has ended with its container answers with ENODEV.
+        with suppress(OSError), open(os.open(name, os.O_RDONLY, dir_fd=group)) as file:
+            texts[name] = file.read()
+    return texts
+
+
 def _daemon(width: int, height: int) -> None:
+    from deskgym.core.channel import Channel
     from deskgym.guest.daemon import Daemon, serve
+
+    class EngineDaemon(Daemon):
+        def handlers(self, channel: Channel) -> dict[str, Callable[..., object]]:
+            """The engine's API tells of a kill for memory only once a container has stopped, so the host asks us."""
+            return super().handlers(channel) | {"group_files": lambda names: [_read(group, names) for group in groups]}
 
     host = _Standard()
     with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as listener:
@@ -46,6 +70,7 @@ def _daemon(width: int, height: int) -> None:
         listener.listen()
         listener.settimeout(_MEETING_SECONDS)
         init, _ = listener.accept()
+    groups = [_open_group(), *socket.recv_fds(init, 16, 1)[1]]
     kills = os.open(next(filter(os.path.exists, _OOM_KILLS)), os.O_RDONLY)
     serve(host, Daemon(width, height, init, (), kills))
 
@@ -56,6 +81,7 @@ def _init() -> None:
         if time.monotonic() > deadline:
             sys.exit("The daemon did not start.")
         time.sleep(0.01)
+    socket.send_fds(daemon, [b"group"], [_open_group()])
     for number, descriptor in enumerate((daemon.fileno(), os.open(os.devnull, os.O_RDONLY)), start=3):
         os.set_inheritable(os.dup2(descriptor, number), True)
     # The engine limits processes. A limit for each user would count those of all its containers.

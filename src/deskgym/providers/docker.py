@@ -10,11 +10,12 @@ from functools import cached_property, partial
 from ipaddress import IPv4Network
 from typing import Any
 
-from deskgym.container import network, oci
-from deskgym.container.desktops import DAEMON_VARIABLES
+from deskgym.container import cgroups, network, oci
+from deskgym.container.desktops import DAEMON_VARIABLES, STARVED
 from deskgym.container.engine import Attachment, Engine
+from deskgym.container.memory import free_bytes
 from deskgym.core.desktop import DesktopSpec, Finding, Provider
-from deskgym.core.errors import HarnessError, HostError
+from deskgym.core.errors import DesktopLost, HarnessError, HostError
 from deskgym.desktop.client import DaemonDesktop
 from deskgym.image import recipe
 from deskgym.image.engine_store import EngineStore
@@ -24,6 +25,14 @@ from deskgym.providers.containers import ContainerProvider
 _ENTRY = ("python3", "-m", "deskgym.guest.engine")
 # Docker Desktop's and `podman machine`'s ways to the host, and slirp4netns's.
 _TO_THE_HOST = ("192.168.65.0/24", "192.168.127.0/24", "10.0.2.0/24")
+
+
+def _check(desktop: DaemonDesktop, spec: DesktopSpec) -> None:
+    """Where the engine cannot limit memory, a container sees a group that is not its own, which tells nothing."""
+    for files in desktop._ask("group_files", names=cgroups.MEMORY_FILES):
+        limits = [files.get(name, "").strip() for name in cgroups.MEMORY_LIMITS]
+        if str(spec.memory_mib << 20) in limits and cgroups.show_starving(files):
+            raise DesktopLost(STARVED)
 
 
 class DockerProvider(ContainerProvider):
@@ -61,8 +70,15 @@ class DockerProvider(ContainerProvider):
         """On macOS and Windows, the engine's machine is smaller than the host."""
         if sys.platform == "linux":
             return None
+        return max(1, (self._engine_bytes() >> 20) // self.footprint(DesktopSpec()).memory_mib)
+
+    def free_bytes(self) -> int:
+        """The memory for desktops. Of another machine, the engine tells only the total."""
+        return free_bytes() if sys.platform == "linux" and self._engine.is_local else self._engine_bytes()
+
+    def _engine_bytes(self) -> int:
         with self._engine.api() as api:
-            return max(1, (int(api.info()["MemTotal"]) >> 20) // self.footprint(DesktopSpec()).memory_mib)
+            return int(api.info()["MemTotal"])
 
     def start_bare(self, spec: DesktopSpec) -> DaemonDesktop:
         self._prepared()
@@ -96,14 +112,16 @@ class DockerProvider(ContainerProvider):
             )
             with engine.api() as api:
                 api.start(f"{name}-agent")
-        return DaemonDesktop(
+        desktop: DaemonDesktop = DaemonDesktop(
             attachment,
             (spec.width, spec.height),
             destroy=partial(engine.release, name),
             post_mortem=partial(self._post_mortem, name, attachment),
             name=name,
             start_box=self.start_bare,
+            check=lambda: _check(desktop, spec),
         )
+        return desktop
 
     def _close_off(self, name: str) -> None:
         """A third container, which alone may, sets the firewall before the agent's exists."""

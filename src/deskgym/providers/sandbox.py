@@ -7,14 +7,16 @@ import sys
 import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from deskgym.container import cgroups, desktops, host, jobs, locks, network
 from deskgym.container.ids import Ids, host_ids
+from deskgym.container.memory import MemoryWatch
 from deskgym.core import leases
 from deskgym.core.desktop import DesktopSpec, Finding
 from deskgym.core.disks import ImageExtension
-from deskgym.core.errors import HostError, NotSetUp, Unavailable
+from deskgym.core.errors import DesktopLost, HostError, NotSetUp, Unavailable
 from deskgym.core.places import cache_folder
 from deskgym.desktop.client import DaemonDesktop
 from deskgym.image import recipe
@@ -83,14 +85,18 @@ class SandboxProvider(ContainerProvider):
                 folder=folder,
                 locks=held,
             )
+        check, destroy = keeper.check, keeper.destroy
+        if not any("memory" in parent.controllers for parent in cgroups.parents()):
+            watch = MemoryWatch(keeper.process.pid, spec.memory_mib, disk_in_memory=folder is None)
+            check, destroy = partial(_check, watch), partial(_destroy, watch, keeper)
         return DaemonDesktop(
             ours,
             (spec.width, spec.height),
-            destroy=keeper.destroy,
+            destroy=destroy,
             post_mortem=keeper.post_mortem,
             name=str(keeper.process.pid),
             start_box=self.start_bare,
-            check=keeper.check,
+            check=check,
         )
 
     def is_running(self, name: str) -> bool:
@@ -105,6 +111,16 @@ class SandboxProvider(ContainerProvider):
             removed.append(disk)
         removed += _remove_abandoned(cgroups.all_groups(), dry_run=dry_run)
         return [str(path) for path in removed]
+
+
+def _check(watch: MemoryWatch) -> None:
+    if watch.starved():
+        raise DesktopLost(desktops.STARVED)
+
+
+def _destroy(watch: MemoryWatch, keeper: desktops.Keeper) -> None:
+    watch.stop()
+    keeper.destroy()
 
 
 def _remove_abandoned(groups: Iterable[Path], *, dry_run: bool = False) -> list[Path]:

@@ -68,7 +68,7 @@ def run(
 
             cluster = stack.enter_context(Cluster(ray, each))
             cluster.pack(tasks, settings, belongings or Belongings())
-        wanted = workers or (cluster.fitting() if cluster else sizing.fitting(each))
+        wanted = workers or (cluster.fitting() if cluster else sizing.automatic(provider, settings.desktop, cpus))
         stack.enter_context(begun(folder, tasks, seeds, settings, provider))
         index, done = stack.enter_context(indexed(folder))
         counts = Counter(done[task.id, seed] for seed in seeds for task in tasks if (task.id, seed) in done)
@@ -82,7 +82,10 @@ def run(
             play = cluster.player(folder, provider, limits)
         else:
             budget, pool = Budget(limits, folder.usage(), partial(folder.write, "usage.json")), None
-            if total - counts.total() > threads and (size := pool_size(warm, threads, provider, each)):
+            waiting = total - counts.total() - threads
+            size = min(waiting, pool_size(warm, threads, provider, settings.desktop)) if waiting else 0
+            sizing.require_memory(provider, settings.desktop, {"--workers": threads, "--warm": size})
+            if size:
                 pool = Pool(size)
                 stack.callback(pool._shut)
                 specs = announced(specs, pool, provider, threads)

@@ -4,23 +4,21 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-import psutil
-
-from deskgym.container import cgroups
-from deskgym.core.desktop import Footprint, Provider
+from deskgym.container import memory
+from deskgym.core.desktop import DesktopSpec, Provider
 from deskgym.env.pool import Pool
 from deskgym.providers import sizing
 from deskgym.providers.containers import ContainerProvider
 from deskgym.runs.episode import EpisodeSpec
 
 
-def pool_size(warm: int | None, workers: int, provider: Provider, each: Footprint) -> int:
+def pool_size(warm: int | None, workers: int, provider: Provider, spec: DesktopSpec) -> int:
     """Unasked, only containers on this machine are kept waiting, which cost no money, and only in spare memory."""
     if warm is None:
         if not isinstance(provider, ContainerProvider):
             return 0
-        free = min(psutil.virtual_memory().available, cgroups.own_limits()[1])
-        warm = min(workers, int(free / (each.memory_mib << 20)) - workers)
+        held = memory.free_bytes() // (sizing.footprint(provider, spec).memory_mib << 20)
+        warm = min(workers, min(held, sizing.room(provider, spec)) - workers)
     most = sizing.capacity(provider) if warm > 0 else None
     return max(0, warm if most is None else min(warm, int(most) - workers))
 

@@ -23,7 +23,7 @@ from deskgym.env.environment import Environment
 from deskgym.env.making import make
 from deskgym.env.playing import Info
 from deskgym.env.pool import Pool
-from deskgym.providers import load_provider
+from deskgym.providers import load_provider, sizing
 from deskgym.training.curriculum import Curriculum, Tasks, tasks_of
 
 Batch = dict[str, tuple[Any, ...]]
@@ -68,6 +68,7 @@ class VectorEnvironment(VectorEnv[Batch, Sequence[Any], Any]):
         self._members: dict[int, _Member] = {}
         self._upcoming, self._groups = deque[_Drawn](), 0
         model = make((tasks.tasks if isinstance(tasks, Curriculum) else tasks)[0], **self._options)
+        sizing.require_memory(model._provider, model._spec, {"num_envs": num_envs, "warm": warm})
         self.single_observation_space, self.single_action_space = model.observation_space, model.action_space
         self.observation_space = batch_space(model.observation_space, num_envs)
         self.action_space = batch_space(model.action_space, num_envs)

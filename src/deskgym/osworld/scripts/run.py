@@ -14,17 +14,21 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from deskgym.core.desktop import DesktopSpec
 from deskgym.core.errors import HarnessError, HostError, Unavailable, UsageError, during
 from deskgym.core.terminal import printable
 from deskgym.models.budget import Budget, Limits
 from deskgym.models.journal import Journal
 from deskgym.osworld.api.environment import DesktopEnv
+from deskgym.osworld.api.links import Hosted
 from deskgym.osworld.scripts import agents, flags, logs, plan, results, show_result
 from deskgym.osworld.scripts.episode import run_single_example
 from deskgym.osworld.scripts.plan import Job
+from deskgym.providers import load_provider, sizing
 from deskgym.runs.folder import RunFolder
 
 _LOCK = ".lock"
+_LOCAL_MACHINES = ("docker", "virtualbox", "vmware")
 logger = logging.getLogger("desktopenv.experiment")
 
 
@@ -121,6 +125,14 @@ def _environment(args: argparse.Namespace, kind: type, *, proxy: bool) -> Deskto
     )
 
 
+def _require_memory(env: DesktopEnv, count: int) -> None:
+    """For `count` environments like this one. A user's own provider does not tell where its machines run."""
+    if isinstance(env.link, Hosted):
+        sizing.require_memory(env.link.provider, DesktopSpec(), {"--num_envs": count})
+    elif env.provider_name in _LOCAL_MACHINES:
+        sizing.require_memory(load_provider(env.provider_name), DesktopSpec(), {"--num_envs": count})
+
+
 def main(arguments: Sequence[str], *, multienv: bool = False) -> int:
     """Returns 2 if a task file was refused, and otherwise 1 after a harness error."""
     command, observation = ("run-multienv", "screenshot") if multienv else ("run", "a11y_tree")
@@ -139,7 +151,11 @@ def main(arguments: Sequence[str], *, multienv: bool = False) -> int:
             print(f"deskgym: {printable(str(refusal))}", file=sys.stderr)
         left = Counter(job.folder.parent.name for job in jobs)
         logger.info("Tasks left: %s", ", ".join(f"{domain} {count}" for domain, count in left.items()) or "none")
-        envs = [stack.enter_context(_environment(args, kind, proxy=multienv)) for _ in jobs[: args.num_envs]]
+        envs, count = list[DesktopEnv](), min(args.num_envs, len(jobs))
+        while len(envs) < count:
+            envs.append(stack.enter_context(_environment(args, kind, proxy=multienv)))
+            if len(envs) == 1:
+                _require_memory(envs[0], count)
         with Journal(budget).opened():
             workers = [(env, agents.build(kind, env, args)) for env in envs]
         run = _Run(args, jobs, budget)
