@@ -72,7 +72,7 @@ def _daemon(width: int, height: int) -> None:
         init, _ = listener.accept()
     groups = [_open_group(), *socket.recv_fds(init, 16, 1)[1]]
     kills = os.open(next(filter(os.path.exists, _OOM_KILLS)), os.O_RDONLY)
-    serve(host, Daemon(width, height, init, (), kills))
+    serve(host, EngineDaemon(width, height, init, (), kills))
 
 
 def _init() -> None:

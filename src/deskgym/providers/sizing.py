@@ -11,7 +11,7 @@ from deskgym.core.errors import UsageError
 from deskgym.providers.containers import ContainerProvider
 
 # What one more desktop with Calc open was measured to add to the host's memory, by session.
-_MEASURED_MIB = {"gnome": 378, "light": 270}
+_MEASURED_MIB = {"gnome": 378, "light": 284}
 
 
 def footprint(provider: Provider, spec: DesktopSpec, cpus: float | None = None) -> Footprint:
