@@ -3,11 +3,60 @@
 tests/providers runs them again: test_rootless.py all of them, and test_podman.py those with `drag` in their name.
 """
 
+from itertools import count
+
 import pytest
+from gesturing import SECONDS, Agent
+from helpers import TASK
 from reruns import chosen_provider
+
+import deskgym
+from deskgym.desktop.elements import table
+from deskgym.desktop.waiting import wait_for
 
 
 @pytest.fixture(scope="session")
 def provider():
     with chosen_provider() as chosen:
         yield chosen
+
+
+class Desk:
+    """The desktop that the tests of one application share. It is replaced after a test has failed on it."""
+
+    def __init__(self, provider):
+        self.env = deskgym.make(TASK, provider=provider, max_steps=10_000)
+        self.state, self.numbers = None, count(1)
+
+    def prepare(self, steps, failures):
+        if self.state != (steps, failures):
+            self.env.reset(seed=0)
+            for step in steps:
+                step(self.env.desktop)
+            self.state = steps, failures
+
+
+@pytest.fixture(scope="module")
+def desk(provider):
+    with (made := Desk(provider)).env:
+        yield made
+
+
+@pytest.fixture(params=["actions", "script"])
+def agent(desk, request, tmp_path):
+    """At a desktop on which the `SETUP` of the test's class has run. Windows that the test opens are closed."""
+    desk.prepare(request.cls.SETUP, failures := request.session.testsfailed)
+    desktop = desk.env.desktop
+    kept = {window.id for window in desktop.windows()}
+    yield Agent(desk.env, request.param, f"case{next(desk.numbers):02}")
+    if request.session.testsfailed > failures:
+        (tmp_path / "screen.png").write_bytes(desktop.screenshot())
+        (tmp_path / "tree.tsv").write_text(table(desktop.elements()))
+        print(f"The screen and the tree are in {tmp_path}")
+        return
+    for window in reversed(desktop.windows()):
+        if window.id not in kept:
+            desktop.close_window(window)
+            desktop.settle()
+    wait_for(lambda: {window.id for window in desktop.windows()} <= kept, "the test's windows to close", SECONDS)
+    desktop.settle()
