@@ -7,12 +7,23 @@ from itertools import count
 
 import pytest
 from gesturing import SECONDS, Agent
-from helpers import TASK
+from helpers import TASK, by_commit
 from reruns import chosen_provider
 
 import deskgym
 from deskgym.desktop.elements import table
 from deskgym.desktop.waiting import wait_for
+
+
+FORMS = ["actions", "script"]
+_CHOICES = by_commit()
+
+
+def pytest_generate_tests(metafunc):
+    """A drag is made in both forms. For any other gesture the commit's hash chooses one, unless with --every-case."""
+    if "form" in metafunc.fixturenames:
+        both = metafunc.config.getoption("--every-case") or "drag" in metafunc.function.__name__
+        metafunc.parametrize("form", FORMS if both else [_CHOICES.choice(FORMS)])
 
 
 @pytest.fixture(scope="session")
@@ -42,13 +53,13 @@ def desk(provider):
         yield made
 
 
-@pytest.fixture(params=["actions", "script"])
-def agent(desk, request, tmp_path):
+@pytest.fixture
+def agent(desk, form, request, tmp_path):
     """At a desktop on which the `SETUP` of the test's class has run. Windows that the test opens are closed."""
     desk.prepare(request.cls.SETUP, failures := request.session.testsfailed)
     desktop = desk.env.desktop
     kept = {window.id for window in desktop.windows()}
-    yield Agent(desk.env, request.param, f"case{next(desk.numbers):02}")
+    yield Agent(desk.env, form, f"case{next(desk.numbers):02}")
     if request.session.testsfailed > failures:
         (tmp_path / "screen.png").write_bytes(desktop.screenshot())
         (tmp_path / "tree.tsv").write_text(table(desktop.elements()))

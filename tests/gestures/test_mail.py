@@ -22,7 +22,7 @@ alpha
 
 class TestThunderbird:
     SETUP = (
-        setup.write_files({f"{MAIL}/Inbox": "".join(MESSAGE.format(f"case{n:02}") for n in range(1, 15))}),
+        setup.write_files({f"{MAIL}/Inbox": "".join(MESSAGE.format(f"case{n:02}") for n in range(1, 11))}),
         setup.write_files({f"{MAIL}/Filed": ""}),
         setup.start("thunderbird", window="Thunderbird", element="Local Folders"),
     )
@@ -30,7 +30,7 @@ class TestThunderbird:
     @pytest.fixture(autouse=True)
     def inbox(self, agent):
         """It has a message for each test."""
-        self.message = named(agent.name, "section", 0)
+        self.message = named(agent.name, "static", 0)
         agent.do(click("user@example.com", "tree-item"), keys("right"))
         agent.do(click("Inbox", "tree-item"))
 

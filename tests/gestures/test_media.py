@@ -25,7 +25,7 @@ class TestGimp:
     def test_drag_a_selection_and_right_click_and_undo(self, agent):
         x, y = self.CENTRE
         agent.do(keys("r"), drag((x - 100, y - 50), (x + 60, y + 40)))
-        agent.do(right_click((x, y + 100)))
+        agent.do(right_click((x, y + 250)))
         agent.clicks(named("Image", "menu", -1), "Crop to Selection")
         agent.window("160x90")
         agent.do(keys("ctrl+z"))
@@ -49,8 +49,8 @@ class TestGimp:
         agent.clicks(named("File", "menu"), "Save As...")
         agent.clicks(named("Documents", "table-cell", 0), named("Save", "push-button"))
         agent.expect(lambda: agent.desktop.read_file(f"Documents/{agent.name}.xcf")[:8], b"gimp xcf")
-        agent.desktop.write_file(f"Downloads/other-{self.file}", encoded(Image.new("RGB", (40, 30))))
-        agent.clicks(named("File", "menu"), "Open...", named("Downloads", "table-cell", 0))
+        agent.desktop.write_file(f"Pictures/other-{self.file}", encoded(Image.new("RGB", (40, 30))))
+        agent.clicks(named("File", "menu"), "Open...", named("Pictures", "table-cell", 0))
         agent.do(double_click(f"other-{self.file}", "table-cell"))
         agent.window(f"other-{agent.name}")
 
@@ -79,7 +79,8 @@ class TestVlc:
     def player(self, agent):
         tracks = (f"{HOME}/Music/{name}.wav" for name in ("first", "second"))
         setup.start("vlc", "--no-playlist-autostart", *tracks, window="VLC media player")(agent.desktop)
-        agent.do(keys("ctrl+l"))
+        if not agent.shows(named("first.wav")):  # It remembers whether the playlist was open.
+            agent.do(keys("ctrl+l"))
 
     def saved(self, agent, path):
         lines = agent.text(path).splitlines()
@@ -108,10 +109,11 @@ class TestVlc:
 
     def test_save_and_open_by_mouse(self, agent):
         agent.clicks("Media", "Save Playlist to File...")
+        agent.do(click("user"))
         agent.do(double_click("Documents"))
-        agent.do(click(named("File name", "text")), write(f"{agent.name}.m3u"), click("Save", "push-button"))
+        agent.do(click("File name", "text"), keys("ctrl+a"), write(f"{agent.name}.m3u"), click("Save", "push-button"))
         agent.expect(lambda: self.saved(agent, f"Documents/{agent.name}.m3u"), ["first.wav", "second.wav"])
-        agent.clicks("Media", "Open File...")
+        agent.clicks("Media", "Open File...", "user")
         agent.do(double_click("Music"))
         agent.do(double_click("third.wav"))
         agent.window("third.wav - VLC")

@@ -138,18 +138,18 @@ class TestImpress(Office):
         return [slide.shapes.title.text for slide in pptx.Presentation(file).slides]
 
     def test_drag_a_slide_in_the_pane(self, agent):
-        first, last = (agent.sees(f"Slide {number}", "shape").box for number in (1, 3))
+        first, last = (agent.sees(title, "panel").box for title in ("alpha", "gamma"))
         agent.do(drag(first.centre, (last.centre[0], last.y + last.height - 5)), SAVE)
         self.holds(agent, ["beta", "gamma", "alpha"])
 
     def test_right_click_and_undo(self, agent):
-        agent.do(right_click("Slide 2", "shape"))
+        agent.do(right_click("beta", "panel"))
         agent.do(click("Duplicate Slide", "menu-item"))
-        agent.do(click("Slide 1", "shape"), keys("delete"), keys("ctrl+z"), SAVE)
+        agent.do(click("alpha", "panel"), keys("delete"), keys("ctrl+z"), SAVE)
         self.holds(agent, ["alpha", "beta", "beta", "gamma"])
 
     def test_double_click_a_word_and_copy_and_paste(self, agent):
-        title = agent.sees("alpha", "paragraph").box.centre
+        title = agent.sees("Title 1", "panel").box.centre
         agent.do(click(title))
         agent.do(double_click(title), keys("ctrl+c"))
         assert agent.paste_in_editor() == "alpha"

@@ -36,7 +36,8 @@ class TestFiles:
 
     def test_a_new_tab_goes_to_a_typed_path_and_a_folder_of_the_image_is_renamed(self, agent):
         agent.do(keys("ctrl+t"), keys("ctrl+l"), write(HOME), keys("enter"))
-        agent.sees(agent.name, "page-tab")
+        agent.window("Home")
+        agent.sees(agent.name, "label")
         for old, new in (("Public", "Shared"), ("Shared", "Public")):
             agent.do(click(old), keys("f2"), write(new), keys("enter"))
             agent.expect(lambda: {"Public", "Shared"} & {entry.path for entry in agent.desktop.list_files(HOME)}, {new})
