@@ -51,12 +51,12 @@ class TestChromium:
         agent.do(keys("ctrl+s"), keys("ctrl+a"), write(f"{HOME}/Public/{agent.name}.html"), keys("enter"))
         agent.expect(lambda: "Card" in agent.text(f"Public/{agent.name}.html"), True)
         agent.desktop.write_file(f"Music/{agent.name}.txt", b"by path")
-        agent.do(click("Upload"), write(f"{HOME}/Music/{agent.name}.txt"), keys("enter"))
+        agent.do(click("Upload: No file chosen"), write(f"{HOME}/Music/{agent.name}.txt"), keys("enter"))
         agent.window("uploaded by path.")
 
     def test_save_and_open_by_mouse(self, agent):
         agent.desktop.write_file(f"Music/{agent.name}.txt", b"by mouse")
-        agent.do(click("Upload"))
+        agent.do(click("Upload: No file chosen"))
         agent.open_by_mouse("Music", f"{agent.name}.txt")
         agent.window("uploaded by mouse.")
         agent.do(right_click((900, 800)))
