@@ -3,17 +3,13 @@
 tests/providers runs them again: test_rootless.py all of them, and test_podman.py those with `drag` in their name.
 """
 
-from itertools import count
-
 import pytest
-from gesturing import SECONDS, Agent
+from gesturing import NAMES, Agent
 from helpers import TASK, by_commit
 from reruns import chosen_provider
 
 import deskgym
 from deskgym.desktop.elements import table
-from deskgym.desktop.waiting import wait_for
-
 
 FORMS = ["actions", "script"]
 _CHOICES = by_commit()
@@ -37,14 +33,14 @@ class Desk:
 
     def __init__(self, provider):
         self.env = deskgym.make(TASK, provider=provider, max_steps=10_000)
-        self.state, self.numbers = None, count(1)
+        self.state = None
 
     def prepare(self, steps, failures):
         if self.state != (steps, failures):
             self.env.reset(seed=0)
             for step in steps:
                 step(self.env.desktop)
-            self.state = steps, failures
+            self.state, self.names = (steps, failures), iter(NAMES)
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +55,7 @@ def agent(desk, form, request, tmp_path):
     desk.prepare(request.cls.SETUP, failures := request.session.testsfailed)
     desktop = desk.env.desktop
     kept = {window.id for window in desktop.windows()}
-    yield Agent(desk.env, form, f"case{next(desk.numbers):02}")
+    yield (agent := Agent(desk.env, form, next(desk.names)))
     if request.session.testsfailed > failures:
         (tmp_path / "screen.png").write_bytes(desktop.screenshot())
         (tmp_path / "tree.tsv").write_text(table(desktop.elements()))
@@ -69,5 +65,5 @@ def agent(desk, form, request, tmp_path):
         if window.id not in kept:
             desktop.close_window(window)
             desktop.settle()
-    wait_for(lambda: {window.id for window in desktop.windows()} <= kept, "the test's windows to close", SECONDS)
+    agent.wait_for(lambda: {window.id for window in desktop.windows()} <= kept, "the test's windows to close")
     desktop.settle()

@@ -10,7 +10,9 @@ from deskgym.desktop.waiting import find_window, focus, wait_for
 from deskgym.env.acting import locate
 
 HOME = "/home/user"
-SECONDS = int(__import__('os').environ.get('S', 20))
+NAMES = [f"case{number:02}" for number in range(1, 21)]
+"""The tests on one desktop get these in order."""
+SECONDS = 20
 
 
 def named(name, role=None, index=None):
@@ -69,24 +71,27 @@ class Agent:
                     self.sees(place)
         turn = [locate(action, self.desktop, None) for action in actions]
         error = self._env.step("\n".join(map(_call, turn)) if self._form == "script" else turn)[0]["error"]
-        assert not error
+        assert not error, error
 
     def clicks(self, *targets):
         """A turn for each, as on the way through a menu."""
         for target in targets:
             self.do(click(target))
 
+    def wait_for(self, condition, what):
+        return wait_for(condition, what, SECONDS, on=self.desktop)
+
     def sees(self, target, role=None):
         """Waits for an element, and returns it."""
         selector = target if isinstance(target, Selector) else named(target, role)
-        found = wait_for(lambda: matching(selector, self.desktop.elements()), repr(selector), SECONDS)
+        found = self.wait_for(lambda: matching(selector, self.desktop.elements()), repr(selector))
         return found[selector.index or 0]
 
     def shows(self, selector):
         return bool(matching(selector, self.desktop.elements()))
 
     def window(self, title):
-        return wait_for(lambda: find_window(self.desktop, title), f"the window {title!r}", SECONDS)
+        return self.wait_for(lambda: find_window(self.desktop, title), f"the window {title!r}")
 
     def switch_to(self, title):
         focus(self.desktop, self.window(title))
@@ -99,9 +104,10 @@ class Agent:
             with suppress(GuestError):
                 return read() == wanted
 
-        with suppress(GuestError):
-            return wait_for(is_right, "the effect", SECONDS)
-        assert read() == wanted
+        with suppress(GuestError):  # The assertion says more.
+            self.wait_for(is_right, "the effect")
+        found = read()
+        assert found == wanted, f"{found!r} is not {wanted!r}"
 
     def text(self, path):
         return self.desktop.read_file(path).decode()
@@ -127,7 +133,7 @@ class Agent:
     def paste_in_editor(self):
         """Pastes in another application, and comes back with the text."""
         self._in_editor(file := f"{self.name}-pasted.txt", "", keys("ctrl+v"), keys("ctrl+s"))
-        return wait_for(lambda: self.text(f"/tmp/{file}"), "the pasted text", SECONDS).strip()
+        return self.wait_for(lambda: self.text(f"/tmp/{file}"), "the pasted text").strip()
 
     def _in_editor(self, file, text, *actions):
         (before,) = (window for window in self.desktop.windows() if window.active)

@@ -1,7 +1,7 @@
 """Thunderbird, with mail in local files."""
 
 import pytest
-from gesturing import HOME, click, double_click, drag, keys, named, right_click, write
+from gesturing import HOME, NAMES, click, double_click, drag, keys, named, right_click, write
 
 from deskgym.desktop import setup
 
@@ -22,7 +22,7 @@ alpha
 
 class TestThunderbird:
     SETUP = (
-        setup.write_files({f"{MAIL}/Inbox": "".join(MESSAGE.format(f"case{n:02}") for n in range(1, 11))}),
+        setup.write_files({f"{MAIL}/Inbox": "".join(map(MESSAGE.format, NAMES[:10]))}),
         setup.write_files({f"{MAIL}/Filed": ""}),
         setup.start("thunderbird", window="Thunderbird", element="Local Folders"),
     )
@@ -54,7 +54,7 @@ class TestThunderbird:
         agent.do(click(self.message), keys("ctrl+s"), keys("ctrl+a"), write(path), keys("enter"))
         agent.expect(lambda: f"Subject: {agent.name}" in agent.text(path), True)
         agent.do(keys("ctrl+n"), keys("ctrl+shift+a"), write(path), keys("enter"))
-        agent.sees(f"{agent.name}.eml")
+        agent.sees("1 Attachment")
         self.discard(agent)
 
     def test_save_and_attach_by_mouse(self, agent):

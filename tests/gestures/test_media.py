@@ -25,8 +25,7 @@ class TestGimp:
     def test_drag_a_selection_and_right_click_and_undo(self, agent):
         x, y = self.CENTRE
         agent.do(keys("r"), drag((x - 100, y - 50), (x + 60, y + 40)))
-        agent.do(right_click((x, y + 250)))
-        agent.clicks(named("Image", "menu", -1), "Crop to Selection")
+        agent.do(right_click((x, y + 250)), keys("i"), keys("c"))  # Image, Crop to Selection. It is not in the tree.
         agent.window("160x90")
         agent.do(keys("ctrl+z"))
         agent.window("400x300")
@@ -97,8 +96,8 @@ class TestVlc:
         self.lists(agent, "second", "first")
 
     def test_double_and_right_click(self, agent):
-        agent.do(right_click("first.wav"))
-        agent.do(click("Remove Selected"))
+        x, y = agent.sees("first.wav").box.centre
+        agent.do(right_click((x, y)), click((x + 70, y + 244)))  # Remove Selected. This menu is not in the tree.
         self.lists(agent, "second")
         agent.do(double_click("second.wav"))
         agent.window("second.wav - VLC")

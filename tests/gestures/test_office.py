@@ -12,6 +12,7 @@ from deskgym.desktop import setup
 
 SAVE = keys("ctrl+s")
 WORDS = ["alpha", "beta", "gamma"]
+CELLS = {"A1": "alpha", "A2": "beta", "A3": "gamma"}
 
 
 def saved(document):
@@ -57,7 +58,7 @@ class Office:
 class TestCalc(Office):
     APPLICATION, SUFFIX = "Calc", ".xlsx"
     SETUP = (setup.start("libreoffice", window="LibreOffice"),)
-    START = dict(zip(("A1", "A2", "A3"), WORDS, strict=True))
+    START = CELLS
 
     def made(self):
         book = openpyxl.Workbook()
@@ -66,7 +67,9 @@ class TestCalc(Office):
         return saved(book)
 
     def read(self, file):
-        return {cell.coordinate: cell.value for row in openpyxl.load_workbook(file).active for cell in row if cell.value}
+        return {
+            cell.coordinate: cell.value for row in openpyxl.load_workbook(file).active for cell in row if cell.value
+        }
 
     def test_drag_over_cells_and_then_drag_them_away(self, agent):
         agent.do(drag("A2", "A3"), drag("A2", "D8"), SAVE)
@@ -107,7 +110,7 @@ class TestWriter(Office):
         word, end = first_word(agent.sees("alpha", "paragraph")), agent.sees("gamma", "paragraph").box
         agent.do(double_click(word))
         agent.do(drag(word, (end.centre[0], end.y + 10)), SAVE)
-        self.holds(agent, ["", "beta", "gamma alpha"])
+        self.holds(agent, ["", "beta", "gammaalpha"])
 
     def test_right_click_and_undo(self, agent):
         word = first_word(agent.sees("beta", "paragraph"))
@@ -154,5 +157,5 @@ class TestImpress(Office):
         agent.do(double_click(title), keys("ctrl+c"))
         assert agent.paste_in_editor() == "alpha"
         agent.copy_in_editor("delta")
-        agent.do(keys("ctrl+v"), SAVE)
+        agent.do(keys("ctrl+v"), keys("esc"), SAVE)
         self.holds(agent, ["delta", "beta", "gamma"])

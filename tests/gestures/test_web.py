@@ -1,10 +1,11 @@
 """Chromium, and VS Code, which is a web page too."""
 
 import pytest
-from gesturing import HOME, click, double_click, drag, keys, named, right_click, write
+from gesturing import HOME, NAMES, click, double_click, drag, keys, named, right_click, write
 
 from deskgym.desktop import setup
 
+FOLDER = f"{HOME}/project"
 # The title tells what has happened. The bin is far from the card, and cancels only `dragover`.
 PAGE = """<!doctype html><title>NAME</title>
 <style>div { display: inline-block; width: 150px; height: 150px; margin: 60px; border: solid }</style>
@@ -60,7 +61,7 @@ class TestChromium:
         agent.open_by_mouse("Music", f"{agent.name}.txt")
         agent.window("uploaded by mouse.")
         agent.do(right_click((900, 800)))
-        agent.do(click("Save as..."))
+        agent.do(click("Save as… Ctrl+S"))
         agent.save_by_mouse("Documents", f"{agent.name}.html")
         agent.expect(lambda: "Card" in agent.text(f"Documents/{agent.name}.html"), True)
 
@@ -73,8 +74,8 @@ class TestChromium:
 
 
 class TestCode:
-    FOLDER = f"{HOME}/project"
     SETUP = (
+        setup.write_files({f"{FOLDER}/{name}.txt": "alpha beta" for name in NAMES}),
         setup.write_files({f"{FOLDER}/README.md": "", f"{FOLDER}/done/old.txt": ""}),
         setup.start("code", FOLDER, window="project", element="README.md"),
     )
@@ -82,8 +83,7 @@ class TestCode:
     @pytest.fixture(autouse=True)
     def file(self, agent):
         self.file = f"{agent.name}.txt"
-        self.path, self.item = f"{self.FOLDER}/{self.file}", named(self.file, "tree-item")
-        agent.desktop.write_file(self.path, b"alpha beta")
+        self.path, self.item = f"{FOLDER}/{self.file}", named(self.file, "tree-item")
 
     def edit(self, agent):
         agent.do(double_click(self.item))
@@ -92,12 +92,12 @@ class TestCode:
     def test_drag_a_file_onto_a_folder(self, agent):
         agent.do(drag(self.item, named("done", "tree-item")))
         agent.do(click("Move", "push-button"))
-        agent.expect(lambda: [path for path in agent.listing(self.FOLDER) if self.file in path], [f"done/{self.file}"])
+        agent.expect(lambda: [path for path in agent.listing(FOLDER) if self.file in path], [f"done/{self.file}"])
 
     def test_right_click(self, agent):
         agent.do(right_click(self.item))
         agent.do(click("Rename..."), write(f"new-{agent.name}"), keys("enter"))
-        agent.expect(lambda: agent.text(f"{self.FOLDER}/new-{self.file}"), "alpha beta")
+        agent.expect(lambda: agent.text(f"{FOLDER}/new-{self.file}"), "alpha beta")
 
     def test_a_new_tab_and_save_and_open_by_typed_path(self, agent):
         path = f"{HOME}/Public/{self.file}"
@@ -111,8 +111,8 @@ class TestCode:
         self.edit(agent)
         agent.clicks(named("File", "menu-item"), "Save As...")
         agent.clicks(named("done", "list-item"), "OK")
-        agent.expect(lambda: agent.text(f"{self.FOLDER}/done/{self.file}"), "alpha beta")
-        agent.desktop.write_file(f"{self.FOLDER}/done/a-{self.file}", b"")
+        agent.expect(lambda: agent.text(f"{FOLDER}/done/{self.file}"), "alpha beta")
+        agent.desktop.write_file(f"{FOLDER}/done/a-{self.file}", b"")
         agent.clicks(named("File", "menu-item"), "Open File...", named(f"a-{self.file}", "list-item"))
         agent.window(f"a-{self.file}")
 

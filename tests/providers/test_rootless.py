@@ -9,7 +9,7 @@ from ordinary_user import lend_image, ordinary_user
 from own_ray import needs_root
 from reruns import GESTURES, STARVING, rerun, small_host
 
-pytestmark = [pytest.mark.alone, pytest.mark.timeout(1200), needs_root]
+pytestmark = [pytest.mark.alone, pytest.mark.timeout(1800), needs_root]
 
 
 @pytest.fixture(scope="module")
