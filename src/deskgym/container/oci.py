@@ -33,6 +33,11 @@ def bind(staged: str, destination: str, *, writable: bool = False) -> dict[str, 
     return {"type": "bind", "source": f"{STAGE}/{staged}", "destination": destination, "options": options}
 
 
+def network_settings(last_group: int) -> dict[str, str]:
+    """Let any user open a low port, and let the groups up to `last_group` ping. Neither then needs a capability."""
+    return {"net.ipv4.ip_unprivileged_port_start": "0", "net.ipv4.ping_group_range": f"0 {last_group}"}
+
+
 def specification(
     argv: Sequence[str],
     ids: Ids,
@@ -87,7 +92,7 @@ def specification(
             "namespaces": namespaces,
             "uidMappings": mapping,
             "gidMappings": mapping,
-            "sysctl": {} if network or beside_first else {"net.ipv4.ip_unprivileged_port_start": "0"},
+            "sysctl": {} if network or beside_first else network_settings(0 if ids.single else COUNT - 1),
             "seccomp": seccomp.profile(),
             "maskedPaths": _MASKED.split(),
             "readonlyPaths": _READ_ONLY.split(),

@@ -93,7 +93,7 @@ class DockerProvider(ContainerProvider):
                 variables=DAEMON_VARIABLES,
                 capabilities=(),
                 network_mode="default" if spec.network else "none",
-                sysctls={"net.ipv4.ip_unprivileged_port_start": "0"},
+                sysctls=oci.network_settings(oci.USER),
                 read_only=True,
                 tmpfs={"/tmp": "size=16m,mode=1777"},
                 **memory,
