@@ -67,3 +67,8 @@ def agent(desk, form, request, tmp_path):
             desktop.settle()
     agent.wait_for(lambda: {window.id for window in desktop.windows()} <= kept, "the test's windows to close")
     desktop.settle()
+
+
+@pytest.fixture
+def watchdog():
+    """In place of the usual one, which would destroy the containers of a shared desktop after each test."""
