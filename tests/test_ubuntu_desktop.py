@@ -23,6 +23,21 @@ wget xdotool xxd zenity zstd
 RED = (200, 0, 0)
 VIDEO = "ffmpeg -v error -y -f lavfi -i color=0xc80000:s=320x180:d=120:r=10 -pix_fmt yuv420p"
 
+ON_THE_PAGE = """
+import uno
+from com.sun.star.awt import Point, Size
+local = uno.getComponentContext()
+resolver = local.ServiceManager.createInstance("com.sun.star.bridge.UnoUrlResolver")
+office = resolver.resolve("uno:pipe,name=test;urp;StarOffice.ServiceManager")
+document = office.createInstance("com.sun.star.frame.Desktop").CurrentComponent
+page = document.DrawPages[0] if hasattr(document, "DrawPages") else document.DrawPage
+"""
+ADD_SHAPES = """
+for number in range(3):
+    page.add(shape := document.createInstance("com.sun.star.drawing.RectangleShape"))
+    shape.Name, shape.Position, shape.Size = f"Box {number}", Point(3000 * number + 3000, 3000), Size(2000, 1000)
+"""
+
 
 def titled(desktop, title):
     return wait_for(lambda: find_window(desktop, title), title, 60)
@@ -61,6 +76,16 @@ def test_imagemagick_writes_and_reads_pdf_and_takes_over_no_file_type(kept_deskt
     script = "cd /tmp; convert -size 30x20 xc:red a.pdf && convert a.pdf a.png && identify -format %wx%h a.png"
     assert shell(kept_desktop, script) == "30x20"
     assert "display" not in shell(kept_desktop, "gio mime image/tiff")
+
+
+def test_text_opens_in_the_editor_and_pictures_in_the_viewer(kept_desktop):
+    editor = ["sh", "py", "md", "toml", "yaml", "log", "c", "java", "tex"]
+    expected = dict.fromkeys(editor, "gedit") | dict.fromkeys(["bmp", "svg", "tiff"], "eog")
+    for extension, program in expected.items():
+        kept_desktop.write_file(f"/tmp/sample.{extension}", b"text\n")
+        kind = shell(kept_desktop, f"xdg-mime query filetype /tmp/sample.{extension}").strip()
+        answers = shell(kept_desktop, f"xdg-mime query default {kind}; gio mime {kind} | head -n 1")
+        assert answers.count(f"org.gnome.{program}.desktop") == 2, extension
 
 
 def test_the_host_has_an_ordinary_name_that_resolves(kept_desktop):
@@ -122,6 +147,57 @@ def test_a_dialog_of_calc_without_a_parent_adds_no_icon_to_the_dock(desktop):
     titled(desktop, "table.csv - LibreOffice Calc")
     desktop.settle(strict=True)
     assert below_the_favourites() == empty
+
+
+def shapes_in(desktop, application, prefix):
+    """The names in the tree with that prefix. The document must still be open after the tree has been read."""
+    elements = desktop.elements()
+    assert any(element.role.startswith("document-") for element in elements)
+    assert find_window(desktop, f"LibreOffice {application}")
+    return sorted(element.name for element in elements if element.name.startswith(prefix))
+
+
+def test_a_chart_that_is_cancelled_or_deleted_leaves_the_tree(provider):
+    def after(*turns):
+        do(desktop, *turns)
+        return shapes_in(desktop, "Calc", ("OLEShape", "Object "))
+
+    def insert_chart():
+        do(desktop, "click('Insert', role='menu')", "click('Chart', role='menu-item')")
+        titled(desktop, "Chart Type")
+        desktop.settle()
+        assert len(shapes_in(desktop, "Calc", ("OLEShape", "Object "))) == 1
+
+    with provider.start(DesktopSpec(session="light")) as desktop:
+        desktop.launch(["libreoffice", "--calc"])
+        titled(desktop, "LibreOffice Calc")
+        desktop.settle()
+        do(desktop, "type('1\\n2\\n')", "press('up')")
+        insert_chart()
+        assert after("press('esc')") == []
+        insert_chart()
+        assert len(after("click('Finish')", "press('esc')", "press('esc')")) == 1
+        assert after("hotkey('ctrl', 'z')") == []
+        assert len(after("hotkey('ctrl', 'y')")) == 1
+
+
+@pytest.mark.parametrize("application", ["Calc", "Impress", "Writer"])
+def test_shapes_that_a_script_removes_leave_the_tree(provider, application):
+    def after(script):
+        result = desktop.run(["python3", "-c", ON_THE_PAGE + script])
+        assert result.returncode == 0, result
+        desktop.settle()
+        return shapes_in(desktop, application, ("Box ", "Rectangle "))
+
+    with provider.start(DesktopSpec(session="light")) as desktop:
+        desktop.launch(["libreoffice", f"--{application.lower()}", "--accept=pipe,name=test;urp;"])
+        titled(desktop, f"LibreOffice {application}")
+        desktop.settle()
+        do(desktop, "press('esc')")  # Impress may offer its templates.
+        assert after("") == []
+        assert after(ADD_SHAPES) == ["Box 0", "Box 1", "Box 2"]
+        assert after("page.remove(page[page.Count - 2]); document.UndoManager.clear()") == ["Box 0", "Box 2"]
+        assert after("for shape in list(page): page.remove(shape)\ndocument.UndoManager.clear()") == []
 
 
 def test_a_workbook_loads_while_impress_draws_blurred_shadows(desktop):

@@ -6,13 +6,14 @@ echo progress::20
 
 apt-get update --error-on=any
 apt-get install --yes --no-install-recommends gnome-menus patchelf tcc tinyproxy
-for name in file_dialogs first_dialogs paused_video portal rename sheet_pool; do
+for name in file_dialogs first_dialogs paused_video portal removed_shapes rename sheet_pool; do
     tcc -shared -nostdlib -o /usr/local/lib/deskgym-$name.so /run/layer/$name.c
 done
 # Unlike LD_PRELOAD, this holds however the program is started, and its children do not inherit it.
 patchelf --add-needed /usr/local/lib/deskgym-paused_video.so /usr/bin/vlc
 patchelf --add-needed /usr/local/lib/deskgym-portal.so /usr/bin/nautilus
 patchelf --add-needed /usr/local/lib/deskgym-first_dialogs.so /usr/lib/libreoffice/program/soffice.bin
+patchelf --add-needed /usr/local/lib/deskgym-removed_shapes.so /usr/lib/libreoffice/program/soffice.bin
 reader=/usr/lib/libreoffice/program/libscfiltlo.so
 sed -i 's/ThreadPool20getSharedOptimalPool/ThreadPool20getWorkbookSheetPool/' $reader
 grep -q getWorkbookSheetPool $reader
