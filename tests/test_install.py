@@ -16,14 +16,10 @@ from pathlib import Path
 import pytest
 from helpers import HERE, TASK_FILE, environment
 from made_runs import result, write_run
-from ordinary_user import ordinary_user
+from ordinary_user import lend_image, ordinary_user
 from own_ray import needs_root
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
-
-from deskgym.container.ids import COUNT, Ids, host_ids
-from deskgym.image import recipe
-from deskgym.image.store import Store
 
 ROOT = HERE.parent
 SETTINGS = tomllib.loads((ROOT / "pyproject.toml").read_text())
@@ -130,20 +126,6 @@ def test_a_wheel_has_every_file_of_its_source_and_says_that_it_is_typed(wheels, 
         packed = {each for each in wheel.namelist() if ".dist-info/" not in each}
     assert packed == {path.relative_to(source).as_posix() for path in files}
     assert f"{name}/py.typed" in packed
-
-
-def lend_image(user, uid, provider):
-    """Root's layers and its range of ids become the user's, since building another image takes minutes."""
-    ours, cache = host_ids(), user.home / ".cache"
-    (ranges := user.home / "ids").write_text(f"{uid}:{ours.uid}:{COUNT}\n")
-    user.lent |= {"/etc/subuid": ranges, "/etc/subgid": ranges}
-    store, below = Store(Ids(ours.uid, ours.gid, rootless=True)), []
-    for layer, files in zip([recipe.BASE, *store.layers], provider._image.layers, strict=True):
-        below.append(folder := cache / "deskgym/layers" / store._place(layer, below).name)
-        (folder / "fs").mkdir(parents=True)
-        (folder / "build").write_text(layer.name)
-        user.lent[folder / "fs"] = files
-    subprocess.run(["chown", "--recursive", f"{uid}:{uid}", cache], check=True)
 
 
 @pytest.mark.alone

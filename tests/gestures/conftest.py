@@ -5,21 +5,20 @@ tests/providers runs them again: test_rootless.py all of them, and test_podman.p
 
 import pytest
 from gesturing import NAMES, Agent
-from helpers import TASK, by_commit
+from helpers import TASK
 from reruns import chosen_provider
 
 import deskgym
 from deskgym.desktop.elements import table
 
 FORMS = ["actions", "script"]
-_CHOICES = by_commit()
 
 
 def pytest_generate_tests(metafunc):
-    """A drag is made in both forms. For any other gesture the commit's hash chooses one, unless with --every-case."""
+    """A drag is made in both forms. Any other gesture is made by a script, unless with --every-case."""
     if "form" in metafunc.fixturenames:
         both = metafunc.config.getoption("--every-case") or "drag" in metafunc.function.__name__
-        metafunc.parametrize("form", FORMS if both else [_CHOICES.choice(FORMS)])
+        metafunc.parametrize("form", FORMS if both else ["script"])
 
 
 @pytest.fixture(scope="session")

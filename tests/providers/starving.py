@@ -11,6 +11,7 @@ from reruns import SMALL_HOST_MIB, chosen_provider
 
 import deskgym
 from deskgym.container import cgroups
+from deskgym.core.desktop import DesktopSpec
 from deskgym.desktop.waiting import find_window, wait_for
 
 TOO_MUCH = f"held = b'x' * ({SMALL_HOST_MIB + 100} << 20)"
@@ -56,6 +57,11 @@ def test_a_kill_spoils_only_the_episode_whose_program_it_hit(provider):
         with pytest.raises(deskgym.DesktopLost):
             hit.grade()
         assert spared.step("DONE")[1] == 1
+
+
+def test_the_kill_of_a_program_in_a_box_is_an_error(provider):
+    with provider.start_bare(DesktopSpec()) as box, pytest.raises(deskgym.DesktopLost, match="The host ran out"):
+        box.run(["python3", "-c", TOO_MUCH])
 
 
 def test_an_agent_that_takes_more_than_its_desktops_share_earns_no_retry(provider):

@@ -48,6 +48,14 @@ def test_a_vector_environment_is_refused(provider, free):
         deskgym.make_vec([TASK], 2, warm=1, provider=provider)
 
 
+def test_a_pool_and_forks_are_refused(provider, free):
+    with deskgym.Pool(3) as pool, deskgym.make(TASK, provider=provider, pool=pool) as env:
+        with pytest.raises(UsageError, match=refusal(3, "the pool's size")):
+            env.prepare(1)
+        with pytest.raises(UsageError, match=refusal(3, "the number of forks")):
+            env.fork(3)
+
+
 def test_osworlds_script_is_refused(provider, free, monkeypatch, tmp_path):
     from deskgym.osworld.scripts import run
 

@@ -62,7 +62,7 @@ class DaemonDesktop:
         patience: int = 1,
         check: Callable[[], None] = lambda: None,
     ) -> None:
-        self._patience, self._check = patience, check
+        self._patience, self.check = patience, check
         self._starting = False
         self.size, self.name, self.start_box = size, name, start_box
         self._destroy, self._post_mortem = destroy, post_mortem
@@ -171,14 +171,14 @@ class DaemonDesktop:
         try:
             self._call("finish_work", limit * self._patience + _INPUT_SECONDS, limit=limit * self._patience)
         finally:
-            self._check()
+            self.check()
 
     def settle(self, *, limit: float = 5, strict: bool = False) -> bool:
         limit *= self._patience
         try:
             return bool(self._call("settle", limit, limit=limit, strict=strict))
         finally:
-            self._check()
+            self.check()
 
     def read_file(self, path: str) -> bytes:
         return bytes(self._call("read_file", path=path))
@@ -193,7 +193,10 @@ class DaemonDesktop:
 
     def run(self, argv: Sequence[str], *, stdin: bytes = b"", root: bool = False, timeout: float = 120) -> Completed:
         call = self._ask if root else self._call  # The user's programs may need the screen.
-        return Completed(*call("run", timeout, argv=_vector(argv), stdin=stdin, root=root, timeout=timeout))
+        try:
+            return Completed(*call("run", timeout, argv=_vector(argv), stdin=stdin, root=root, timeout=timeout))
+        finally:
+            self.check()
 
     def launch(self, argv: Sequence[str]) -> int:
         call = self._ask if _vector(argv)[0] in _EARLY_APPLICATIONS else self._call

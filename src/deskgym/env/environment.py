@@ -14,6 +14,7 @@ from deskgym.env import snapshots
 from deskgym.env.playing import Info, Playing
 from deskgym.env.snapshots import Diverged, Snapshot
 from deskgym.env.staging import Staged
+from deskgym.providers import sizing
 
 MAX_FORKS = 1024
 
@@ -106,6 +107,7 @@ class Environment(Playing):
         """New environments that go on from this moment, each on its own desktop. The caller closes them."""
         if not (isinstance(count, int) and 1 <= count <= MAX_FORKS):
             raise UsageError(f"A number of forks is from 1 to {MAX_FORKS}.")
+        sizing.require_memory(self._provider, self._spec, {"the number of forks": count})
         twins = [self._twin() for _ in range(count)]
         with closing(self.snapshot()) as snapshot, ExitStack() as made:
             for twin in twins:

@@ -13,6 +13,7 @@ from typing import Self
 from deskgym.core.desktop import Desktop, DesktopSpec, Provider
 from deskgym.core.errors import DesktopLost, GuestError, UsageError, during
 from deskgym.env.staging import Recipe, Staged
+from deskgym.providers import sizing
 from deskgym.providers.containers import ContainerProvider
 
 MAX_WISHES = 10_000
@@ -44,6 +45,7 @@ class Pool:
         self._wishes: list[_Wish] = []
         self._changed, self._closed = threading.Condition(), False
         self._building = self._threads = 0
+        self._fits = False
         self._cores = threading.BoundedSemaphore(max(2, _CORES))
         self._spawn(self._expire)
 
@@ -99,6 +101,9 @@ class Pool:
 
     def _add(self, recipe: Recipe, seed: int) -> None:
         with self._changed:
+            if not self._fits:  # Only now is the provider known. Later, the pool's own desktops would count twice.
+                sizing.require_memory(recipe.provider, recipe.spec, {"the pool's size": self.size})
+                self._fits = True
             if len(self._wishes) >= MAX_WISHES:
                 raise UsageError(f"The pool already has {MAX_WISHES:,} episodes to prepare.")
             if self.size and not self._closed:

@@ -1,6 +1,7 @@
 """Pointer events through XTEST."""
 
 import math
+import time
 from collections.abc import Callable, Iterator, Sequence
 
 from Xlib import X
@@ -12,6 +13,7 @@ _BUTTONS = {"left": 1, "middle": 2, "right": 3}
 _ANY_BUTTON = X.Button1Mask | X.Button2Mask | X.Button3Mask
 _UP, _DOWN, _LEFT, _RIGHT = 4, 5, 6, 7
 _BETWEEN_CLICKS_MS = 3  # Chromium takes presses within the same millisecond for one.
+_DOUBLE_CLICK_SECONDS, _DOUBLE_CLICK_PIXELS = 0.52, 10  # Just above those of any toolkit.
 # The points of a drag, in pixels from its start and from its end. A program starts to drag once the pointer is some
 # pixels away, mostly while it is still over the item. A target answers each move late, so it needs several.
 _LEAVING, _ARRIVING = (3, 10, 20), (12, 4, 2, 1, 0)
@@ -24,6 +26,13 @@ class Mouse:
 
     def __init__(self, server: XServer, windows: Windows, wait_until_idle: Callable[[], object]) -> None:
         self._server, self._windows, self._wait_until_idle = server, windows, wait_until_idle
+        self._last_click: tuple[float, Sequence[int]] = -math.inf, (0, 0)
+
+    def _outwait_last_click(self, point: Sequence[int]) -> None:
+        """A new gesture on the same spot must not count as one more click of the last, however quick the agent is."""
+        when, where = self._last_click
+        if math.dist(point, where) <= _DOUBLE_CLICK_PIXELS:
+            time.sleep(max(0, when + _DOUBLE_CLICK_SECONDS - time.monotonic()))
 
     def _send(self, point: Sequence[int] | None, events: Sequence[tuple[int, int]] = ()) -> None:
         with self._server.connection() as display:
@@ -54,6 +63,7 @@ class Mouse:
             self._wait_until_idle()
 
     def down(self, button: str) -> None:
+        self._outwait_last_click(self.position())
         self._send(None, [(X.ButtonPress, _BUTTONS[button])])
 
     def up(self, button: str) -> None:
@@ -64,12 +74,14 @@ class Mouse:
 
     def click(self, point: Sequence[int] | None, button: str, count: int) -> None:
         """The server spaces the clicks. If this process did, a loaded host could turn a double click into two."""
+        self._outwait_last_click(spot := point or self.position())
         with self._server.connection() as display:
             if point:
                 display.xtest_fake_input(X.MotionNotify, x=point[0], y=point[1])
             for earlier in range(count):
                 display.xtest_fake_input(X.ButtonPress, _BUTTONS[button], time=_BETWEEN_CLICKS_MS if earlier else 0)
                 display.xtest_fake_input(X.ButtonRelease, _BUTTONS[button])
+        self._last_click = time.monotonic(), spot
 
     def scroll(self, point: Sequence[int] | None, dx: int, dy: int) -> None:
         buttons = [_RIGHT if dx > 0 else _LEFT] * abs(dx) + [_UP if dy > 0 else _DOWN] * abs(dy)

@@ -13,6 +13,7 @@ from weakref import WeakSet
 from deskgym.core.desktop import Desktop
 from deskgym.core.errors import GuestError, HarnessError, UsageError
 from deskgym.desktop import clock
+from deskgym.desktop.client import DaemonDesktop
 
 if TYPE_CHECKING:
     from deskgym.services.gateway import Gateway
@@ -43,6 +44,7 @@ class Hosting:
     def __init__(self) -> None:
         self.stack = ExitStack()
         self._faults: list[str] = []
+        self._boxes: list[Desktop] = []
         self._offline, self._connections, self._lock = False, WeakSet[socket.socket](), threading.Lock()
 
     def start(self, services: Sequence[Service], desktop: Desktop) -> None:
@@ -109,6 +111,7 @@ class Hosting:
 
         box = boxes.start(self.desktop)
         self.stack.callback(box.close)
+        self._boxes.append(box)
         return box
 
     def fault(self, cause: str) -> None:
@@ -116,6 +119,9 @@ class Hosting:
         self._faults.append(cause)
 
     def check(self) -> None:
+        for box in self._boxes:
+            if isinstance(box, DaemonDesktop):
+                box.check()
         if self._faults:
             raise HarnessError(self._faults[0])
 

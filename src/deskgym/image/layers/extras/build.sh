@@ -6,7 +6,7 @@ echo progress::20
 
 apt-get update --error-on=any
 apt-get install --yes --no-install-recommends gnome-menus patchelf tcc tinyproxy
-for name in file_dialogs first_dialogs paused_video portal removed_shapes rename sheet_pool; do
+for name in file_dialogs file_names first_dialogs paused_video portal removed_shapes rename sheet_pool; do
     tcc -shared -nostdlib -o /usr/local/lib/deskgym-$name.so /run/layer/$name.c
 done
 # Unlike LD_PRELOAD, this holds however the program is started, and its children do not inherit it.

@@ -30,17 +30,6 @@ static void accept_by_default(void *dialog) {
     CALL(void, gtk_dialog_set_default_response)(dialog, GTK_RESPONSE_ACCEPT);
 }
 
-static int never_matches(void *completion, const char *key, void *row, void *data) {
-    return 0;
-}
-
-/* GTK suggests names once it has read the typed folder. If that is after Enter, the Enter is lost, and its list of
- * names takes the next click. This turns the suggestions off. */
-static void suggest_nothing(void *entry) {
-    void *completion = CALL(void *, gtk_entry_get_completion)(entry);
-    CALL(void, gtk_entry_completion_set_match_func)(completion, never_matches, (void *)0, (void *)0);
-}
-
 static int is_a(void *widget, const char *type_name) {
     GType type = CALL(GType, g_type_from_name)(type_name);
     return type && CALL(int, g_type_check_instance_is_a)(widget, type);
@@ -50,8 +39,6 @@ static int on_map(void *hint, unsigned count, void *arguments, void *data) {
     void *widget = CALL(void *, g_value_get_object)(arguments);
     if (is_a(widget, "GtkFileChooserDialog"))
         accept_by_default(widget);
-    else if (is_a(widget, "GtkFileChooserEntry"))
-        suggest_nothing(widget);
     return 1; /* The hook stays. */
 }
 
