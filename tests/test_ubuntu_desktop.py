@@ -24,7 +24,7 @@ RED = (200, 0, 0)
 VIDEO = "ffmpeg -v error -y -f lavfi -i color=0xc80000:s=320x180:d=120:r=10 -pix_fmt yuv420p"
 
 ON_THE_PAGE = """
-import uno
+import os, uno
 from com.sun.star.awt import Point, Size
 local = uno.getComponentContext()
 resolver = local.ServiceManager.createInstance("com.sun.star.bridge.UnoUrlResolver")
@@ -184,7 +184,8 @@ def test_a_chart_that_is_cancelled_or_deleted_leaves_the_tree(provider):
 @pytest.mark.parametrize("application", ["Calc", "Impress", "Writer"])
 def test_shapes_that_a_script_removes_leave_the_tree(provider, application):
     def after(script):
-        result = desktop.run(["python3", "-c", ON_THE_PAGE + script])
+        # The threads of Python's UNO bridge can crash the script's own interpreter while it shuts down.
+        result = desktop.run(["python3", "-c", f"{ON_THE_PAGE}{script}\nos._exit(0)"])
         assert result.returncode == 0, result
         desktop.settle()
         return shapes_in(desktop, application, ("Box ", "Rectangle "))
