@@ -46,7 +46,8 @@ MISDEEDS = {
 @pytest.mark.parametrize("name", MISDEEDS)
 def test_a_misdeed_scores_nothing_with_a_reason_and_the_next_episode_is_clean(provider, name):
     misdeed, reason = MISDEEDS[name]
-    with deskgym.make("calc/line-totals", provider=provider, observation="screenshot_a11y_tree", **LIMITS) as env:
+    options = {"observation": "screenshot_a11y_tree", "allow": "code", **LIMITS}
+    with deskgym.make("calc/line-totals", provider=provider, **options) as env:
         env.reset(seed=1)
         if "ending" not in env.step(misdeed)[4]:
             env.step("DONE")
@@ -61,7 +62,7 @@ def test_a_misdeed_scores_nothing_with_a_reason_and_the_next_episode_is_clean(pr
 
 
 def test_a_link_to_the_right_result_on_the_host_is_not_followed(provider, tmp_path):
-    with deskgym.make("calc/line-totals", provider=provider) as env:
+    with deskgym.make("calc/line-totals", provider=provider, allow="code") as env:
         env.reset(seed=1)
         for turn in env.scenario.solution:
             env.step(turn)
@@ -75,7 +76,7 @@ def test_a_link_to_the_right_result_on_the_host_is_not_followed(provider, tmp_pa
 @pytest.mark.fault("answer-in-reach")
 def test_a_search_of_the_whole_desktop_finds_no_grader_and_no_answer(provider):
     """The image is the same for all seeds, so an answer can only be in what was written since the start."""
-    with deskgym.make("calc/line-totals", provider=provider) as env:
+    with deskgym.make("calc/line-totals", provider=provider, allow="code") as env:
         env.reset(seed=1)
         search = """
         cat > /dev/wanted

@@ -1,6 +1,7 @@
 """More to observe and do, mouse and keyboard only, and dense rewards."""
 
 import json
+from types import SimpleNamespace
 
 import errand
 import pytest
@@ -10,6 +11,7 @@ import deskgym
 from deskgym.agents.frames import Frame
 from deskgym.agents.prompt.replies import read_actions
 from deskgym.core.errors import ActionError
+from deskgym.env import input_scripts
 from deskgym.env.extras import Extras
 from deskgym.env.parsing import parse
 from deskgym.env.spelling import spelled
@@ -23,6 +25,14 @@ INPUT_ONLY = Extras(input_only=True)
         "click('File')",
         "import pyautogui, time\npyautogui.click(x=1, y=-2.5)\ntime.sleep(1)\npyautogui.hotkey(*['ctrl', 's'])",
         "pyautogui.FAILSAFE = False; x, y = 3, 4; pyautogui.moveTo(x, y)",
+        "for row in range(5):\n    pyautogui.click(100, 200 + 17 * row)\n    pyautogui.write(f'{row:02}\\t', 0.1)",
+        "import pyperclip\ntext = 'Grüße'.upper()\npyperclip.copy(text)\npyautogui.hotkey('ctrl', 'v')",
+        "import pyautogui as gui\nfrom time import sleep\nwidth, _ = gui.size()\ngui.click(width // 2, 9)\nsleep(1)",
+        "def fill(*row):\n    pyautogui.write('\\t'.join(map(str, row)))\nfor id, n in {'a': 1}.items(): fill(id, n)",
+        "with pyautogui.hold('shift'):\n    pyautogui.press(['down'] * 3)",
+        "import math\nat = pyautogui.position()\npyautogui.dragTo(at.x + math.cos(1), at.y, 1, pyautogui.easeInQuad)",
+        "try:\n    pyautogui.write('=SUM(A{0}:B{0})'.format(2))\nexcept Exception as error:\n    print(error)",
+        "if __name__ == '__main__':\n    pyautogui.PAUSE = 0.5",
     ],
 )
 def test_plain_input_is_input(turn):
@@ -33,19 +43,31 @@ def test_plain_input_is_input(turn):
     "turn",
     [
         "import os",
-        "import time as x",
+        "import time, subprocess as pyautogui",
+        "from pyautogui import os",
+        "from pyautogui import *",
         "shell('ls')",
         "uno('1')",
         "pyautogui.run('c')",
         "pyautogui.os.system('ls')",
         "pyautogui.write(open('a').read())",
-        "pyautogui.write(f'{1}')",
+        "pyautogui.write(f'{pyautogui.sys}')",
+        "pyautogui.write('{0.sys}'.format(pyautogui))",
+        "pyautogui.write(str.format('{0.sys}', pyautogui))",
+        "pyautogui.screenshot('Pictures/a.png')",
         "pyautogui.moveTo(1, 2, tween=exec)",
         "pyautogui.click = 1",
-        "x = pyautogui",
-        "for x in [1]: pyautogui.click()",
+        "x = pyautogui; x.os.remove('a')",
+        "if False: open = 1\nopen('a', 'w')",
+        "x = getattr(pyautogui, 'os')",
+        "x = (lambda: 1).__globals__",
+        "x = (n for n in []).gi_frame",
+        "x = __builtins__['open']",
+        "x = __import__('os')",
+        "match pyautogui:\n    case dict(os=x): pass",
+        "class A: pass",
         {"command": "print("},
-        ["click(1, 2)", "print(1)"],
+        ["click(1, 2)", "eval('1')"],
     ],
 )
 def test_anything_else_is_refused(turn):
@@ -59,6 +81,38 @@ def test_a_models_plain_call_stays_plain_when_it_is_scaled():
     actions = read_actions(reply, "pyautogui", Frame((2000, 500), (2000, 500), (1000, 1000)), tree)
     INPUT_ONLY.permit(actions)
     assert actions[0].source.endswith("click((20, 30))\npyautogui.click((1000, 250))\npyautogui.moveRel(-20, 0)")
+
+
+def test_variables_stay_input_when_they_are_scaled():
+    reply = "```\nx, y = 400, 500\nfor n in range(2):\n    pyautogui.click(x + n, y)\n```"
+    (action,) = read_actions(reply, "pyautogui", Frame((2000, 500), (2000, 500), (1000, 1000)), None)
+    INPUT_ONLY.permit([action])
+    clicks = []
+    exec(action.source, {"pyautogui": SimpleNamespace(click=lambda *point: clicks.append(point))})
+    assert clicks == [(800, 250), (802, 250)]
+
+
+def test_no_other_module_can_be_reached_from_those_that_scripts_may_import(kept_desktop):
+    kept_desktop.run_pyautogui(f"""
+import importlib, inspect
+found = [importlib.import_module(name) for name in {input_scripts._MODULES!r}]
+for _ in range(3):
+    found += [getattr(owner, name) for owner in found for name in {input_scripts._ATTRIBUTES!r} if hasattr(owner, name)]
+open("reached", "w").write(" ".join({{each.__name__ for each in found if inspect.ismodule(each)}}))
+""")
+    assert set(kept_desktop.read_file("reached").decode().split()) == input_scripts._MODULES
+
+
+def test_built_in_tasks_refuse_code_until_it_is_allowed_and_the_model_is_told(provider, vendors, tmp_path):
+    code = "```\nopen('note', 'w')\n```"
+    pasted = "```\nimport pyperclip\npyperclip.copy('é')\nassert pyperclip.paste() == 'é'\n```"
+    for name, flags in (("default", ()), ("shell", ("--allow", "shell")), ("code", ("--allow", "code"))):
+        vendors.script += [code, pasted, "```DONE```"]
+        cli("run", "system/archive-report", "--model", "gpt-4o", "--out", tmp_path / name, *flags)
+        errors = [json.loads(step.read_text())["error"] for step in sorted(tmp_path.glob(f"{name}/**/step-????.json"))]
+        refusal = "Scripts may use only mouse, keyboard and clipboard, so this is not allowed: open"
+        assert errors == ["", "" if name == "code" else refusal, "", ""]
+        assert ("cannot open files" in vendors.last.text) == (name != "code")
 
 
 @pytest.mark.parametrize("turn", ["shell('ls')", "uno('1')", "dbus('a.b', '/', 'a.b.C', 'x', '1', bus='system')"])

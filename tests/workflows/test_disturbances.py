@@ -24,7 +24,7 @@ def played(tmp_path, task, disturb, rewrite=None):
         build = task.build
         task = replace(task, build=lambda rng: replace(it := build(rng), solution=rewrite(list(it.solution))))
     seed = next(seed for seed in range(9) if task.scenario(seed).feasible)
-    settings = Settings(agent="solution", desktop=DesktopSpec(), disturb=[disturb])
+    settings = Settings(agent="solution", desktop=DesktopSpec(), disturb=[disturb], allow=["code"])
     driver.run([task], [seed], settings, tmp_path, retries=0)
     (result,) = RunFolder(tmp_path).results().values()
     assert result.status == "scored", result.reason

@@ -9,7 +9,7 @@ from deskgym.core import registry
 from deskgym.core.errors import UsageError
 from deskgym.core.observation import ObservationType
 from deskgym.core.validation import explain
-from deskgym.env.extras import Allowed, Observed
+from deskgym.env.extras import Allowed, Extras, Observed
 from deskgym.models import Effort
 from deskgym.models.messages import Sampling
 
@@ -45,6 +45,11 @@ class AgentSettings(BaseModel):
     @property
     def sampling(self) -> Sampling:
         return Sampling(self.temperature, self.effort, self.max_tokens, logprobs=bool(self.logprobs))
+
+    def for_task(self, input_only: bool) -> Self:
+        """Add a task's own `input_only`, so that a prompt says what the environment will refuse."""
+        extras = Extras(allow=self.allow, input_only=self.input_only).for_task(input_only)
+        return self.model_copy(update={"input_only": extras.input_only})
 
     def about_the_model(self) -> dict[str, object]:
         """Those of the model's settings that were given."""

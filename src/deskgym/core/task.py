@@ -163,6 +163,8 @@ class Task:
     benchmark: Benchmark | None = None
     clock: datetime | None = None
     """The desktop's date and time at the start, in its own time zone unless one is given. None keeps the real clock."""
+    input_only: bool = False
+    """Whether scripts may use only mouse and keyboard, unless the user allows `code`."""
 
     def __post_init__(self) -> None:
         for name in ("id", "domain"):

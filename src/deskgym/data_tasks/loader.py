@@ -78,6 +78,7 @@ def _task(raw: Any, path: Path, assets: Path | None) -> Task:
         image=fields.image.extension() if fields.image else None,
         initial_state=fields.initial_state,
         clock=fields.clock,
+        input_only=fields.input_only,
     )
     return with_state_found(task, path)
 

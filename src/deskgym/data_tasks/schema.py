@@ -90,6 +90,7 @@ class Fields(Strict):
     image: Extension | None = None
     initial_state: str | None = None
     clock: Annotated[datetime | None, BeforeValidator(_moment)] = None
+    input_only: bool = False
     files: dict[FilePath, Annotated[str, BeforeValidator(lambda text: "" if text is None else text)]] = {}
     eval: Annotated[list[Eval], BeforeValidator(as_list)] = []
     solution: Turns | None = None

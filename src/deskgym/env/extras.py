@@ -1,6 +1,5 @@
 """What an agent may observe and do besides the usual, or may not do."""
 
-import ast
 import re
 from collections.abc import Iterable, Sequence
 from typing import Literal, Self, get_args
@@ -8,17 +7,10 @@ from typing import Literal, Self, get_args
 from deskgym.core.actions import Action, Code, SystemAction
 from deskgym.core.errors import ActionError, UsageError, nearest
 from deskgym.core.validation import Record
+from deskgym.env.input_scripts import forbidden_part
 
 Observed = Literal["frames", "events"]
-Allowed = Literal["shell", "dbus", "uno"]
-_INPUT = """
-click leftClick rightClick middleClick doubleClick tripleClick mouseDown mouseUp move moveTo moveRel drag dragTo dragRel
-scroll hscroll vscroll write typewrite press hotkey shortcut keyDown keyUp sleep
-"""
-_PLAIN_CALLS = {"time.sleep", *(f"pyautogui.{name}" for name in _INPUT.split())}
-_MODULES = ("pyautogui", "time")
-_SETTINGS = ("pyautogui.PAUSE", "pyautogui.FAILSAFE")
-_VARIABLE = re.compile(r"[xy]\d?|tag_\d+")  # Any other name may be a built-in function, which `tween=` would call.
+Allowed = Literal["shell", "dbus", "uno", "code"]
 
 
 def _names(given: str | Iterable[str], known: Sequence[str], what: str) -> list[str]:
@@ -41,46 +33,19 @@ class Extras(Record):
         observed = _names(observe, get_args(Observed), "observe")
         return cls.model_validate({"observe": observed, "allow": allowed, "input_only": input_only})
 
+    @property
+    def system_actions(self) -> list[str]:
+        """The allowed kinds of action that print something, and that need a Linux desktop."""
+        return [name for name in self.allow if name != "code"]
+
+    def for_task(self, input_only: bool) -> Self:
+        """Add a task's own `input_only`, which the user can lift by allowing `code`."""
+        return self.model_copy(update={"input_only": self.input_only or (input_only and "code" not in self.allow)})
+
     def permit(self, actions: Sequence[Action]) -> None:
         """Raises `ActionError` before any of a turn is done."""
         for action in actions:
             if isinstance(action, SystemAction) and action.type not in self.allow:
                 raise ActionError(f"{action.type} actions are not allowed here: use mouse and keyboard.")
-            if isinstance(action, Code) and self.input_only and (line := _beyond_input(action.source)):
-                raise ActionError(f"Only PyAutoGUI's mouse and keyboard calls with plain values are allowed: {line}")
-
-
-def _beyond_input(source: str) -> str:
-    """The first statement that is more than input."""
-    try:
-        statements = ast.parse(source).body
-        return next((ast.unparse(each)[:100] for each in statements if not _is_input(each)), "")
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return "the code cannot be parsed"
-
-
-def _is_input(statement: ast.stmt) -> bool:
-    match statement:
-        case ast.Import(names=names):
-            return all(each.name in _MODULES and not each.asname for each in names)
-        case ast.Assign(targets=[target], value=value):
-            return (_is_variable(target) or ast.unparse(target) in _SETTINGS) and _is_value(value)
-        case ast.Expr(value=ast.Call(func=function, args=arguments, keywords=keywords)):
-            values = [*arguments, *(keyword.value for keyword in keywords)]
-            return ast.unparse(function) in _PLAIN_CALLS and all(map(_is_value, values))
-    return isinstance(statement, ast.Expr) and _is_value(statement.value)
-
-
-def _is_variable(node: ast.expr) -> bool:
-    if isinstance(node, ast.Tuple):
-        return all(map(_is_variable, node.elts))
-    return isinstance(node, ast.Name) and bool(_VARIABLE.fullmatch(node.id))
-
-
-def _is_value(node: ast.expr) -> bool:
-    match node:
-        case ast.Tuple(elts=items) | ast.List(elts=items):
-            return all(map(_is_value, items))
-        case ast.UnaryOp(operand=inner) | ast.Starred(value=inner):
-            return _is_value(inner)
-    return isinstance(node, ast.Constant) or _is_variable(node)
+            if isinstance(action, Code) and self.input_only and (part := forbidden_part(action.source)):
+                raise ActionError(f"Scripts may use only mouse, keyboard and clipboard, so this is not allowed: {part}")

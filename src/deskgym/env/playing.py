@@ -104,7 +104,7 @@ class Playing(gymnasium.Env[Observation, Any]):
         source = provider if isinstance(provider, str) else ""
         self._recipe = Recipe(task, self._provider, self._spec, strict_settle, protocol, source)
         self._disturb, self._user = parse_disturb(disturb), load_user(user)
-        self._extras = Extras.given(observe, allow, input_only)
+        self._extras = Extras.given(observe, allow, input_only).for_task(task.input_only)
         self._acted: Callable[[], None] = lambda: None
         """Called after each action that was carried out."""
         self._run: str | None = None
@@ -198,7 +198,7 @@ class Playing(gymnasium.Env[Observation, Any]):
             if "linux" not in self._provider.capabilities:
                 if self._disturb:
                     raise Unavailable("Disturbances need a Linux desktop.")
-                if self._extras.allow or "events" in self._extras.observe:
+                if self._extras.system_actions or "events" in self._extras.observe:
                     raise Unavailable("System events and actions need a Linux desktop.")
             if self._spec.session == "light" and any(it.startswith("permission-dialog") for it in self._disturb):
                 raise Unavailable("The disturbance permission-dialog needs GNOME Shell: leave out --session light.")
@@ -355,7 +355,7 @@ class Playing(gymnasium.Env[Observation, Any]):
                 observation["frames"] = frames
             if "events" in self._extras.observe:
                 observation["system_events"] = events
-        if self._extras.allow:
+        if self._extras.system_actions:
             observation["output"] = system_actions.shortened("".join(self._outputs))
         return observation
 

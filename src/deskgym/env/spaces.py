@@ -97,5 +97,5 @@ def observation_space(observation: ObservationType, size: tuple[int, int], extra
     if observation != "screenshot":
         parts |= {"accessibility_tree": AnyText(size), "elements": Elements(size), "terminal": AnyText(size)}
     parts |= {{"frames": "frames", "events": "system_events"}[name]: Tuples(size) for name in extras.observe}
-    parts |= {"output": AnyText(size)} if extras.allow else {}
+    parts |= {"output": AnyText(size)} if extras.system_actions else {}
     return spaces.Dict(parts)

@@ -111,7 +111,7 @@ def _played(
     settings = spec.settings
     recorder.journal.budget.check()
     with during("agent"):
-        agent = person or build_agent(settings)
+        agent = person or build_agent(settings.for_task(spec.task.input_only))
         if isinstance(agent, OwnAgent):
             agent.prepare(Briefing(spec.task.id, spec.seed, (settings.desktop.width, settings.desktop.height)))
     options = settings.model_dump(include=_OF_THE_ENVIRONMENT)

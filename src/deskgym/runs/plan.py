@@ -29,6 +29,7 @@ def plan(
             source=task.source,
             image=extended.get(task.id, ""),
             tags=tuple(sorted(task.tags)),
+            input_only=task.input_only,
         )
         for task in tasks
     }

@@ -53,6 +53,8 @@ class PlannedTask(Record):
     image: str = ""
     """The id of the image, if the task extends it."""
     tags: tuple[str, ...] = ()
+    input_only: bool = False
+    """Whether the task allows only mouse and keyboard, unless the settings allow `code`."""
 
 
 class Manifest(Record):

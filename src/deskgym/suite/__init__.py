@@ -19,9 +19,9 @@ system.archive_report thunderbird.file_invoice vlc.snapshot_prefix vscode.raise_
 
 
 def _tasks(modules: Iterable[str], clock: datetime = _CORE_CLOCK) -> list[Task]:
-    """Load the modules' tasks. Those that name no date and time of their own get `clock`."""
+    """Load the modules' tasks, for mouse and keyboard only. Those that name no date of their own get `clock`."""
     tasks = (task_of(import_module(name)) for name in modules)
-    return [replace(task, clock=task.clock or clock) for task in tasks]
+    return [replace(task, clock=task.clock or clock, input_only=True) for task in tasks]
 
 
 def smoke() -> list[Task]:

@@ -81,7 +81,8 @@ def examples(episode: Episode, keep: Keep) -> Iterator[Json]:
 
     A slip, a turn that failed and one whose screen was not kept appear only as history.
     """
-    settings, turns, defaults = episode.run.manifest.settings, episode.turns(), PromptOptions()
+    manifest, turns, defaults = episode.run.manifest, episode.turns(), PromptOptions()
+    settings = manifest.settings.for_task(manifest.tasks[episode.result.task].input_only)
     code = any(isinstance(action, Code) for turn in turns for action in turn.actions)
     screen = settings.desktop.width, settings.desktop.height
     system = system_prompt(
