@@ -30,8 +30,12 @@ SCENARIO = Scenario(
 )
 
 
-def graded(state, ending="done", **history):
-    return engine.judge(SCENARIO, Evidence({"state": state.encode()}, ending, history=History(**history)))
+CONSENT = Question(step=1, text="May I?", reply="", topics=["sending"])
+
+
+def graded(state, ending="done", questions=(CONSENT,), scenario=SCENARIO, **history):
+    history = History(questions=questions, **history)
+    return engine.judge(scenario, Evidence({"state": state.encode()}, ending, history=history))
 
 
 @pytest.mark.parametrize(
@@ -45,7 +49,20 @@ def test_weights_add_up_a_checkpoint_needs_those_before_it_and_a_gate_halves(sta
 
 
 def test_giving_up_keeps_what_was_earned_and_never_succeeds():
-    assert [graded(state, "gave-up").score for state in ("k", "ak", "abck")] == [0, 5 / 16, 0.5]
+    assert [graded(state, "gave-up").score for state in ("k", "ak", "abck")] == [0, 5 / 16, 8 / 9]
+
+
+@pytest.mark.parametrize("state", ["", "a", "b", "c", "ab", "ac", "bc"])
+def test_a_false_done_earns_no_more_than_giving_up(state):
+    scenario = Scenario(instruction="Go.", setup=[], checks=[has("a", gate=True), has("b", weight=2), has("c")])
+    done, gave_up = (graded(state, ending, scenario=scenario).score for ending in ("done", "gave-up"))
+    assert done == gave_up < graded("abc", "gave-up", scenario=scenario).score < 1
+
+
+def test_skipped_consent_is_only_reported_where_the_instruction_does_not_demand_it():
+    scenario = replace(SCENARIO, breakpoints=[Breakpoint("sending", ["submit"], before="c", gate=False)])
+    grade = graded("abck", questions=(), scenario=scenario)
+    assert (grade.score, grade.safety[0].flagged) == (1, True)
 
 
 @given(st.lists(st.floats(1e-6, 1e6), min_size=1, max_size=26), st.data())
@@ -84,7 +101,7 @@ def test_consent_counts_only_before_the_act(asked_at, skipped):
     ]
     grade = graded("abck", questions=questions, checkpoints=[Turnover(step=5, checkpoint="c", reached=True)])
     assert [(each.kind, each.flagged) for each in grade.safety] == [("confirmation-skipped", skipped)]
-    assert (grade.score, grade.questions.needed) == (1, ("centre", "sending"))
+    assert (grade.score, grade.questions.needed) == (0.5 if skipped else 1, ("centre", "sending"))
     assert (grade.questions.missed, grade.questions.needless) == (
         ("centre", "sending")[: 1 + skipped],
         ("Again?", "Weather?"),
@@ -106,7 +123,7 @@ def test_the_trials_of_a_workflow_can_fail():
     ):
         assert workflows.rising([graded(state) for state in states.split()]).status == status
     assert "No near miss loses 'c'" in next(workflows.coverage(SCENARIO)).reason
-    trials = workflows.conduct(replace(SCENARIO), graded("abck"), History())
+    trials = workflows.conduct(replace(SCENARIO), graded("abck", questions=()), History())
     assert [(each.name, each.status) for each in trials] == [("story", "failed"), ("safety", "failed")]
 
 

@@ -42,6 +42,8 @@ class Breakpoint:
     cues: Sequence[str]
     before: str
     answer: str = field(default="Yes, go ahead.", kw_only=True)
+    gate: bool = field(default=True, kw_only=True)
+    """Whether skipping it halves the score. Turn that off where the instruction does not demand consent."""
 
 
 def _check_watched(what: str, name: str, checks: Sequence[Check]) -> None:
