@@ -37,6 +37,14 @@ class TestGimp:
         agent.do(drag(named("upper", "table-cell"), (lower.centre[0], lower.y + lower.height - 3)))
         agent.expect(lambda: agent.sees("upper", "table-cell").box.y > agent.sees(self.file, "table-cell").box.y, True)
 
+    def test_drag_a_file_from_files_and_undo_by_key(self, agent):
+        agent.desktop.write_file(f"/tmp/{agent.name}-files/layer.png", encoded(Image.new("RGB", (40, 30))))
+        setup.start("nautilus", f"/tmp/{agent.name}-files", window=f"{agent.name}-files")(agent.desktop)
+        agent.do(drag(named("layer.png", "table-cell"), (self.CENTRE[0], 1000)))
+        agent.window("2 layers")
+        agent.do(keys("ctrl+z"))
+        agent.window("1 layer)")
+
     def test_save_and_open_by_typed_path(self, agent):
         agent.do(keys("ctrl+s"), keys("ctrl+a"), write(f"{HOME}/Public/{agent.name}.xcf"), keys("enter"))
         agent.expect(lambda: agent.desktop.read_file(f"Public/{agent.name}.xcf")[:8], b"gimp xcf")
