@@ -22,10 +22,11 @@ ifeq ($(SYSTEM),Linux)
 setup: $(BIN)/deskgym
 	@sh scripts/system-packages.sh desktop
 
+# The lock is complete. Without --no-deps, pip looks up a package that is asked for with an extra again, and fails on a newer one.
 $(BIN)/deskgym: pyproject.toml compat/pyproject.toml client/pyproject.toml requirements.lock
 	@sh scripts/system-packages.sh python
 	python3 -m venv .venv
-	$(BIN)/pip install --quiet --require-hashes --requirement requirements.lock
+	$(BIN)/pip install --quiet --no-deps --require-hashes --requirement requirements.lock
 	$(BIN)/pip install --quiet --no-deps --editable . --editable compat --editable client
 	@touch $@
 else
