@@ -320,8 +320,9 @@ def test_every_check_comes_with_its_name_verdict_and_reason():
 
 
 @pytest.mark.fault("date-or-live-site")
-def test_no_task_or_site_looks_at_the_clock():
+def test_no_task_or_site_looks_at_the_hosts_clock():
     root = Path(deskgym.__file__).parent
     sources = [file for folder in ("suite", "services") for file in (root / folder).rglob("*.py")]
     assert len(sources) > len(TASKS)
-    assert [file.name for file in sources if re.search(r"\.(today|now|utcnow)\(|time\.time\(", file.read_text())] == []
+    reads_it = re.compile(r"(?<!clock)(?<!hosting)\.(today|now|utcnow)\(|time\.time\(")  # Those two are the desktop's.
+    assert [file.name for file in sources if reads_it.search(file.read_text())] == []

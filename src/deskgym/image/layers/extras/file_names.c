@@ -10,6 +10,7 @@ void *g_value_get_object(void *);
 const char *g_type_name_from_instance(void *);
 void *gtk_entry_get_completion(void *);
 void gtk_entry_completion_set_popup_completion(void *, int);
+void g_module_make_resident(void *);
 int strcmp(const char *, const char *);
 
 static int mapped(void *hint, unsigned count, void *values, void *data) {
@@ -17,6 +18,12 @@ static int mapped(void *hint, unsigned count, void *values, void *data) {
     if (!strcmp(g_type_name_from_instance(widget), "GtkFileChooserEntry"))
         gtk_entry_completion_set_popup_completion(gtk_entry_get_completion(widget), 0);
     return 1;
+}
+
+/* GTK unloads a module that leaves its list, which Chromium empties. The hook must outlive that. */
+const char *g_module_check_init(void *module) {
+    g_module_make_resident(module);
+    return 0;
 }
 
 void gtk_module_init(int *count, char ***arguments) {
