@@ -36,7 +36,7 @@ def test_a_task_brings_inkscape_to_an_image_that_lacks_it(provider, tmp_path):
     assert "inkscape" not in provider.packages()
     (tmp_path / "drawing.py").write_text(EXAMPLES["drawing.py"])
     assert proven(tmp_path, "--keep", tmp_path / "shots") == ["passed"]
-    assert sorted(path.name for path in (tmp_path / "shots").rglob("*.png")) == ["end.png", "start.png"]
+    assert {path.stem for path in (tmp_path / "shots").rglob("*.png")} == {"start", "end", "as-a-model"}
 
 
 def test_new_tasks_verify_and_overwrite_nothing(provider, tmp_path):
