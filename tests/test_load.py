@@ -30,6 +30,17 @@ window.connect("key-press-event", typed)
 window.show()
 Gtk.main()
 """
+# It works for 4 s once the file "go" is there, and then ends. It may draw new pictures meanwhile.
+SLOW_START = """
+import os, random, sys, time, tkinter
+window = tkinter.Tk() if "animated" in sys.argv else None
+while not os.path.exists("go"):
+    time.sleep(0.1)
+while time.process_time() < 4:
+    if window:
+        window.configure(background=f"#{random.getrandbits(24):06x}")
+        window.update()
+"""
 
 
 @contextmanager
@@ -79,6 +90,17 @@ def test_queued_input_is_waited_for_although_a_busy_loop_keeps_the_desktop_from_
     desktop.send_input(deskgym.Press(keys=("a",), count=100))
     assert not desktop.settle(limit=0.3)
     assert {file.path: file.size for file in desktop.list_files(".")}["typed"] == 100
+
+
+@pytest.mark.fault("right-action-lost")
+@pytest.mark.parametrize("program", ["new", "animated", "old"])
+def test_only_a_program_that_is_starting_is_waited_for_beyond_the_limit(desktop, program):
+    desktop.settle()
+    desktop.launch(["python3", "-c", SLOW_START, program])
+    if program == "old":
+        desktop.settle()
+    desktop.run(["touch", "go"])
+    assert desktop.settle(limit=1.8) == (program == "new")
 
 
 @pytest.mark.fault("read-before-saved")

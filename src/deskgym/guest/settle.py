@@ -8,7 +8,7 @@ so it must be quiet for longer after these. The longest quiet comes before an in
 
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import partial
 
 from deskgym.guest.deadline import growth
@@ -26,6 +26,8 @@ _PAUSE_SHARE, _LONGEST_PAUSE = 0.15, 0.3
 _IDLE_WINDOW = 0.03
 _IDLE_CPU_NS = 3_000_000
 _BACKLOG_SECONDS = 30
+_LIMITS_FOR_A_START = 4  # VS Code works for about 13 s when it starts.
+_STARTING_CPU_SHARE = 0.25
 
 
 class _Watch:
@@ -36,18 +38,26 @@ class _Watch:
         self.sampled = time.monotonic()
         self._pictures = deque([screen.checksum()], maxlen=2)
         self._history = deque([(self.sampled, programs.cpu())])
+        self._first_cpu, self._samples, self._changes = self.cpu, 0, 0
         self._first_change: float | None = None
         self.quiet = self.changing_for = 0.0
         self.busy = self.working = self.timed_out = self._idle = False
 
+    @property
+    def cpu(self) -> dict[str, int]:
+        """Each process's CPU time at the last sample."""
+        return self._history[-1][1]
+
     def sample(self) -> None:
+        self._samples += 1
         now, cpu, was_busy = time.monotonic(), self._programs.cpu(), self.busy
         interval, self.sampled = now - self.sampled, now
-        working = growth(self._history[-1][1], cpu) >= _IDLE_CPU_NS * max(1, interval / _IDLE_WINDOW)
+        working = growth(self.cpu, cpu) >= _IDLE_CPU_NS * max(1, interval / _IDLE_WINDOW)
         self.busy = self._awaiting_server() or self._programs.any_runnable(main_threads=True)
         # Something that blinks goes back to the picture before the last, and that is no news.
         if (picture := self._screen.checksum()) not in self._pictures:
             self._pictures.append(picture)
+            self._changes += 1
             self._first_change = self._first_change or now
             self.quiet, self.changing_for = 0, now - self._first_change
         elif not (working or was_busy or self.busy):
@@ -59,13 +69,22 @@ class _Watch:
         self._idle = not self.busy and now - then >= _IDLE_WINDOW and growth(before, cpu) < _IDLE_CPU_NS
         self.working = working or self.busy
 
+    def quiet_needed(self, least: float) -> float:
+        """The longer the picture has kept changing, the likelier a timer is to change it again."""
+        return max(least, min(self.changing_for, USUAL_QUIET))
+
     def is_idle(self) -> bool:
         """Whether no thread at all has work to do. On a loaded host, one may have had no processor to do it on."""
         if not self._idle or self._programs.any_runnable():
             return False
-        used = growth(self._history[-1][1], self._programs.cpu())
+        used = growth(self.cpu, self._programs.cpu())
         # A thread that ran during the search may have woken one that the search had passed.
         return not used or (used < _IDLE_CPU_NS / 3 and not self._programs.any_runnable())
+
+    def shows_a_start(self, known: Container[str], seconds: float) -> bool:
+        """Whether new processes worked hard in these `seconds`, and not to play a video or an animation."""
+        new = {process: spent for process, spent in self.cpu.items() if process not in known}
+        return growth(self._first_cpu, new) > seconds * _STARTING_CPU_SHARE * 1e9 and self._changes < self._samples / 2
 
 
 class Settler:
@@ -78,16 +97,25 @@ class Settler:
         self._new_watch = partial(_Watch, screen, programs, awaiting_server)
         self._last: _Watch | None = None
         self._expected = SHORT_QUIET
+        self._known_processes: Container[str] = ()
 
     def expect(self, quiet: float) -> None:
         """Say that an input has been sent, and for how long the desktop must then be quiet to count as settled."""
         self._expected, self._last = quiet, None
 
     def settle(self, limit: float, strict: bool) -> bool:
-        """Wait for a quiet desktop. Returns False if `limit` seconds came first."""
+        """Wait for a quiet desktop. Returns False if `limit` seconds came first.
+
+        A program that has started since the last wait gets several times as long: input would miss its window.
+        """
         quiet, self._expected = _STRICT_QUIET if strict else self._expected, SHORT_QUIET
-        self._last = watch = self._new_watch()
-        return self._wait(watch, limit, lambda: max(quiet, min(watch.changing_for, USUAL_QUIET)))
+        for _ in range(_LIMITS_FOR_A_START if limit else 1):
+            self._last = watch = self._new_watch()
+            settled = self._wait(watch, limit, partial(watch.quiet_needed, quiet))
+            if settled or not watch.shows_a_start(self._known_processes, limit):
+                break
+        self._known_processes = watch.cpu
+        return settled
 
     def top_up(self, quiet: float, limit: float) -> bool:
         """Wait until the desktop has been quiet for `quiet` seconds, including those since it last settled."""
