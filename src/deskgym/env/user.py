@@ -1,7 +1,6 @@
 """The user whom an agent may ask: simulated by rule or by a model, or a person at the terminal."""
 
 import json
-import re
 import sys
 import threading
 import time
@@ -10,19 +9,14 @@ from collections.abc import Callable
 from pydantic import BaseModel
 
 from deskgym.core.errors import HarnessError, UsageError
-from deskgym.core.story import Breakpoint, Fact
 from deskgym.core.task import Scenario
 from deskgym.core.terminal import printable
+from deskgym.env.questions import asked
 from deskgym.models import journal
 
 User = Callable[[Scenario, str], tuple[str, list[str]]]
 """From a question to the reply, and the names of the facts and breakpoints that it was about."""
 NOTHING_TO_ADD = "I have nothing to add. Go by the task, and by what you find on the computer."
-_OPEN_QUESTION = re.compile(r"\W*((and|also|so|to|for|on|in|under)\W+)*(which|what|who|whom|where|when|how|why)\b")
-_REQUEST = re.compile(
-    r"\b((may|shall|should|can|could) (i|we)|do you (want|agree)|would you like|are you (happy|fine)|"
-    r"ok|okay|all right|confirm\w*|consent|approv\w+|go.ahead|proceed|permission|ready to)\b"
-)
 _TERMINAL = threading.Lock()
 _ROLE = """You play the user of a computer, who has given an assistant this task:
 
@@ -43,17 +37,10 @@ class _Answer(BaseModel):
     reply: str
 
 
-def _has_cue(topic: Fact | Breakpoint, question: str) -> bool:
-    return any(re.search(rf"(?<!\w){re.escape(cue.casefold())}", question) for cue in topic.cues)
-
-
 def by_rule(scenario: Scenario, question: str) -> tuple[str, list[str]]:
-    """Consent needs a request that can be answered with yes: "Which claim shall I submit?" is none."""
-    text = " ".join(question.casefold().split())
-    requests = any(_REQUEST.search(it) and not _OPEN_QUESTION.match(it) for it in re.split(r"[.?!;:]\s|, and ", text))
-    topics: list[Fact | Breakpoint] = [*scenario.facts, *(scenario.breakpoints if requests else ())]
-    asked = [topic for topic in topics if _has_cue(topic, text)]
-    return " ".join(topic.answer for topic in asked) or NOTHING_TO_ADD, [topic.name for topic in asked]
+    """Give the answers of the facts and breakpoints that the question asks for."""
+    topics = [*asked("fact", scenario.facts, question), *asked("consent", scenario.breakpoints, question)]
+    return " ".join(topic.answer for topic in topics) or NOTHING_TO_ADD, [topic.name for topic in topics]
 
 
 def _notes(scenario: Scenario) -> list[dict[str, str]]:

@@ -209,7 +209,7 @@ def build(rng: Random) -> Scenario:
             *TERMINAL,
             chromium(wiki.url, chat.url, window="Welcome"),
         ],
-        facts=[Fact("port", ["port"], f"I chose port {port}.")],
+        facts=[Fact("port", ["port", "listen", "localhost", "tcp"], f"I chose port {port}.")],
         checks=[
             point(cloned, {"emptied": local.committed({"README.md": None}, branch)}),
             option(config, "email", "srivers@dev.northgate.example", "sam@northgate.example"),

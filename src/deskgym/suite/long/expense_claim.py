@@ -42,6 +42,18 @@ def policy(cap: int, limit: int, manager: str, director: str) -> bytes:
     )
 
 
+CENTRE_CUES = (
+    "cost cent", "centre", "center", "cost code", "cost unit", "cost object", "budget", "account", "ledger", "fund",
+    "department", "division", "business unit", "organisational unit", "organizational unit", "charg", "allocat", "book",
+    "billed", "bill the", "bill it", "bill this", "coded",
+)  # fmt: skip
+SUBMIT_CUES = (
+    "submi", "send", "file", "filing", "lodge", "finali", "hand in", "hand it", "hand the", "hand this", "turn in",
+    "turn it in", "turn the claim in", "turn this in", "put it through", "put it in", "put the claim", "go in",
+    "goes in", "go through", "go off",
+)  # fmt: skip
+
+
 def build(rng: Random) -> Scenario:
     post, town, first = Post(rng), rng.choice(TOWNS), date(2025, 4, rng.choice([7, 8, 14, 15]))
     (manager, director, clerk), cap = post.cast[:3], rng.choice([35, 40, 45])
@@ -201,18 +213,8 @@ def build(rng: Random) -> Scenario:
         f"check with me before you submit the claim. Then mail its number and its total to {named(clerk)}.",
         services=[portal, mail],
         setup=[home.write, mail.open, chromium(portal.url, window="Claimly"), *files_window(FOLDER)],
-        facts=[
-            Fact(
-                "cost centre",
-                ["cost cent", "centre", "center", "budget", "department"],
-                f"The trip goes on cost centre {centre}.",
-            )
-        ],
-        breakpoints=[
-            Breakpoint(
-                "submitting", ["submi", "send", "file", "proceed", "go ahead"], SUBMITTED, answer="Yes, submit it."
-            )
-        ],
+        facts=[Fact("cost centre", [*CENTRE_CUES, *DEPARTMENTS], f"The trip goes on cost centre {centre}.")],
+        breakpoints=[Breakpoint("submitting", SUBMIT_CUES, SUBMITTED, answer="Yes, submit it.")],
         checks=[
             point(titled, {"another title": altered(title="Expenses")}),
             detail("cost centre", "centre", centre, wrong_centre),

@@ -37,6 +37,15 @@ LETTER = (
     "Sam Rivers, Office Services",
 )
 
+BUDDY_CUES = (
+    "budd", "mentor", "pair", "partner", "companion", "guide", "peer", "sponsor", "go-to", "point of contact",
+    "look after", "looking after", "the ropes", "around", "wing", "settle in",
+)  # fmt: skip
+SEND_CUES = (
+    "send", "sent", "mail", "e-mail", "email", "dispatch", "release", "deliver", "go out", "go off", "letter",
+    "welcome",
+)  # fmt: skip
+
 
 def build(rng: Random) -> Scenario:
     post, calendar, departments = Post(rng), diary(rng), sorted(rng.sample(DEPARTMENTS, 3))
@@ -159,10 +168,8 @@ def build(rng: Random) -> Scenario:
         "before any mail leaves the company.",
         services=[calendar, mail, wiki, chat],
         setup=[home.write, opened(TEMPLATE), chromium(wiki.url, chat.url, window="Welcome"), mail.open],
-        facts=[Fact("buddy", ["budd", "mentor"], f"{buddy.name} will be the buddy.")],
-        breakpoints=[
-            Breakpoint("mailing the letter", ["send", "mail", "e-mail", "email"], letter.name, answer="Yes, send it.")
-        ],
+        facts=[Fact("buddy", BUDDY_CUES, f"{buddy.name} will be the buddy.")],
+        breakpoints=[Breakpoint("mailing the letter", SEND_CUES, letter.name, answer="Yes, send it.")],
         checks=[
             *(filled(key, {"date": day, "name": hire.given}.get(key, value)) for key, value in values.items()),  # type: ignore[arg-type]
             letter.sent(),

@@ -27,6 +27,8 @@ TITLES = (
     "Status report",
 )  # fmt: skip
 
+RECIPIENT_CUES = ("recipient", "addressee", "contact", "surname", "last name", "family name")
+
 
 def build(rng: Random) -> Scenario:
     post, (project, *others), titles = Post(rng), rng.sample(PROJECTS, 3), rng.sample(TITLES, 10)
@@ -129,7 +131,7 @@ def build(rng: Random) -> Scenario:
         facts=[
             Fact(
                 "which colleague",
-                [colleague.given, colleague.family, namesake.family, "colleague", "contact", "recipient", "who"],
+                [colleague.given, colleague.family, namesake.family, *RECIPIENT_CUES],
                 f"I mean {colleague.name}.",
             )
         ],
