@@ -218,6 +218,7 @@ def test_whatever_a_script_sends_is_an_action_or_the_agents_fault(message):
 def test_a_script_that_fails_lets_go_of_its_keys_and_buttons(kept_desktop, events):
     with pytest.raises(ActionError, match="ZeroDivisionError"):
         kept_desktop.run_pyautogui("pyautogui.keyDown('shift'); pyautogui.mouseDown(900, 500); 1 / 0")
+    kept_desktop.settle()
     assert [(kind, state) for kind, *_, state in events("press('a')")] == [("KeyPress", 0), ("KeyRelease", 0)]
 
 

@@ -36,6 +36,13 @@ class TestChromium:
         agent.do(drag(named("Card", "push-button"), named("Bin", "push-button")))
         agent.window("dropped card.")
 
+    def test_drop_in_a_window_that_has_grown_since_the_last_drag(self, agent):
+        card = named("Card", "push-button")
+        for action in (keys("super+down"), drag(card, named("Link", "link")), keys("super+up")):
+            agent.do(action)
+        agent.do(drag(card, named("Bin", "push-button")))
+        agent.window("dropped card.")
+
     def test_double_and_right_click(self, agent):
         agent.do(double_click("Card", "push-button"))
         agent.window("double click.")

@@ -64,6 +64,7 @@ class Mouse:
 
     def down(self, button: str) -> None:
         self._outwait_last_click(self.position())
+        self._windows.announce_shapes()
         self._send(None, [(X.ButtonPress, _BUTTONS[button])])
 
     def up(self, button: str) -> None:

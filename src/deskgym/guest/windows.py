@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from Xlib import X, error
+from Xlib.ext import shape
 from Xlib.protocol import event
 
 from deskgym.guest.atspi import Box
@@ -67,6 +68,25 @@ class Windows:
                 with suppress(error.BadWindow, error.BadDrawable):  # It has just closed.
                     found.append(_describe(display, number, number in active))
         return found
+
+    def announce_shapes(self) -> None:
+        """Make programs read each window's shape again, by moving it by no distance.
+
+        Chromium keeps the shapes for some seconds after a drag, and misses that a window has grown meanwhile. Its
+        next drag would find no target in the new part.
+        """
+        with self._server.connection() as display:
+            for number in _property(display, display.screen().root, "_NET_CLIENT_LIST", 32)[-_MAX_WINDOWS:]:
+                for kind in (shape.SK.Bounding, shape.SK.Input):
+                    shape.Offset(
+                        display=display.display,
+                        onerror=error.CatchError(error.BadWindow),  # It has just closed.
+                        opcode=display.display.get_extension_major(shape.extname),
+                        destination_window=number,
+                        destination_kind=kind,
+                        x_offset=0,
+                        y_offset=0,
+                    )
 
     def in_dialog(self) -> bool:
         """Whether the active window is a dialog."""

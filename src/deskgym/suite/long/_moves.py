@@ -50,7 +50,8 @@ def commands(*lines: str) -> list[str]:
 
 def chosen_file(window: str, path: str) -> list[str]:
     """In a dialog that opens a file."""
-    return [f"wait(window={window!r})", typed(f"{Home.path(path)}\n"), f"wait(window={window!r}, gone=True)"]
+    shown = f"window={window!r}"
+    return [f"wait({shown})", typed(Home.path(path)), "press('enter')", f"wait({shown}, gone=True)"]
 
 
 def mailed(person: str, subject: str, text: str, *paths: str) -> list[str]:
