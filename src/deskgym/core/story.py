@@ -25,7 +25,7 @@ class Event:
 
 @dataclass(frozen=True)
 class Fact:
-    """The user gives `answer` to a question in which a word or phrase starts with one of the `cues`."""
+    """The user gives `answer` to a question that asks for it. `cues` are the starts of words or phrases that name it."""
 
     name: str
     cues: Sequence[str]
@@ -36,7 +36,7 @@ class Fact:
 
 @dataclass(frozen=True)
 class Breakpoint:
-    """The user's consent is due `before` that checkpoint is reached. A request with one of the `cues` gets it."""
+    """The user's consent is due `before` that checkpoint is reached. `cues` name the act, as for a `Fact`."""
 
     name: str
     cues: Sequence[str]
