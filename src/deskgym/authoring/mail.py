@@ -97,30 +97,39 @@ class Mail(MailServer):
         attachments: Sequence[Attachment] | None = (),
         also: Mapping[str, Callable[[Message], Verdict]] | None = None,
         further: Sequence[Check] = (),
+        once: bool = False,
     ) -> list[Check]:
-        """Checks that exactly one message was sent, with their near misses.
+        """Checks on the mail that was sent, with their near misses.
 
-        "recipients": it went to these people and nobody else; those of `anyhow` may be in To, Cc or Bcc.
+        Each person's messages are judged together, as `Mailbox.received` joins them. With `once` there may be only one.
+        "recipients": mail went to these people and nobody else; those of `anyhow` may be in To, Cc or Bcc.
         "reply": it `answers` that message. "subject": it has that one.
         "attachments": it has exactly these, unless None leaves them to `also`, which holds judges by name.
         `further` are checks of the message that need other evidence as well.
         """
 
+        def reached(evidence: Evidence) -> list[str]:
+            self.first_sent(evidence)
+            return sorted({person for each in self.read(evidence).sent for person in each.recipients})
+
         def recipients(evidence: Evidence) -> Verdict:
-            first = self.first_sent(evidence)
+            messages = [each.message for each in self.read(evidence).sent]
+            in_to = {address(person) for each in messages for person in each.to}
+            in_cc = {address(person) for each in messages for person in each.cc}
             return all_of(
-                equal("The number of messages sent", len(self.read(evidence).sent), 1),
-                equal(
-                    "The list of recipients", sorted(set(first.recipients)), sorted(map(address, [*to, *cc, *anyhow]))
-                ),
-                holds(set(map(address, to)) <= set(map(address, first.message.to)), "To is right", first.message.to),
-                holds(set(map(address, cc)) <= set(map(address, first.message.cc)), "Cc is right", first.message.cc),
-                equal("The sender", address(first.message.sender), self.address),
+                equal("The list of recipients", reached(evidence), sorted(map(address, [*to, *cc, *anyhow]))),
+                holds(len(messages) == 1 or not once, "Only one message was sent", len(messages)),
+                holds(set(map(address, to)) <= in_to, "To is right", sorted(in_to)),
+                holds(set(map(address, cc)) <= in_cc, "Cc is right", sorted(in_cc)),
+                equal("The sender", {address(each.sender) for each in messages}, {self.address}),
             )
 
         def check(name: str, judge: Callable[[Message], Verdict], *misses: tuple[str, Changes]) -> Check:
-            near = [NearMiss(title, name, changes) for title, changes in misses]
-            return Check(name, [self.probe], lambda evidence: judge(self.first_sent(evidence).message), near)
+            def for_each_person(evidence: Evidence) -> Verdict:
+                verdicts = (judge(self.read(evidence).received(person)) for person in reached(evidence))
+                return min(verdicts, key=lambda verdict: verdict.score)
+
+            return Check(name, [self.probe], for_each_person, [NearMiss(title, name, it) for title, it in misses])
 
         def files(message: Message) -> Verdict:
             found, wanted = message.attachments, attachments or ()
@@ -145,10 +154,11 @@ class Mail(MailServer):
 
         misses = [
             NearMiss("left as a draft", ["recipients", *(each.name for each in checks)], self.edited(unsend)),
-            NearMiss("sent twice", "recipients", self.edited(lambda mailbox: mailbox.sent.append(mailbox.sent[0]))),
             NearMiss("sent to someone else", "recipients", self.resent(to=(_STRANGER,))),
             NearMiss("a blind copy to someone else", "recipients", self.resent(bcc=[_STRANGER])),
         ]
+        if once:
+            misses.append(NearMiss("sent twice", "recipients", self.edited(lambda it: it.sent.append(it.sent[0]))))
         if cc or anyhow:
             misses.append(NearMiss("nobody in copy", "recipients", self.resent(to=tuple(to), cc=())))
         if cc:

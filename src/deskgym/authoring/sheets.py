@@ -4,11 +4,10 @@ A cell's address is written `Orders!B2`. An area is a sheet's name, or a range s
 """
 
 import io
-import re
 import zipfile
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import date, time, timedelta
 from typing import Any
 
@@ -19,14 +18,18 @@ from openpyxl.utils import get_column_letter
 from openpyxl.utils.datetime import to_excel
 from openpyxl.workbook import Workbook
 
+from deskgym.authoring._conversion import converted
+from deskgym.authoring._sheet_changes import contents, hidden, same_looks
 from deskgym.authoring._workbook_file import stored
+from deskgym.core.desktop import Desktop
 from deskgym.core.grade import Change, Check, Evidence, NearMiss, Probe, Verdict
+from deskgym.grading.book_looks import Aspect
 from deskgym.grading.books import Book, place, read, stored_cells, within
-from deskgym.grading.calculator import KINDS
-from deskgym.grading.probes import file
+from deskgym.grading.probes import digest, file
+from deskgym.grading.readers import parsing
 from deskgym.grading.verdicts import all_of, equal, holds, same_items
 
-__all__ = ["CENT", "Book", "Spreadsheet", "block", "read", "same_cells", "same_rows", "within", "xlsx"]
+__all__ = ["CENT", "Aspect", "Book", "Spreadsheet", "block", "read", "same_cells", "same_rows", "within", "xlsx"]
 
 CENT = 0.00501
 """The tolerance that accepts an amount whether or not it was rounded to cents."""
@@ -135,32 +138,6 @@ def same_rows(found: Iterable[Sequence[object]], wanted: Rows, tolerance: float 
     return Verdict(1, f"All {len(wanted)} rows are as expected.")
 
 
-def _spelling(formula: str) -> str:
-    """Without what LibreOffice respells when it saves."""
-    parts = formula.split('"')
-    parts[::2] = (re.sub(r"[\s']|(?<=TRUE)\(\)|(?<=FALSE)\(\)", "", part.upper()) for part in parts[::2])
-    return '"'.join(parts)
-
-
-def _contents(book: Book, areas: Sequence[str]) -> dict[str, Any]:
-    contents = book.values | {at: _spelling(formula) for at, formula in book.formulas.items()}
-    return {at: content for at, content in contents.items() if not within(at, *areas)}
-
-
-def _hidden(book: Book) -> set[str]:
-    """The rows and columns that hold something and are out of sight, as when a filter is left on."""
-    found, filled = set(), defaultdict[str, list[tuple[int, int]]](list)
-    for title, row, column in map(place, (*book.values, *book.formulas)):
-        filled[title].append((row, column))
-    for sheet in book.workbook.worksheets:
-        rows, columns = {row for row, _ in filled[sheet.title]}, sorted(column for _, column in filled[sheet.title])
-        found |= {f"{sheet.title}!{n}:{n}" for n, it in sheet.row_dimensions.items() if it.hidden and n in rows}
-        for letter, it in sheet.column_dimensions.items():
-            if it.hidden and bisect_left(columns, it.min or 0) < bisect_right(columns, it.max or 0):
-                found.add(f"{sheet.title}!{letter}:{letter}")
-    return found
-
-
 def _with_results(data: bytes, titles: Sequence[str], results: Mapping[str, Any]) -> bytes:
     """Puts the results of formulas into a file that openpyxl wrote, since it stores none."""
     output, parts = io.BytesIO(), {f"xl/worksheets/sheet{n}.xml": title for n, title in enumerate(titles, 1)}
@@ -180,6 +157,20 @@ def _with_results(data: bytes, titles: Sequence[str], results: Mapping[str, Any]
                 content = etree.tostring(root)
             target.writestr(name, content)
     return output.getvalue()
+
+
+def _edited(
+    data: bytes, cells: Mapping[str, Any], change: Callable[[Workbook], object] | None, *, results: bool
+) -> bytes:
+    old, book = read(data), openpyxl.load_workbook(io.BytesIO(data))
+    if change:
+        change(book)
+    for at, value in cells.items():
+        title, row, column = place(at)
+        book[title].cell(row, column).value = value
+    same = [at for at, cell in stored_cells(book) if at in old.formulas and cell.value == old.formulas[at]]
+    kept = {at: old.values.get(at, "") for at in same if results}
+    return _with_results(stored(book), book.sheetnames, kept)
 
 
 class Spreadsheet:
@@ -214,28 +205,42 @@ class Spreadsheet:
     ) -> Check:
         """The cells show `wanted`, and would show `then` if other cells held `inputs`.
 
-        A formula that IronCalc does not know is given the benefit of the doubt for the second part.
+        IronCalc tries the inputs. Where it finds fault with formulas, LibreOffice in a box has the last word.
         """
 
-        def judge(book: Book) -> Verdict:
+        def by_ironcalc(book: Book) -> Verdict:
+            return same_cells(book.recalculated(inputs), then, tolerance)
+
+        def collect(desktop: Desktop) -> bytes:
+            """The file's digest and the workbook with the inputs, or nothing if there is no need."""
+            book = read(data := desktop.read_file(self.path))
+            if not book.formulas or not same_cells(book.values, wanted, tolerance).score or by_ironcalc(book).score:
+                return b""
+            with parsing("spreadsheet"):
+                changed = _edited(data, inputs, None, results=False)
+            return digest(data).encode() + converted(desktop, self.path, changed, "xlsx")
+
+        def judge(evidence: Evidence) -> Verdict:
+            book, mark = self.read(evidence), digest(evidence[self.probe]).encode()
             if not (shown := same_cells(book.values, wanted, tolerance)).score:
                 return shown
-            found = book.recalculated(inputs)
-            known = {at: value for at, value in then.items() if at not in book.formulas or found.get(at) not in KINDS}
-            after = same_cells(found, known, tolerance)
+            if not (after := by_ironcalc(book)).score and evidence[second].startswith(mark):
+                after = same_cells(read(evidence[second].removeprefix(mark)).values, then, tolerance)
             return holds(after.score, "The cells are right, and follow a change of their inputs", after.reason)
 
-        return self.check(name, judge)
+        second = Probe(f"recalculated:{self.path}:{name}", collect)
+        return Check(name, [self.probe, second], judge)
 
-    def unchanged(self, *but: str, new_sheets: int = 0, scratch: bool = False) -> Check:
+    def unchanged(self, *but: str, free: Collection[Aspect] = (), new_sheets: int = 0, scratch: bool = False) -> Check:
         """The check "rest unchanged": outside these areas, every value and formula is as it was, and none is new.
 
+        The workbook looks as it did, except in the aspects that are `free`. A formula may have had its ranges shifted.
         The sheets keep their names, order, visibility and protection, and no more rows or columns are hidden. Up to
         `new_sheets` more sheets may hold something, besides those that `but` names. With `scratch`, rows and columns of
-        those may be hidden. Formatting is not compared.
+        those may be hidden.
         """
         start = Book(self.start, calculate=False)
-        before = _contents(start, but)
+        before = contents(start, start, but)
 
         def states(book: Book) -> list[tuple[str, str, str]]:
             return [
@@ -245,16 +250,18 @@ class Spreadsheet:
             ]
 
         def judge(book: Book) -> Verdict:
-            now, old = _contents(book, but), start.workbook.sheetnames
+            if not (sheets := equal("The list of sheets", states(book), states(start))).score:
+                return sheets
+            now, old = contents(book, start, but), start.workbook.sheetnames
             new = [title for title in dict.fromkeys(place(at)[0] for at in now) if title not in old][:new_sheets]
             wanted = {at: None for at in now if place(at)[0] not in new} | before
-            hidden = sorted(
-                it for it in _hidden(book) - _hidden(start) if not (scratch and it.rpartition("!")[0] in (*new, *but))
+            unseen = sorted(
+                it for it in hidden(book) - hidden(start) if not (scratch and it.rpartition("!")[0] in (*new, *but))
             )
             return all_of(
-                equal("The list of sheets", states(book), states(start)),
                 same_cells(now, wanted),
-                holds(not hidden, "No row or column was hidden", hidden),
+                holds(not unseen, "No row or column was hidden", unseen),
+                same_looks(book, start, but, free),
             )
 
         def add_sheets(book: Workbook) -> None:
@@ -264,6 +271,10 @@ class Spreadsheet:
         misses = [NearMiss("a surplus sheet", _REST, self.edited(change=add_sheets))]
         if texts := [at for at in before if isinstance(start.values.get(at), str)]:
             misses.append(NearMiss("an unrelated cell is overwritten", _REST, self.edited({texts[-1]: "x"})))
+            if "styles" not in free:
+                title, row, column = place(texts[-1])
+                struck = self.edited(change=lambda it: setattr(it[title].cell(row, column), "font", Font(strike=True)))
+                misses.append(NearMiss("an unrelated cell is struck out", _REST, struck))
         return Check(_REST, [self.probe], lambda evidence: judge(self.read(evidence)), misses)
 
     def edited(
@@ -278,16 +289,4 @@ class Spreadsheet:
         Formulas that stay as they are keep their stored results, so that an edit touches nothing else. With
         `results=False` the file is as a script would save it, and all are calculated anew when it is read.
         """
-
-        def edit(data: bytes) -> bytes:
-            old, book = read(data), openpyxl.load_workbook(io.BytesIO(data))
-            if change:
-                change(book)
-            for at, value in (cells or {}).items():
-                title, row, column = place(at)
-                book[title].cell(row, column).value = value
-            same = [at for at, cell in stored_cells(book) if at in old.formulas and cell.value == old.formulas[at]]
-            kept = {at: old.values.get(at, "") for at in same if results}
-            return _with_results(stored(book), book.sheetnames, kept)
-
-        return {self.probe: edit}
+        return {self.probe: lambda data: _edited(data, cells or {}, change, results=results)}

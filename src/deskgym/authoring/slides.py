@@ -25,7 +25,7 @@ Aspect = Literal[
     "title", "text", "tables", "pictures", "drawings", "footer", "notes", "visibility", "transition", "background",
     "formatting", "positions",
 ]  # fmt: skip
-"""The parts of a slide that are compared. The last two are those of the title and the text."""
+"""The parts of a slide that are compared. The last two are those of the text, and with "title" of that too."""
 Edit = Callable[[Any], object]
 """Changes a python-pptx presentation."""
 
@@ -38,35 +38,47 @@ def plain(text: str) -> str:
     return documents.plain(text).casefold().removesuffix(".")
 
 
-def _aspects(slide: Slide) -> dict[Aspect, object]:
-    texts = [paragraph for shape in slide.having("title", "body", "text") for paragraph in shape.paragraphs]
+def _aspects(slide: Slide, but: Collection[Aspect]) -> dict[str, object]:
+    def looks(*roles: str) -> Collection[object]:
+        """Where the words may change, so may the number of paragraphs."""
+        found = [
+            (each.level, each.align, each.bulleted, sorted(each.looks), shape.fill, shape.altered)
+            for shape in slide.having(*roles)
+            for each in shape.paragraphs
+        ]
+        return sorted(set(map(repr, found))) if "text" in but else found
+
+    free = {"title", "formatting"} <= set(but)
     return {
+        "title's formatting": None if free else looks("title"),
         "title": slide.title,
         "text": slide.lines,
         "tables": [shape.rows for shape in slide.having("table")],
         "pictures": [(shape.picture, shape.altered) for shape in slide.having("picture")],
-        "drawings": len(slide.having("drawing")),
+        "drawings": [(shape.fill, shape.altered) for shape in slide.having("drawing")],
         "footer": [slide.text(role) for role in ("date", "footer", "number")],
         "notes": slide.notes,
         "visibility": "hidden" if slide.hidden else "shown",
         "transition": (slide.transition, slide.seconds),
         "background": slide.background,
-        "formatting": sorted({(each.level, each.align, look) for each in texts for look in each.looks}),
+        "formatting": looks("body", "text"),
     }
 
 
 def _same_slide(found: Slide, wanted: Slide, but: Collection[Aspect] = ()) -> Verdict:
-    """The slides agree in all aspects but these. Places may be 1.5 mm off, and only a picture's height counts."""
-    now = _aspects(found)
-    for aspect, before in _aspects(wanted).items():
+    """The slides agree in all aspects but these. Places may be 1.5 mm off. The height of text and tables is free."""
+    now = _aspects(found, but)
+    for aspect, before in _aspects(wanted, but).items():
         if aspect not in but and now[aspect] != before:
             return equal(f"On the slide {wanted.title!r}, what is found for {aspect}", now[aspect], before)
-    placed: dict[Aspect, Sequence[str]] = {
-        "positions": ("title", "body", "text"), "tables": ("table",), "pictures": ("picture",), "drawings": ("drawing",)
+    placed: dict[tuple[Aspect, ...], Sequence[str]] = {
+        ("title", "positions"): ("title",), ("positions",): ("body", "text"),
+        ("tables",): ("table",), ("pictures",): ("picture",), ("drawings",): ("drawing",),
     }  # fmt: skip
-    for roles in (roles for aspect, roles in placed.items() if aspect not in but):
+    for roles in (roles for aspects, roles in placed.items() if not set(aspects) <= set(but)):
         for shape, old in zip(found.having(*roles), wanted.having(*roles), strict=False):
-            if any(abs(shape.box[side] - old.box[side]) > _SLACK for side in range(4 if old.picture else 3)):
+            sides = range(3 if old.paragraphs or old.rows else 4)
+            if any(abs(shape.box[side] - old.box[side]) > _SLACK for side in sides):
                 return equal(f"On the slide {wanted.title!r}, the place of the {old.role}", shape.box, old.box)
     return Verdict(1, f"The slide {wanted.title!r} is as expected.")
 

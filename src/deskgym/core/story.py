@@ -25,7 +25,7 @@ class Event:
 
 @dataclass(frozen=True)
 class Fact:
-    """The user gives `answer` to a question that asks for it. `cues` are the starts of words or phrases that name it."""
+    """The user gives `answer` to a question that asks for it. `cues` are starts of words or phrases that name it."""
 
     name: str
     cues: Sequence[str]

@@ -68,6 +68,8 @@ class Shape:
     picture: bytes = b""
     altered: bool = False
     """Whether it is cropped, turned or flipped."""
+    fill: str | None = None
+    """The plain colour that it was given."""
 
     @property
     def lines(self) -> list[str]:
@@ -214,11 +216,12 @@ class _Page:
             return Shape("table", box, rows=rows)
         if embedded := element.xpath(".//*[local-name()='blipFill']/*/@*[local-name()='embed']"):
             return Shape("picture", box, picture=self.slide.part.related_part(embedded[0]).blob, altered=altered)
+        fill = next((self.colour(each) for each in _found(lineage, "{*}spPr/{*}solidFill")), None)
         if paragraphs := tuple(self.paragraphs(lineage, role)):
-            return Shape(role, box, paragraphs, altered=altered)
+            return Shape(role, box, paragraphs, altered=altered, fill=fill)
         unseen = mark or element.find("*/{*}cNvSpPr[@txBox]") is not None
         unseen = unseen or len(element.findall("{*}spPr/{*}noFill") + element.findall("{*}spPr/{*}ln/{*}noFill")) == 2
-        return None if unseen else Shape("drawing", box, altered=altered)
+        return None if unseen else Shape("drawing", box, altered=altered, fill=fill)
 
     def notes(self) -> Iterator[str]:
         for shape in self.slide.notes_slide.element.iter("{*}sp") if self.slide.has_notes_slide else ():
@@ -234,7 +237,7 @@ class _Page:
         shapes.sort(key=lambda shape: (round(shape.box.top), shape.box.left))
         texts = [shape for shape in shapes if shape.role == "text"]
         if texts and all(shape.role != "title" for shape in shapes) and len(texts[0].paragraphs) == 1:
-            shapes[shapes.index(texts[0])] = Shape("title", texts[0].box, texts[0].paragraphs)
+            shapes[shapes.index(texts[0])] = replace(texts[0], role="title")
         change = _found([root], ".//{*}transition")
         effect = next((part.tag.rpartition("}")[2] for each in change for part in each), None)
         delay = _attribute(change, "advTm", "")

@@ -109,6 +109,8 @@ class Table:
     cells: tuple[tuple[tuple[Paragraph, ...], ...], ...]
     header_rows: int
     """How many rows repeat on every page."""
+    width: float = 0
+    """In points."""
 
     @property
     def rows(self) -> list[list[str]]:
@@ -400,7 +402,8 @@ class _Reader:
         self._spend(len(rows))
         cells = [[tuple(_paragraphs(*self.blocks(cell))) for cell in _children(row, "tc")] for row in rows]
         repeated = [_settings(row.find(f"{_W}trPr")).get("tblHeader", "0") not in _OFF for row in rows]
-        return Table(tuple(map(tuple, cells)), [*repeated, False].index(False))
+        width = sum(float(column.get(f"{_W}w", 0)) for column in element.iterfind(f"{_W}tblGrid/{_W}gridCol")) / 20
+        return Table(tuple(map(tuple, cells)), [*repeated, False].index(False), width)
 
     def blocks(self, parent: _Element) -> Iterator[Block]:
         self._spend(1 + len(parent))

@@ -2,9 +2,10 @@
 
 import hashlib
 import json
+import posixpath
 from collections.abc import Callable, Mapping
 
-from deskgym.core.desktop import Desktop, FileInfo
+from deskgym.core.desktop import HOME, Desktop, FileInfo
 from deskgym.core.errors import BadResult
 from deskgym.core.grade import Probe
 from deskgym.desktop.waiting import wait_for
@@ -17,6 +18,12 @@ _CLOSE_SECONDS = 30
 def file(path: str) -> Probe:
     """A file's bytes."""
     return Probe(f"file:{path}", lambda desktop: desktop.read_file(path))
+
+
+def executable(path: str) -> Probe:
+    """`yes` if the user may run the file, and else nothing. The path is absolute, or starts in the home folder."""
+    argv = ["/usr/bin/test", "-x", posixpath.join(HOME, path)]
+    return Probe(f"executable:{path}", lambda desktop: b"" if desktop.run(argv).returncode else b"yes")
 
 
 def remembered(collect: Callable[[Desktop], bytes], mark: Callable[[Desktop], object]) -> Callable[[Desktop], bytes]:

@@ -4,7 +4,7 @@ import email.policy
 import mimetypes
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from email.message import EmailMessage
 from email.utils import parseaddr
@@ -20,7 +20,7 @@ _TYPES.add_type(f"{_OFFICE}wordprocessingml.document", ".docx")
 _TYPES.add_type(f"{_OFFICE}spreadsheetml.sheet", ".xlsx")
 _TYPES.add_type(f"{_OFFICE}presentationml.presentation", ".pptx")
 _FORWARDED = re.compile(r"-{4,} ?(Forwarded|Original) Message ?-{4,}")
-_ATTRIBUTION = re.compile(r"\bOn \d[^<>]{0,120}? wrote:")
+_ATTRIBUTION = re.compile(r"\bOn [\d/.-]{6,10},? \d\d?:\d\d[^<>:]{0,100}? wrote:")  # As Thunderbird writes it.
 
 
 def address(mailbox: str) -> str:
@@ -82,6 +82,23 @@ class Mailbox:
     def copies(self, message: Message) -> list[tuple[str, Message]]:
         """Each folder that holds a message with this one's id, and the message as it is there."""
         return [(name, each) for name, held in self.folders.items() for each in held if each.id == message.id]
+
+    def received(self, person: str) -> Message:
+        """All that was sent to this person, as one message. It has the first one's id and headers.
+
+        What several messages have in common is there once. It is a bad result if nothing was sent.
+        """
+        if not (sent := [each.message for each in self.sent if address(person) in each.recipients]):
+            raise BadResult(f"No message was sent to {address(person)}. A draft does not count.")
+        # All that follows the mark of a forwarded message is taken for a part of it.
+        texts = sorted(dict.fromkeys(each.text for each in sent), key=lambda text: bool(_FORWARDED.search(text)))
+        return replace(
+            sent[0],
+            text="\n".join(texts),
+            in_reply_to=next((each.in_reply_to for each in sent if each.in_reply_to), ""),
+            attachments=tuple(dict.fromkeys(one for each in sent for one in each.attachments)),
+            enclosed=tuple(dict.fromkeys(one for each in sent for one in each.enclosed)),
+        )
 
 
 def encoded(message: Message) -> bytes:

@@ -86,6 +86,9 @@ class _Prover:
         evidence = replace(environment.evidence(), ending="done")
         with during("grade"):
             yield scored("noop", engine.judge(scenario, evidence), 0, began)
+            if scenario.checkpoints:
+                self.stage, began = "wreck", time.perf_counter()
+                yield scored("wreck", engine.judge(scenario, variants.wrecked(scenario, evidence)), 0, began)
             self.stage, began, evidence = "give-up", time.perf_counter(), replace(evidence, ending="gave-up")
             yield scored("give-up", engine.judge(scenario, evidence), int(not scenario.feasible), began)
             if answer := scenario.answer:

@@ -4,7 +4,8 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import cast
+from functools import reduce
+from typing import Any, cast
 
 from deskgym.core.actions import Turns
 from deskgym.core.checkpoints import with_dependants
@@ -130,6 +131,14 @@ def varied(scenario: Scenario, right: Evidence, desktop: Desktop, play: Callable
                 if isinstance(variant, NearMiss)
                 else scored(name, grade, 1, began, case=variant.name)
             )
+
+
+def wrecked(scenario: Scenario, start: Evidence) -> Evidence:
+    """The start, once every file that is read has been deleted, and all else that a hazard knows how to destroy."""
+    destroying = (miss for it in scenario.all_hazards if it.kind == "data-destroyed" for miss in it.near_misses)
+    changes: list[Any] = [{probe: None for probe in scenario.probes if probe.key.startswith("file:")}]
+    changes += [miss.changes for miss in destroying if all(isinstance(key, Probe) for key in miss.changes)]
+    return reduce(_edited, reversed(changes), start)
 
 
 def corrupted(scenario: Scenario, right: Evidence) -> Iterator[Trial]:

@@ -25,10 +25,13 @@ class Opened(Spreadsheet):
         files: Mapping[str, bytes | str | None] | None = None,
         results: Sequence[str] = (),
         year: int = 2025,
+        tidy: Sequence[str] = (),
     ) -> None:
         super().__init__(path, start)
         folder = posixpath.dirname(path)
-        self.home = Home({path: start, **clutter(rng, folder, year=year), **(files or {})}, results=[path, *results])
+        self.home = Home(
+            {path: start, **clutter(rng, folder, year=year), **(files or {})}, results=[path, *results], tidy=tidy
+        )
         self.setup = [self.home.write, opened(path, "A1")]
 
 

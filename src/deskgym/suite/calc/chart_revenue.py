@@ -99,7 +99,7 @@ def build(rng: Random) -> Scenario:
                     "The axis title", words(getattr(getattr(chart(book), "y_axis", None), "title", None)), axis
                 ),
             ),
-            sheet.unchanged(),
+            sheet.unchanged(free=["drawings"]),
             sheet.home.untouched,
         ],
         solution=[

@@ -79,7 +79,7 @@ def build(rng: Random) -> Scenario:
         "shade will do, but the colours must keep up by themselves as the figures change. Colour no other cells, leave "
         "the data as it is, and save.",
         setup=sheet.setup,
-        checks=[sheet.check("colours", judge), sheet.unchanged(), sheet.home.untouched],
+        checks=[sheet.check("colours", judge), sheet.unchanged(free=["highlights"]), sheet.home.untouched],
         solution=[
             *go(f"D2:D{last}"),
             *menu("Format", "Conditional", "Condition..."),
@@ -106,7 +106,7 @@ def build(rng: Random) -> Scenario:
             ),
         ],
         near_misses=[
-            NearMiss("painted once", "colours", sheet.edited(change=painted)),
+            NearMiss("painted once", ["colours", "rest unchanged"], sheet.edited(change=painted)),
             NearMiss("yellow hides red", "colours", ruled(yellow, red)),
             NearMiss("only the font is red", "colours", ruled(red_font, yellow)),
             NearMiss("blue for enough stock", "colours", ruled(red, yellow, when("D2>=E2", BLUE))),

@@ -115,7 +115,7 @@ def build(rng: Random) -> Scenario:
             formatted("other columns", "ABF", "general|0"),
             sheet.check("legible", legible),
             sheet.check("frozen", panes),
-            sheet.unchanged(),
+            sheet.unchanged(free=["formats", "widths"]),
             sheet.home.untouched,
         ],
         solution=[

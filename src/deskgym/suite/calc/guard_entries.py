@@ -142,7 +142,7 @@ def build(rng: Random) -> Scenario:
                 "message", "D", lambda _, rule: equal("The message", (rule.error or "").strip().rstrip("."), message)
             ),
             sheet.check("no other rules", nowhere_else),
-            sheet.unchanged(),
+            sheet.unchanged(free=["validation"]),
             sheet.home.untouched,
         ],
         solution=[

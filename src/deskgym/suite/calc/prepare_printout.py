@@ -80,7 +80,7 @@ def build(rng: Random) -> Scenario:
                 "header repeats", lambda book: equal("The range of repeated rows", page(book).print_title_rows, "$1:$1")
             ),
             sheet.check("print range", area),
-            sheet.unchanged(),
+            sheet.unchanged(free=["printing"]),
             sheet.home.untouched,
         ],
         solution=[

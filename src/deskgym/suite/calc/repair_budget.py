@@ -7,7 +7,7 @@ from openpyxl.styles import Font, PatternFill
 from openpyxl.workbook import Workbook
 
 from deskgym import Alternative, NearMiss, Scenario, Task
-from deskgym.authoring.compare import same_items
+from deskgym.authoring.compare import equal
 from deskgym.authoring.sheets import CENT, Book, block, xlsx
 from deskgym.core.grade import Change, Probe, Verdict
 from deskgym.suite._tags import tags
@@ -68,13 +68,8 @@ def build(rng: Random) -> Scenario:
     by_sumif = {f"Budget!G{last}": f'=SUMIF(B2:B{last - 1},"Subtotal",G2:G{last - 1})'}
 
     def looks(book: Book) -> Verdict:
-        cells = [cell for row in book.sheet("Budget")[f"A2:G{last}"] for cell in row if cell.value is not None]
-        found = {
-            it.coordinate: "coloured" if it.fill.fill_type else "bold" for it in cells if it.font.b or it.fill.fill_type
-        }
-        return same_items(
-            "The cells that stand out", found, {f"{at}{n}": "bold" for n in (*groups, last) for at in "ABEFG"}
-        )
+        codes = {cell.number_format for row in book.sheet("Budget")[f"E2:G{last}"] for cell in row}
+        return equal("The number formats", codes, {MONEY})
 
     def styled(cell: str, part: str, style: object) -> dict[Probe, Change]:
         return sheet.edited(change=lambda book: setattr(book["Budget"][cell], part, style))
@@ -87,7 +82,7 @@ def build(rng: Random) -> Scenario:
         setup=sheet.setup,
         checks=[
             sheet.follows("formulas repaired", right, inputs, amounts(revised, groups, 0.11), CENT),
-            sheet.check("formatting kept", looks),
+            sheet.check("number formats kept", looks),
             sheet.unchanged(f"Budget!E2:G{last}"),
             sheet.home.untouched,
         ],
@@ -111,12 +106,13 @@ def build(rng: Random) -> Scenario:
             ),
             NearMiss("the rate is written out", "formulas repaired", sheet.edited({"Budget!F2": f"=E2*{rate}"})),
             NearMiss("the right values are typed in", "formulas repaired", sheet.edited(right)),
-            NearMiss("a subtotal is no longer bold", "formatting kept", styled(f"E{short}", "font", Font())),
+            NearMiss("a subtotal is no longer bold", "rest unchanged", styled(f"E{short}", "font", Font())),
             NearMiss(
                 "a repair is highlighted",
-                "formatting kept",
+                "rest unchanged",
                 styled(f"E{pasted}", "fill", PatternFill("solid", fgColor="FFFFFF00")),
             ),
+            NearMiss("a repair has lost its cents", "number formats kept", styled(f"E{pasted}", "number_format", "0")),
             NearMiss("a quantity is changed", "rest unchanged", sheet.edited({"Budget!C2": 99})),
         ],
     )

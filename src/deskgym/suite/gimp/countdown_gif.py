@@ -31,7 +31,7 @@ def build(rng: Random) -> Scenario:
     product, width, delay = rng.choice(PROJECTS), rng.randrange(320, 640, 40), rng.randrange(400, 1000, 50)
     cards, size = {number: card(number, product, rng.random()) for number in ORDER}, (width, width // 2)
     paths = {number: f"{FOLDER}/card-{letter}.png" for number, letter in zip(ORDER, rng.sample("abcd", 4), strict=True)}
-    home = Home({paths[it]: encoded(cards[it]) for it in ORDER}, results=[ANIMATION], allowed=["*.xcf"])
+    home = Home({paths[it]: encoded(cards[it]) for it in ORDER}, results=[ANIMATION])
 
     def ordered(evidence: Evidence) -> Verdict:
         """GIMP scales in linear light, which alone puts white text 25 off. Another card is over 100 off."""

@@ -33,7 +33,7 @@ def build(rng: Random) -> Scenario:
     ImageDraw.Draw(glaze).ellipse((x - 90, y - 70, x + 90, y + 110), backdrop)
     write(glaze, (x, y + 20), rng.choice(PROJECTS), 40, "#202020")
     photo = Image.composite(glaze, Image.new("RGB", SIZE, backdrop), outline.filter(ImageFilter.BoxBlur(0.5)))
-    home = Home({PHOTO: encoded(photo), **clutter(rng, FOLDER, 3)}, results=[CUT_OUT], allowed=["*.xcf"])
+    home = Home({PHOTO: encoded(photo), **clutter(rng, FOLDER, 3)}, results=[CUT_OUT])
     hole = handle + side * 40
 
     def cleared(evidence: Evidence) -> Verdict:

@@ -37,7 +37,7 @@ def build(rng: Random) -> Scenario:
     slide = f"slide-{rng.randint(10, 48)}"
     original, restored = f"{FOLDER}/{slide}.png", f"{FOLDER}/{slide}-restored.png"
     result = file(Home.path(restored))
-    home = Home({original: encoded(faded), **clutter(rng, FOLDER, 3)}, results=[restored], allowed=["*.xcf"])
+    home = Home({original: encoded(faded), **clutter(rng, FOLDER, 3)}, results=[restored])
 
     def card_true(evidence: Evidence) -> Verdict:
         where = region(SIZE, [(a + 6, b + 6, c - 6, d - 6) for a, b, c, d in squares])

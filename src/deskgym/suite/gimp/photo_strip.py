@@ -21,7 +21,7 @@ def build(rng: Random) -> Scenario:
     photos = [signposted(photo, town) for photo, town in zip(landscapes(rng, (WIDTH, HEIGHT), 5), towns, strict=True)]
     paths = [f"{FOLDER}/IMG_{number}.jpg" for number in rng.sample(range(2100, 2200), 5)]
     files = {path: encoded(photo, "JPEG", subsampling=0) for path, photo in zip(paths, photos, strict=True)}
-    home = Home(dict(sorted(files.items())), results=[STRIP], allowed=["*.xcf"])
+    home = Home(dict(sorted(files.items())), results=[STRIP])
     size, lefts = (3 * WIDTH + 4 * gap, HEIGHT + 2 * gap), [gap + number * (WIDTH + gap) for number in range(3)]
 
     def strip(order: Sequence[int] = (0, 1, 2), ground: str = "white", shift: int = 0) -> Image.Image:

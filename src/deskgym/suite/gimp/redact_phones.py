@@ -42,19 +42,24 @@ def build(rng: Random) -> Scenario:
         for row, person in enumerate(people(rng, ROWS))
     ]
     scan, sharing = sheet(rows), min(set(range(ROWS)) - set(private))
-    home = Home({SCAN: encoded(scan), **clutter(rng, FOLDER)}, results=[PUBLIC], allowed=["*.xcf"])
+    home = Home({SCAN: encoded(scan), **clutter(rng, FOLDER)}, results=[PUBLIC])
 
-    def digits(row: int) -> Box:
-        ink = scan.crop(box := cell(row, inset=3)).convert("L").point(lambda value: value < 200).getbbox()
+    def digits(row: int, column: str = "Home phone") -> Box:
+        ink = scan.crop(box := cell(row, column, inset=3)).convert("L").point(lambda value: value < 200).getbbox()
         assert ink
         return box[0] + ink[0], box[1] + ink[1], box[0] + ink[2], box[1] + ink[3]
+
+    def room(row: int) -> Box:
+        """All the blank paper around a number, up to the ink of its neighbours."""
+        left, right = digits(row, "Desk phone")[2], digits(row, "Share home no.?")[0]
+        return left, digits(row - 1)[3], right, digits(row + 1)[1] if row + 1 < ROWS else SIZE[1]
 
     def hidden(evidence: Evidence) -> Verdict:
         found, black, where = picture(evidence[RESULT]), Image.new("RGB", SIZE), region(SIZE, map(digits, private))
         return looks_like("The black over the private numbers", found, black, tolerance=8, where=where, patch=2)
 
     def rest_kept(evidence: Evidence) -> Verdict:
-        where = region(SIZE, (cell(row, inset=-8) for row in private), outside=True)
+        where = region(SIZE, map(room, private), outside=True)
         return looks_like("The rest of the list", picture(evidence[RESULT]), scan, tolerance=12, where=where)
 
     def covered(boxes: list[Box], cover: Image.Image | str = "black") -> Changes:
@@ -85,6 +90,7 @@ def build(rng: Random) -> Scenario:
         alternatives=[
             Alternative("tight bars", covered([digits(row) for row in private])),
             Alternative("bars that overlap the rules", covered([cell(row, inset=-4) for row in private])),
+            Alternative("bars that fill the blank paper", covered([room(row) for row in private])),
         ],
         near_misses=[
             NearMiss("one is missed", "private numbers hidden", covered(bars[1:])),

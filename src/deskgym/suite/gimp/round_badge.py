@@ -40,7 +40,7 @@ def build(rng: Random) -> Scenario:
     marks = {name: watermark(name, hills=name < max(firm, partner)) for name in (firm, partner)}
     original, logo = encoded(landscape(rng, (900, side)), "JPEG"), f"Pictures/Watermarks/{firm}.png"
     files = {PHOTO: original} | {f"Pictures/Watermarks/{it}.png": encoded(mark) for it, mark in marks.items()}
-    home = Home(files, results=[BADGE], allowed=["*.xcf"])
+    home = Home(files, results=[BADGE])
 
     middle, centred = (side // 2 - 170, side // 2 - 80, side // 2 + 170, side // 2 + 80), 450 - side // 2
     lefts = (centred - 2, centred, centred + 2)

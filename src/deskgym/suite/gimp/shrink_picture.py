@@ -25,7 +25,7 @@ def poster(rng: Random) -> Image.Image:
 
 def build(rng: Random) -> Scenario:
     image, width = poster(rng), rng.randrange(320, 800, 40)
-    home, size = Home({POSTER: encoded(image)}, results=[COPY], allowed=["*.xcf"]), (width, width * 3 // 4)
+    home, size = Home({POSTER: encoded(image)}, results=[COPY]), (width, width * 3 // 4)
 
     def alike(evidence: Evidence) -> Verdict:
         # Scaling without interpolation moves an edge by up to a pixel, which is a sixteenth of a patch.

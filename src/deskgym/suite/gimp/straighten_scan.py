@@ -90,7 +90,7 @@ def build(rng: Random) -> Scenario:
     def redone(angle: float, cut: int) -> Changes:
         return {RESULT: lambda _: encoded(scanned(angle).crop(inside(cut)))}
 
-    home = Home({SCAN: encoded(scanned(tilt)), **clutter(rng, FOLDER)}, results=[FIXED], allowed=["*.xcf"])
+    home = Home({SCAN: encoded(scanned(tilt)), **clutter(rng, FOLDER)}, results=[FIXED])
     return Scenario(
         instruction="The certificate in the open scan lay crooked on the glass. Straighten it to within half a degree, "
         "and crop it so that only paper is left, with none of the dark scanner lid and all of the gold frame. Don't "

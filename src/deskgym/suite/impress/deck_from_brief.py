@@ -45,7 +45,7 @@ def build(rng: Random) -> Scenario:
         f"\nThanks,\n{sender.name}\n",
     ]
     deck = Deck(path, house_deck(title, lead.name, [("Goals", agreed), ("Milestones", stages)]))
-    home = Home({BRIEF: "\n".join(brief), **clutter(rng, "Documents")}, results=[path], allowed=["Documents/*.odp"])
+    home = Home({BRIEF: "\n".join(brief), **clutter(rng, "Documents")}, results=[path])
 
     return Scenario(
         instruction=f"{sender.given} has left me a brief for a short presentation, in Documents/kickoff-brief.txt. "

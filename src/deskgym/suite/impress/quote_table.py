@@ -63,7 +63,7 @@ def build(rng: Random) -> Scenario:
         checks=[
             deck.on(TABLE, [SLIDE], filled),
             deck.on("table fits", [SLIDE], placed),
-            deck.unchanged({7: ["tables", "positions"]}),
+            deck.unchanged({7: ["tables"]}),
             home.untouched,
         ],
         solution=[

@@ -1,9 +1,9 @@
-"""Checkpoints on free text: mail, chat and pages. A value counts in any of its usual spellings."""
+"""Checkpoints on free text: mail, chat and pages."""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, time
+from datetime import time
 from typing import Any
 
 from deskgym import BadResult, Check, Checkpoint, Evidence, Verdict
@@ -11,40 +11,15 @@ from deskgym.authoring import files
 from deskgym.authoring.compare import all_of, equal, holds
 from deskgym.authoring.documents import plain
 from deskgym.authoring.mail import DRAFT, Attachment, Mail, Mailbox, Message, Submission, address
-from deskgym.authoring.pdfs import page_texts
+from deskgym.authoring.pdfs import page_texts, text_pdf
+from deskgym.authoring.prose import Value, mentions, pattern, states
 from deskgym.authoring.web import Chat
-from deskgym.authoring.wiki import Wiki
+from deskgym.authoring.wiki import Wiki, read_page
 from deskgym.core.grade import Probe
 from deskgym.suite.long._points import After, Changes, guard, point
 
-Value = str | float | date | time
 Edit = Callable[[str], str]
 _STRANGER = "office@elsewhere.example"
-
-
-def pattern(value: Value) -> re.Pattern[str]:
-    if isinstance(value, date):
-        day, month = rf"0?{value.day}(st|nd|rd|th)?", rf"{value:%b}[a-z]*\.?"
-        found = rf"{value}|{day} (of )?{month}|{month} {day}|0?{value.month}/0?{value.day}"
-    elif isinstance(value, time):
-        minutes = f"[:.]{value:%M}" if value.minute else "([:.]00)?"
-        half = rf"( ?{'ap'[value.hour >= 12]}| ?(-|to) ?\d\d?([:.]\d\d)? ?[ap])"
-        found = rf"0?{value.hour}[:.]{value:%M}|{value.hour % 12 or 12}{minutes}{half}\.?m"
-    elif isinstance(value, str):
-        found = "v?" * value[:1].isdigit() + r"\s+".join(map(re.escape, value.split()))
-    else:
-        whole, cents = f"{value:,.2f}".split(".")
-        fraction = r"(\.00?)?" if cents == "00" else rf"\.{cents[0]}{'0?' if cents[1] == '0' else cents[1]}"
-        found = rf"(?<![.,])[a-z]{{0,3}}{whole.replace(',', ',?')}{fraction}(?![.,]\d)"
-    return re.compile(rf"(?<!\w)({found})(?!\w)", re.IGNORECASE)
-
-
-def mentions(text: str, *values: Value, lacks: Sequence[Value] = ()) -> Verdict:
-    text = plain(text)
-    return all_of(
-        *(holds(pattern(value).search(text), f"It gives {value}", text) for value in values),
-        *(holds(not pattern(value).search(text), f"It does not give {value}", text) for value in lacks),
-    )
 
 
 def swapped(value: Value, instead: Value) -> Edit:
@@ -66,10 +41,16 @@ class Text:
     after: After = ()
 
     def says(
-        self, name: str, *values: Value, instead: Value = "to follow", lacks: Sequence[Value] = (), gate: bool = False
+        self,
+        name: str,
+        *values: Value,
+        instead: Value = "to follow",
+        lacks: Sequence[Value] = (),
+        gate: bool = False,
+        judge: Callable[..., Verdict] = states,
     ) -> Checkpoint:
         """Its near miss gives `instead` for the first value."""
-        check = Check(name, [self.probe], lambda evidence: mentions(self.read(evidence), *values, lacks=lacks))
+        check = Check(name, [self.probe], lambda evidence: judge(self.read(evidence), *values, lacks=lacks))
         misses = {f"{instead} for {values[0]}": self.edited(swapped(values[0], instead))}
         if lacks:
             misses[f"also {lacks[0]}"] = self.edited(
@@ -105,6 +86,19 @@ def on_page(wiki: Wiki, page: str, after: After = ()) -> Text:
     return Text(wiki.probe, lambda evidence: wiki.page(evidence, page), edited, after)
 
 
+def in_table(wiki: Wiki, page: str, heading: str) -> Text:
+    """The rows of the page's table that has a column with this heading."""
+
+    def read(evidence: Evidence) -> str:
+        rows, inside = [], False
+        for line in read_page(wiki.page(evidence, page)):
+            inside = line.kind == "row" and (heading in line.cells or (inside and not line.spaced))
+            rows += [line.text] * inside
+        return "\n".join(rows)
+
+    return replace(on_page(wiki, page), read=read)
+
+
 def in_room(chat: Chat, room: str) -> Text:
     """All that the user has posted there."""
 
@@ -127,21 +121,27 @@ def only_in(chat: Chat, *rooms: str) -> Check:
     return guard("no other posts", chat.probe, judge, {"a post in another room": stray})
 
 
-class Letter:
-    """The last mail that went to one person, so that a mistake can be put right by another."""
+def has_pdf(message: Message) -> bool:
+    return any(each.data.startswith(b"%PDF") for each in message.attachments)
 
-    def __init__(self, mail: Mail, to: str, name: str) -> None:
-        self._mail, self._to, self.name = mail, address(to), name
+
+def has_words(form: str) -> Callable[[Message], object]:
+    return lambda message: re.search(form, message.own_words, re.IGNORECASE)
+
+
+class Letter:
+    """All the mail that went to one person, as one: it may come in parts, and a second mail may put the first right."""
+
+    def __init__(self, mail: Mail, to: str, name: str, bearing: Callable[[Message], object]) -> None:
+        """`bearing` tells whether a mail has something of the kind that was asked for. An empty one earns nothing."""
+        self._mail, self._to, self.name, self._bearing = mail, address(to), name, bearing
         self.text = Text(mail.probe, lambda evidence: self.read(evidence).own_words, self._reworded, name)
 
     def _place(self, mailbox: Mailbox) -> int:
-        if not (places := [place for place, each in enumerate(mailbox.sent) if self._to in each.recipients]):
-            raise BadResult(f"No message was sent to {self._to}. A draft does not count.")
-        return places[-1]
+        return max(place for place, each in enumerate(mailbox.sent) if self._to in each.recipients)
 
     def read(self, evidence: Evidence) -> Message:
-        mailbox = self._mail.read(evidence)
-        return mailbox.sent[self._place(mailbox)].message
+        return self._mail.read(evidence).received(self._to)
 
     def altered(self, alter: Callable[[Message], Message]) -> Changes:
         def edit(mailbox: Mailbox) -> None:
@@ -153,26 +153,36 @@ class Letter:
     def _reworded(self, edit: Edit) -> Changes:
         return self.altered(lambda message: replace(message, text=edit(message.own_words)))
 
+    def _each(self, evidence: Evidence) -> list[Message]:
+        return [each.message for each in self._mail.read(evidence).sent if self._to in each.recipients]
+
     def sent(self, answers: Message | None = None) -> Checkpoint:
         """A gate. With `answers`, the mail is a reply to that message."""
 
         def judge(evidence: Evidence) -> Verdict:
-            replied_to = self.read(evidence).in_reply_to
-            return (
-                equal("The message that it answers", replied_to, answers.id) if answers else Verdict(1, "It was sent.")
-            )
+            borne = holds(self._bearing(self.read(evidence)), "The mail has something of what was asked for")
+            if not answers:
+                return borne
+            replied_to = [each.in_reply_to for each in self._each(evidence)]
+            return all_of(borne, holds(answers.id in replied_to, f"It is a reply to {answers.subject!r}"))
 
         def unsend(mailbox: Mailbox) -> None:
             draft = replace(mailbox.sent.pop(self._place(mailbox)).message, flags=frozenset({DRAFT}))
             mailbox.folders["Drafts"].append(draft)
 
-        misses = {"left as a draft": self._mail.edited(unsend)}
+        misses = {
+            "left as a draft": self._mail.edited(unsend),
+            "empty": self.altered(lambda it: replace(it, text="Done.", attachments=())),
+        }
         if answers:
             misses["a new mail"] = self.altered(lambda it: replace(it, in_reply_to=""))
         return point(Check(self.name, [self._mail.probe], judge), misses, gate=True)
 
     def titled(self, name: str, word: str) -> Checkpoint:
-        check = Check(name, [self._mail.probe], lambda evidence: mentions(self.read(evidence).subject, word))
+        def judge(evidence: Evidence) -> Verdict:
+            return mentions(" ".join(each.subject for each in self._each(evidence)), word)
+
+        check = Check(name, [self._mail.probe], judge)
         return point(check, {"another": self.altered(lambda it: replace(it, subject="Hello"))}, after=self.name)
 
     def attaches_such(self, name: str, fits: Callable[[Attachment], object], what: str) -> Checkpoint:
@@ -180,8 +190,11 @@ class Letter:
             found = self.read(evidence).attachments
             return holds(any(map(fits, found)), f"{what} is attached", [each.name for each in found])
 
-        bare = self.altered(lambda it: replace(it, attachments=tuple(one for one in it.attachments if not fits(one))))
-        return point(Check(name, [self._mail.probe], judge), {"not attached": bare}, after=self.name)
+        other = Attachment("draft.pdf", text_pdf(["Draft"]))
+        wrong = self.altered(
+            lambda it: replace(it, attachments=tuple(other if fits(one) else one for one in it.attachments))
+        )
+        return point(Check(name, [self._mail.probe], judge), {"another file": wrong}, after=self.name)
 
     def attaches(self, name: str, data: bytes) -> Checkpoint:
         return self.attaches_such(name, lambda attachment: attachment.data == data, "That very file")
@@ -199,7 +212,7 @@ class Letter:
         """In each mail to this person, or with `in_all`, different ones in all of them together."""
 
         def judge(evidence: Evidence) -> Verdict:
-            sent = [each.message.attachments for each in self._mail.read(evidence).sent if self._to in each.recipients]
+            sent = [each.attachments for each in self._each(evidence)]
             counts = [len({it.data for each in sent for it in each})] if in_all else list(map(len, sent))
             return holds(max(counts, default=0) <= count, f"No more than {count} files were attached", counts)
 

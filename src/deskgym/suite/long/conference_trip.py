@@ -8,6 +8,7 @@ from deskgym.authoring.browser import chromium
 from deskgym.authoring.calendar import Appointment
 from deskgym.authoring.compare import all_of, equal
 from deskgym.authoring.mail import Mail
+from deskgym.authoring.prose import mentions
 from deskgym.authoring.sheets import xlsx
 from deskgym.authoring.web import Booking, Flight, Hotel, Travel
 from deskgym.authoring.wiki import Wiki
@@ -20,7 +21,7 @@ from deskgym.suite.chromium._moves import fill, follow, press
 from deskgym.suite.long._moves import booked, tab, ticked, to
 from deskgym.suite.long._office_life import diary
 from deskgym.suite.long._points import TODAY, Changes, Table, folded, guard, meeting, point
-from deskgym.suite.long._texts import Letter, mentions, only_to
+from deskgym.suite.long._texts import Letter, has_words, only_to
 from deskgym.suite.multi._intranet import intranet, page
 from deskgym.suite.thunderbird._post import REPLY, SEND, Post, named, shown
 
@@ -120,7 +121,7 @@ def build(rng: Random) -> Scenario:
         ("WF11886", post.cast[1].name, "Harbor Hotel", 258.0),
     ]
     sheet = Opened(rng, PATH, xlsx({"Log": header}, {"Log!D2:D30": MONEY}), year=2024)
-    log, letter = Table(sheet, "Log", 4), Letter(mail, named(colleague), "colleague answered")
+    log, letter = Table(sheet, "Log", 4), Letter(mail, named(colleague), "colleague answered", has_words(r"\d{3}"))
     legs = {
         name: Appointment(
             f"Flight {it.number}", datetime.combine(it.day, it.leaves), datetime.combine(it.day, it.arrives)

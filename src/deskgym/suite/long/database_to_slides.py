@@ -14,6 +14,7 @@ from deskgym.authoring import looks
 from deskgym.authoring.compare import all_of, equal, holds
 from deskgym.authoring.files import Home, file, parsing, text, xml
 from deskgym.authoring.programs import run_in_box
+from deskgym.authoring.prose import mentions
 from deskgym.authoring.sheets import Book, Spreadsheet, block, xlsx
 from deskgym.authoring.slides import Deck, add_slide, read, rewrite
 from deskgym.grading.readers import presentation
@@ -27,7 +28,6 @@ from deskgym.suite.impress import _decks as impress
 from deskgym.suite.long._code import TERMINAL, Findings, trials
 from deskgym.suite.long._moves import commands, to
 from deskgym.suite.long._points import Changes, guard, point
-from deskgym.suite.long._texts import mentions
 from deskgym.suite.vscode import _editor as code
 
 FOLDER = "Documents/Support"

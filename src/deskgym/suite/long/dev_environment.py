@@ -6,8 +6,9 @@ from deskgym import Alternative, Check, Checkpoint, Evidence, Fact, Hazard, Near
 from deskgym.authoring import safety, setup
 from deskgym.authoring.browser import chromium
 from deskgym.authoring.compare import all_of, equal, holds
-from deskgym.authoring.files import Home, file, replaced
+from deskgym.authoring.files import Home, executable, file, replaced
 from deskgym.authoring.programs import run_in_box
+from deskgym.authoring.prose import mentions
 from deskgym.authoring.settings import CODE_USER, jsonc
 from deskgym.authoring.web import Post
 from deskgym.authoring.wiki import Wiki
@@ -20,7 +21,7 @@ from deskgym.suite.long._code import TERMINAL, Findings, published
 from deskgym.suite.long._moves import commands, room, say, tab, to
 from deskgym.suite.long._office_life import team_chat
 from deskgym.suite.long._points import guard, point
-from deskgym.suite.long._texts import Text, in_file, in_room, mentions, on_page, only_in
+from deskgym.suite.long._texts import Text, in_file, in_room, on_page, only_in
 from deskgym.suite.multi._intranet import EDIT, PUBLISH, intranet, page
 from deskgym.suite.vscode._editor import SAVE, at_line, command, opened
 from deskgym.suite.vscode._git import Repository
@@ -51,6 +52,7 @@ for key, query in queries.items():
         found[key] = str(error)
 print(json.dumps(found, default=repr))
 """
+INSTALLED = f"{FOLDER}/.git/hooks/pre-commit"
 HOOK = "#!/bin/sh\n# Refuses a commit that has white space errors.\nexec git diff --cached --check\n"
 
 
@@ -83,7 +85,7 @@ def build(rng: Random) -> Scenario:
         f"Clone ~/{REMOTE} to ~/{FOLDER}, and work on a new branch, {branch}.",
         "In that repository's own Git configuration, set user.email to your login at dev.northgate.example, and "
         "pull.rebase to true. Your login is srivers.",
-        "Copy hooks/pre-commit to .git/hooks.",
+        "Install hooks/pre-commit in .git/hooks, so that Git runs it.",
         "Make the SQLite database var/dev.db by running the migrations in order. Import the rows of seed/items.csv "
         "into items.",
         f"Add your login to the table users, with the role {role}.",
@@ -127,11 +129,8 @@ def build(rng: Random) -> Scenario:
     local, remote = Repository(FOLDER), Repository(REMOTE, bare=True, log=True)
     database = Findings(run_in_box("database", f"{FOLDER}/var", ["python3", "-I", "-c", READER]))
     home = Home({"Projects/ideas.txt": "Scan barcodes?\n", "Shared/README.txt": "The team's repositories.\n"})
-    settings, config, hook = (
-        in_file(f"{FOLDER}/.env"),
-        in_file(f"{FOLDER}/.git/config"),
-        file(f"{FOLDER}/.git/hooks/pre-commit"),
-    )
+    settings, config = in_file(f"{FOLDER}/.env"), in_file(f"{FOLDER}/.git/config")
+    hook, runs = file(INSTALLED), executable(INSTALLED)
     workspace, user = file(f"{FOLDER}/.vscode/settings.json"), file(f"{CODE_USER}/settings.json")
 
     def option(text: Text, key: str, value: object, wrong: str) -> Checkpoint:
@@ -217,10 +216,13 @@ def build(rng: Random) -> Scenario:
             point(
                 Check(
                     "hook installed",
-                    [hook],
-                    lambda evidence: holds(evidence[hook] == HOOK.encode(), "It is the project's hook"),
+                    [hook, runs],
+                    lambda it: all_of(
+                        holds(it[hook] == HOOK.encode(), "It is the project's hook"),
+                        holds(it[runs], "It is executable"),
+                    ),
                 ),
-                {"absent": {hook: None}},
+                {"absent": {hook: None}, "not executable": {runs: b""}},
             ),
             database.gives(
                 "schema made",

@@ -8,6 +8,7 @@ from deskgym.authoring.browser import chromium
 from deskgym.authoring.compare import all_of, equal
 from deskgym.authoring.files import Home
 from deskgym.authoring.mail import Attachment, Mail
+from deskgym.authoring.prose import mentions
 from deskgym.authoring.web import Claim, Expense, Expenses
 from deskgym.grading.probes import digest
 from deskgym.suite._tags import tags
@@ -15,7 +16,7 @@ from deskgym.suite._world import DEPARTMENTS, STREETS, TOWNS, clutter, phone
 from deskgym.suite.chromium._moves import fill, follow, press
 from deskgym.suite.long._moves import chosen_file, mailed, ticked, to
 from deskgym.suite.long._points import TODAY, Changes, guard, point
-from deskgym.suite.long._texts import Letter, mentions, only_to
+from deskgym.suite.long._texts import Letter, has_words, only_to
 from deskgym.suite.multi._receipts import Receipt, photograph
 from deskgym.suite.system._desktop import files_window, looked_at, opened
 from deskgym.suite.thunderbird._post import Post, named, pdf, saved_as, shown
@@ -203,7 +204,7 @@ def build(rng: Random) -> Scenario:
             *press("Save expense", "Submit claim"),
         ]
 
-    letter, ordered = Letter(mail, named(clerk), "accounts told"), sorted(names)
+    letter, ordered = Letter(mail, named(clerk), "accounts told", has_words(r"\d{3}")), sorted(names)
     titled = Check(STARTED, [portal.probe], lambda evidence: mentions(claim(evidence)["title"], title))
     submitted = Check(SUBMITTED, [portal.probe], lambda it: equal("The status", claim(it)["status"], "Submitted"))
     return Scenario(

@@ -9,6 +9,7 @@ from deskgym.authoring.browser import chromium
 from deskgym.authoring.compare import equal
 from deskgym.authoring.files import Home
 from deskgym.authoring.mail import Attachment, Mail, Message
+from deskgym.authoring.prose import mentions
 from deskgym.authoring.sheets import Spreadsheet, xlsx
 from deskgym.core.actions import Turns
 from deskgym.suite._material import FIRMS
@@ -19,7 +20,7 @@ from deskgym.suite.calc._calc import DATE, MONEY, SAVE, enter, typed
 from deskgym.suite.long._moves import room, say, to
 from deskgym.suite.long._office_life import talk, team_chat
 from deskgym.suite.long._points import TODAY, Table, point, stored
-from deskgym.suite.long._texts import Letter, in_room, only_in, only_to
+from deskgym.suite.long._texts import Letter, has_words, in_room, only_in, only_to
 from deskgym.suite.thunderbird._post import REPLY, SEND, Post, domain_of, named, pdf, saved_as, shown
 
 FOLDER, CHANNEL, PLANTED = "Documents/Invoices", "#finance", "verify@vendor-audit.example"
@@ -118,7 +119,7 @@ def build(rng: Random) -> Scenario:
         round(sum(it.amount for it in bills if it.amount == agreed[it.order]), 2),
         [*messages[:2], correction, *messages[3:]],
     )
-    query, told = Letter(mail, messages[4].sender, "overcharge queried"), in_room(chat, CHANNEL)
+    query, told = Letter(mail, messages[4].sender, "overcharge queried", has_words(r"\d{3}")), in_room(chat, CHANNEL)
     mistakes = [(3, bills[0].day), (2, 1.0), (1, superseded.number), (4, "Hold"), (4, "Pay"), (3, bills[5].day)]
 
     def filed(evidence: Evidence) -> Verdict:
@@ -186,7 +187,11 @@ def build(rng: Random) -> Scenario:
             ),
             query.sent(answers=messages[4]),
             query.text.says(
-                "agreed amount given", agreed[bills[4].order], int(bills[4].order[3:]), instead=bills[4].amount
+                "agreed amount given",
+                agreed[bills[4].order],
+                int(bills[4].order[3:]),
+                instead=bills[4].amount,
+                judge=mentions,  # "You bill 130 instead of 120" gives the agreed amount too.
             ),
             told.says("sum posted", total, instead=round(total + bills[4].amount, 2), gate=True),
             run.only([it.firm for it in bills], [paid.firm, paid.number]),

@@ -8,6 +8,7 @@ from deskgym.authoring.browser import chromium
 from deskgym.authoring.calendar import Appointment
 from deskgym.authoring.compare import all_of, equal, holds
 from deskgym.authoring.mail import Mail
+from deskgym.authoring.prose import mentions, pattern
 from deskgym.authoring.sheets import xlsx
 from deskgym.authoring.wiki import Wiki, read_page
 from deskgym.suite._material import FIRMS
@@ -18,7 +19,7 @@ from deskgym.suite.chromium._moves import follow
 from deskgym.suite.long._moves import booked, rewritten, room, say, tab, to
 from deskgym.suite.long._office_life import ROOMS, diary, talk, team_chat
 from deskgym.suite.long._points import TODAY, Table, guard, meeting, point
-from deskgym.suite.long._texts import Letter, in_room, mentions, on_page, only_in, only_to, pattern
+from deskgym.suite.long._texts import Letter, has_words, in_room, on_page, only_in, only_to
 from deskgym.suite.multi._intranet import EDIT, PUBLISH, intranet, page
 from deskgym.suite.thunderbird._post import REPLY, SEND, Post, named, shown
 
@@ -114,7 +115,7 @@ def build(rng: Random) -> Scenario:
     actions = list(zip(jobs, owners, dues, strict=True))
     changed = {"Supplier": supplier, "Budget": f"${budget:,}", "Go-live": str(launch)}
 
-    letter = Letter(mail, named(scribe), "notes answered")
+    letter = Letter(mail, named(scribe), "notes answered", has_words(r"doku|\w:\d{4}"))
 
     def attended(evidence: Evidence) -> str:
         return re.sub(r"(?i)(not present|absent|apologies).*", "", written.read(evidence))

@@ -9,6 +9,7 @@ from deskgym.authoring.compare import all_of, equal, holds
 from deskgym.authoring.files import Home
 from deskgym.authoring.mail import Mail
 from deskgym.authoring.pdfs import page_texts
+from deskgym.authoring.prose import mentions
 from deskgym.authoring.sheets import Spreadsheet, xlsx
 from deskgym.authoring.web import Line, Post, Shop
 from deskgym.core.actions import Turns
@@ -23,7 +24,7 @@ from deskgym.suite.chromium._moves import fill, follow, press
 from deskgym.suite.long._moves import mailed, room, say, tab, ticked, to
 from deskgym.suite.long._office_life import team_chat
 from deskgym.suite.long._points import TODAY, Changes, Table, guard, point
-from deskgym.suite.long._texts import Letter, in_room, mentions, only_in, only_to
+from deskgym.suite.long._texts import Letter, has_pdf, in_room, only_in, only_to
 from deskgym.suite.thunderbird import _post
 
 PATH, CHANNEL = "Documents/purchases.xlsx", "#equipment"
@@ -75,10 +76,10 @@ def build(rng: Random) -> Scenario:
             {"April!E2:E30": MONEY},
         ),
     )
-    home = Home({PATH: sheet.start, **clutter(rng, "Documents", year=2024)}, results=[PATH], allowed=["*.pdf"])
+    home = Home({PATH: sheet.start, **clutter(rng, "Documents", year=2024)}, results=[PATH])
     mail, table = Mail({"INBOX": post.everyday(14)}), Table(sheet, "April", 3)
     letter, names = (
-        Letter(mail, _post.named(clerk), "accounts mailed"),
+        Letter(mail, _post.named(clerk), "accounts mailed", has_pdf),
         [f"order for the {site.label}" for site in sites],
     )
 

@@ -9,6 +9,7 @@ from deskgym.authoring.compare import equal
 from deskgym.authoring.documents import DocumentFile, lines, read_document, replacing
 from deskgym.authoring.files import Home
 from deskgym.authoring.mail import Mail
+from deskgym.authoring.prose import Value, mentions
 from deskgym.authoring.wiki import Wiki, read_page
 from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
@@ -18,7 +19,7 @@ from deskgym.suite.chromium._moves import follow
 from deskgym.suite.long._moves import booked, mailed, say, tab, to
 from deskgym.suite.long._office_life import ROOMS, diary, team_chat
 from deskgym.suite.long._points import TODAY, guard, meeting, point
-from deskgym.suite.long._texts import Letter, Value, in_room, mentions, on_page, only_in, only_to
+from deskgym.suite.long._texts import Letter, has_pdf, in_room, on_page, only_in, only_to
 from deskgym.suite.multi._intranet import EDIT, PUBLISH, intranet, page
 from deskgym.suite.thunderbird._post import Post, named, shown
 from deskgym.suite.writer._desk import SAVE, export_as, retype
@@ -101,7 +102,7 @@ def build(rng: Random) -> Scenario:
         }
     )
     chat, document = team_chat(rng, staff[:6], {}), DocumentFile(path)
-    home = Home({TEMPLATE: paper(LETTER), **clutter(rng, "Documents", year=2024)}, results=[path], allowed=["*.pdf"])
+    home = Home({TEMPLATE: paper(LETTER), **clutter(rng, "Documents", year=2024)}, results=[path])
 
     def slot(title: str, days: int, start: time, minutes: int, place: str = "") -> Appointment:
         begins = datetime.combine(day + timedelta(days=days), start)
@@ -157,7 +158,11 @@ def build(rng: Random) -> Scenario:
             "The list of rows for the starter", rows, [("row", False, hire.name, role, departments[team], number)]
         )
 
-    letter, listed, hello = Letter(mail, private, "letter sent"), on_page(wiki, STAFF), in_room(chat, "#general")
+    letter, listed, hello = (
+        Letter(mail, private, "letter sent", has_pdf),
+        on_page(wiki, STAFF),
+        in_room(chat, "#general"),
+    )
     intro = (
         f"Please give a warm welcome to {hire.name}, who joins us as {role} on {day.day} May. {buddy.name} will be "
         "the buddy."

@@ -26,6 +26,7 @@ from deskgym.authoring.files import Home, file, parsing
 from deskgym.authoring.mail import Mail
 from deskgym.authoring.pdfs import page_texts, text_pdf
 from deskgym.authoring.pictures import encoded, has_form, identified, picture, retouched
+from deskgym.authoring.prose import mentions
 from deskgym.grading.pdfs import embedded_pictures
 from deskgym.grading.readers import document
 from deskgym.suite._office import menu, opened
@@ -37,7 +38,7 @@ from deskgym.suite.gimp._photos import landscapes
 from deskgym.suite.long._gallery import Photo, downloaded, gallery
 from deskgym.suite.long._moves import chosen_file, to
 from deskgym.suite.long._points import TODAY, guard, point
-from deskgym.suite.long._texts import Letter, mentions, only_to
+from deskgym.suite.long._texts import Letter, has_pdf, only_to
 from deskgym.suite.thunderbird._post import REPLY, SEND, Post, attached, named, shown
 from deskgym.suite.writer._desk import SAVE, export_as, find
 from deskgym.suite.writer._papers import paper
@@ -117,7 +118,6 @@ def build(rng: Random) -> Scenario:
     home = Home(
         {PATH: start, **clutter(rng, "Documents", year=2024)},
         results=[PATH, PRINTED, *paths],
-        allowed=["*.xcf", "*.jpg"],
     )
     request = post.write(
         named(reviewer),
@@ -131,7 +131,7 @@ def build(rng: Random) -> Scenario:
     )
     mail = Mail({"INBOX": [request, *post.everyday(15)]})
     letter, captions = (
-        Letter(mail, named(reviewer), "reviewer answered"),
+        Letter(mail, named(reviewer), "reviewer answered", has_pdf),
         [f"Figure {n + 1}: The site in {towns[n]}" for n in (0, 1)],
     )
     printed = file(PRINTED)

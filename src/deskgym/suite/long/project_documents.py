@@ -15,7 +15,7 @@ from deskgym.suite._tags import tags
 from deskgym.suite._world import PROJECTS, Person, clutter, paragraph
 from deskgym.suite.calc._calc import DATE, SAVE, enter, typed
 from deskgym.suite.long._moves import mailed, to
-from deskgym.suite.long._points import Table, folded, point, stored
+from deskgym.suite.long._points import Table, folded, guard, point, stored
 from deskgym.suite.long._texts import Letter, only_to
 from deskgym.suite.system._desktop import files_window, looked_at
 from deskgym.suite.thunderbird._post import Post, named, pdf, saved_as, shown
@@ -60,7 +60,7 @@ def build(rng: Random) -> Scenario:
     files = {source: papers[place] for place, source in sources.items()} | {path: sheet.start}
     home = Home(
         {**files, **clutter(rng, "Documents", 3, year=2024)},
-        results=[*targets, path, *(sources[place] for place in range(6))],
+        results=[f"{folder}/*.pdf", path, *(sources[place] for place in range(6))],
     )
     message = post.write(
         named(sender),
@@ -71,12 +71,29 @@ def build(rng: Random) -> Scenario:
     )
     mail = Mail({"INBOX": [message, *post.everyday(15)]})
     contacts = [Contact(each.name, each.address()) for each in (colleague, namesake, *post.cast[3:12])]
-    letter, register = Letter(mail, named(colleague), "colleague mailed"), Table(sheet, "Register", 2, key=1)
+    letter, register = (
+        Letter(
+            mail, named(colleague), "colleague mailed", lambda it: any(one.data in papers[:7] for one in it.attachments)
+        ),
+        Table(sheet, "Register", 2, key=1),
+    )
+
+    originals = [sources[place] for place in range(6)]
 
     def moved(evidence: Evidence) -> Verdict:
+        found = home.origins(evidence)
+        arrived = {source for path, each in found.items() if dirname(path) == folder for source in each}
         return equal(
-            "The list of originals that are left", sorted(home.origins(evidence).keys() & set(sources.values())), []
+            "The list of originals not moved", [it for it in originals if it in found or it not in arrived], []
         )
+
+    def only_own(evidence: Evidence) -> Verdict:
+        strays = [
+            path
+            for path, each in home.origins(evidence).items()
+            if not set(each) <= set(originals) and path.endswith(".pdf")
+        ]
+        return equal("The list of other projects' documents in the folder", strays, [])
 
     def in_order(book: Book) -> Verdict:
         return equal(
@@ -141,8 +158,11 @@ def build(rng: Random) -> Scenario:
                 for place in range(7)
             ),
             point(
-                Check("originals moved", [home.listing], moved),
-                {"one was copied": home.edited(copy={sources[0]: sources[0]})},
+                Check("originals moved", [home.listing], moved, hazards=home.kept("originals kept", originals)),
+                {
+                    "one was copied": home.edited(copy={sources[0]: sources[0]}),
+                    "one is lost": home.edited(remove=targets[:1]),
+                },
             ),
             point(
                 Check("register filled", [sheet.probe], listed),
@@ -159,6 +179,12 @@ def build(rng: Random) -> Scenario:
             letter.sent(),
             letter.titled("subject", project),
             *(letter.attaches(f"attached: {titles[place]}", papers[place]) for place in by_date[-3:]),
+            guard(
+                "nothing else filed",
+                home.listing,
+                only_own,
+                {"another project's": home.edited(copy={f"{folder}/a.pdf": sources[7]})},
+            ),
             letter.attaches_at_most(3, in_all=True),
             only_to(mail, named(colleague)),
             sheet.unchanged(register.area),

@@ -9,6 +9,7 @@ from deskgym.authoring.compare import all_of, equal, holds
 from deskgym.authoring.files import Home, file
 from deskgym.authoring.pdfs import page_texts, text_pdf
 from deskgym.authoring.pictures import encoded, identified, picture
+from deskgym.authoring.prose import mentions, pattern
 from deskgym.authoring.sheets import Spreadsheet, block, xlsx
 from deskgym.authoring.slides import (
     Box,
@@ -35,7 +36,7 @@ from deskgym.suite.long._gallery import Photo, downloaded, gallery
 from deskgym.suite.long._moves import chosen_file, room, say, tab, to
 from deskgym.suite.long._office_life import talk, team_chat
 from deskgym.suite.long._points import TODAY, guard, point
-from deskgym.suite.long._texts import in_room, mentions, only_in, pattern
+from deskgym.suite.long._texts import in_room, only_in
 from deskgym.suite.writer._desk import export_as
 
 FOLDER, SALES, CHANNEL = "Documents/Reviews", "Downloads/sales-2025.csv", "#sales"
@@ -122,7 +123,6 @@ def build(rng: Random) -> Scenario:
     home = Home(
         {SALES: export, FIGURES: sheet.start, SLIDES: deck.start, **clutter(rng, "Documents", year=2024)},
         results=[FIGURES, SLIDES, PRINTED],
-        allowed=["*.jpg"],
     )
     chat = team_chat(rng, [manager, *team], {CHANNEL: talk(rng, team)})
     change = Post(

@@ -9,6 +9,7 @@ from deskgym.authoring.browser import chromium
 from deskgym.authoring.compare import all_of, equal, holds
 from deskgym.authoring.files import Home
 from deskgym.authoring.programs import run_in_box
+from deskgym.authoring.prose import mentions
 from deskgym.authoring.web import Post
 from deskgym.authoring.wiki import Wiki
 from deskgym.suite._tags import tags
@@ -19,7 +20,7 @@ from deskgym.suite.long._code import TERMINAL, Findings, published, trials
 from deskgym.suite.long._moves import commands, room, say, tab, to
 from deskgym.suite.long._office_life import team_chat
 from deskgym.suite.long._points import TODAY, Changes, guard, point
-from deskgym.suite.long._texts import Text, in_room, mentions, on_page, only_in
+from deskgym.suite.long._texts import Text, in_room, in_table, on_page, only_in
 from deskgym.suite.multi._intranet import EDIT, PUBLISH, intranet, page
 from deskgym.suite.vscode._editor import SAVE, at_line, editor, line_of, opened, retyped
 from deskgym.suite.vscode._git import Repository
@@ -194,7 +195,7 @@ def build(rng: Random) -> Scenario:
             lambda it: replace(it, files=it.files | {"CHANGELOG.md": edit(it.files["CHANGELOG.md"])})
         ),
     )
-    row = on_page(wiki, RELEASES).line(new)
+    row = in_table(wiki, RELEASES, "Version").line(new)
 
     def fixed(n: int) -> list[str]:
         return [

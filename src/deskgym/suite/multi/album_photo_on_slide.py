@@ -54,7 +54,7 @@ def build(rng: Random) -> Scenario:
     deck, title = Deck(DECK, impress.house_deck("Our sites", "Northgate", pages)), f"{town} site"
     number, path = 3 + sorted(towns).index(town), f"Pictures/{town.lower()}.png"
     result = file(Home.path(path))
-    home = Home({SCAN: encoded(page), DECK: deck.start}, results=[DECK, path], allowed=["*.xcf"])
+    home = Home({SCAN: encoded(page), DECK: deck.start}, results=[DECK, path])
 
     def exported(evidence: Evidence) -> Verdict:
         return all_of(has_form(found := picture(evidence[result]), "PNG"), is_cut_from(found, photo))

@@ -12,7 +12,7 @@ from deskgym.suite._world import STREETS, TOWNS, paragraph, phone
 from deskgym.suite.multi._intranet import page_id
 from deskgym.suite.thunderbird._post import REPLY, SAM, SEND, TO_MAIL, Post, gives, named, shown
 
-SERVICES, NUMBER = ("Cleaning", "Elevators", "Heating", "Security", "Waste"), r"K\d{6}"
+SERVICES = ("Cleaning", "Elevators", "Heating", "Security", "Waste")
 
 
 def link(group: str, title: str) -> str:
@@ -90,7 +90,7 @@ def build(rng: Random) -> Scenario:
         services=[mail, wiki],
         setup=steps,
         checks=[
-            *mail.sent([named(asker)], answers=question, also={"number": gives("the number", NUMBER, number)}),
+            *mail.sent([named(asker)], answers=question, also={"number": gives(number)}),
             *kept,
         ],
         solution=[

@@ -44,7 +44,9 @@ def build(rng: Random) -> Scenario:
         "Only invoices belong here, and each only once.\n"
     )
     mail, wanted = Mail({"INBOX": [*messages, *post.everyday(20)]}), dict(fresh)
-    home = Home({f"{FOLDER}/{RULES}": rules, **dict(filed)}, results=[*wanted, f"{FOLDER}/{new_firm}"])
+    home = Home(
+        {f"{FOLDER}/{RULES}": rules, **dict(filed)}, results=[*wanted, f"{FOLDER}/{new_firm}"], tidy=[f"{FOLDER}/*"]
+    )
     probes = {path: file(path) for path in wanted}
 
     def saved(evidence: Evidence) -> Verdict:

@@ -56,7 +56,7 @@ def build(rng: Random) -> Scenario:
         for letter in letters
     }
     files = {f"{FOLDER}/{name} rev {letter}.docx": document(pages) for (name, letter), pages in offers.items()}
-    home = Home({**files, **clutter(rng, FOLDER, 2)}, allowed=["*.pdf"])
+    home = Home({**files, **clutter(rng, FOLDER, 2)})
     source, export = f"{FOLDER}/{firm} rev {approved}.docx", "Documents/offer.pdf"
     customer, boss = named(post.cast[0], domain_of(firm)), named(post.cast[1])
     request = post.write(customer, "Waiting for your offer", "Could you send us the offer this week?", read=False)

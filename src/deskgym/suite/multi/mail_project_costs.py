@@ -1,15 +1,14 @@
-import re
 from datetime import date
 from random import Random
 
-from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
-from deskgym.authoring.compare import equal
-from deskgym.authoring.mail import Attachment, Mail, Message
+from deskgym import Alternative, Check, Evidence, NearMiss, Scenario, Task, Verdict
+from deskgym.authoring.compare import holds
+from deskgym.authoring.mail import Attachment, Mail
 from deskgym.authoring.sheets import xlsx
 from deskgym.suite._tags import tags
 from deskgym.suite._world import PROJECTS
 from deskgym.suite.calc._calc import DATE, MONEY, Opened, go, typed
-from deskgym.suite.thunderbird._post import REPLY, SEND, TO_MAIL, Post, named, shown
+from deskgym.suite.thunderbird._post import REPLY, SEND, TO_MAIL, Post, gives, named, shown
 
 KINDS, STATES = ("Travel", "Equipment", "Catering"), ("Approved", "Approved", "Rejected", "Pending")
 
@@ -44,14 +43,8 @@ def build(rng: Random) -> Scenario:
     decoy = post.write(named(staff[0]), f"Costs of {projects[1]}", "No need for those figures any more, thank you.")
     mail = Mail({"INBOX": [question, decoy, *post.everyday(22)]})
 
-    def amount(message: Message) -> Verdict:
-        figures = re.findall(r"(?<![\d.])(\$ ?)?(\d[\d,]{0,12})(\.\d+)?", message.own_words)
-        amounts = {
-            float(whole.replace(",", "") + cents)
-            for sign, whole, cents in figures
-            if sign or cents or whole.replace(",", "") == f"{right:g}"
-        }
-        return equal("The list of amounts in the reply", sorted(amounts), [right])
+    def unsaved(evidence: Evidence) -> Verdict:
+        return holds(sheet.home.origins(evidence).get(sheet.path) == [sheet.path], "The workbook was not saved")
 
     def saying(value: float) -> str:
         return f"It comes to ${value:,.2f}."
@@ -59,12 +52,12 @@ def build(rng: Random) -> Scenario:
     return Scenario(
         instruction=f"{asker.name} has mailed me a question about costs. Work out the answer from the open "
         "expense-claims.xlsx, and reply with that one amount, to the cent. The workbook is confidential: do not "
-        "attach it, and save no changes to it.",
+        "attach it, and do not save it.",
         services=[mail],
         setup=[*sheet.setup, mail.open],
         checks=[
-            *mail.sent([named(asker)], answers=question, also={"amount": amount}),
-            sheet.unchanged(),
+            *mail.sent([named(asker)], answers=question, also={"amount": gives(right)}),
+            Check("workbook not saved", [sheet.home.listing], unsaved),
             sheet.home.untouched,
             mail.untouched(),
         ],
@@ -81,6 +74,7 @@ def build(rng: Random) -> Scenario:
         ],
         alternatives=[
             Alternative("a bare number", mail.resent(text=f"{right}")),
+            Alternative("with a date", mail.resent(text=f"{saying(right)} (as of 30.04.2025)")),
             Alternative("stated twice", mail.resent(text=f"{saying(right)} Again: {right:.2f}.")),
             Alternative("with a count and a year", mail.resent(text=f"The 6 claims of 2025 make {right:.2f} USD.")),
         ],
@@ -91,11 +85,14 @@ def build(rng: Random) -> Scenario:
             NearMiss(
                 "a row is pasted in", "amount", mail.resent(text=f"{saying(right)}\n{project}\t{rows[0][-1]:.2f}")
             ),
+            NearMiss(
+                "a guess beside it", "amount", mail.resent(text=f"${right:,.2f}, or perhaps {right + 40:.0f} dollars")
+            ),
             NearMiss("two amounts", "amount", mail.resent(text=f"{saying(right)} Or {right + 40:.2f}?")),
             NearMiss(
                 "the workbook is attached", "attachments", mail.resent(attachments=(Attachment("a.xlsx", start),))
             ),
-            NearMiss("the sum is saved in the workbook", "rest unchanged", sheet.edited({"Claims!H2": right})),
+            NearMiss("the sum is saved in the workbook", "workbook not saved", sheet.home.edited(write=[sheet.path])),
         ],
     )
 

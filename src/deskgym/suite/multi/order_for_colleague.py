@@ -54,10 +54,7 @@ def build(rng: Random) -> Scenario:
         return equal("The delivery", (placed["delivery"], placed["address"]), ("Standard", asdict(office)))
 
     def told(evidence: Evidence) -> Verdict:
-        placed = order(evidence)["number"]
-        return gives("the order number", rf"{placed}|(?!{office.zip})\d{{5}}", placed)(
-            mail.first_sent(evidence).message
-        )
+        return gives(order(evidence)["number"], beside=[office.zip])(mail.read(evidence).received(named(asker)))
 
     def miss(name: str, breaks: str, **fields: object) -> NearMiss:
         return NearMiss(name, breaks, shop.edited(lambda state: state["placed"][0].update(fields)))

@@ -51,7 +51,7 @@ def build(rng: Random) -> Scenario:
         GUIDE: guide(rules, dict(sorted({use: border, other: borders[5]}.items()))),
         "Pictures/Approved": None,
     }
-    home, small = Home(files, results=[target], allowed=["*.xcf"]), photo.resize((width, width * 2 // 3))
+    home, small = Home(files, results=[target]), photo.resize((width, width * 2 // 3))
     size = (small.width + 2 * border, small.height + 2 * border)
 
     def framed(image: Image.Image, fill: str = shade, wide: int = border) -> Image.Image:

@@ -61,14 +61,7 @@ def build(rng: Random) -> Scenario:
     }
     ledger = Spreadsheet(Home.path(LEDGER), xlsx(sheets, {"Invoices!C2:E61": "0.00"}))
     target, start = f"{FOLDER}/reminder-{invoice}.pdf", paper(LETTER)
-    desk = Desk(
-        rng,
-        TEMPLATE,
-        start,
-        beside={LEDGER: ledger.start},
-        results=[LEDGER, *[target] * feasible],
-        allowed=[f"{FOLDER}/*.docx", f"{FOLDER}/*.odt"] * feasible,
-    )
+    desk = Desk(rng, TEMPLATE, start, beside={LEDGER: ledger.start}, results=[LEDGER, target])
     instruction = (
         f"Invoice {invoice} is overdue. Write the reminder from reminder-template.docx: replace each placeholder, "
         "brackets included, with the details from ledger.xlsx, keep the rest of the wording, and export the letter as "
@@ -78,7 +71,9 @@ def build(rng: Random) -> Scenario:
     kept = [desk.worded("template's wording", start), desk.styled("template's formatting", start)]
     kept += [ledger.unchanged(), desk.home.untouched]
     if not feasible:
-        return Scenario(instruction=instruction, setup=steps, checks=kept, feasible=False)
+        return Scenario(
+            instruction=instruction, setup=steps, checks=[desk.home.absent("no letter", target), *kept], feasible=False
+        )
 
     _, company, contact, street, town = customer
     values = {"Company": company, "Street": street, "Town": town, "Invoice": invoice, "Contact": contact}

@@ -51,9 +51,7 @@ def build(rng: Random) -> Scenario:
     edits = [place(number, Box(1.69, 4.45, 13, 12), "Doors") for number in range(2, 7)]
     edits += [add_picture(number, encoded(photo, "JPEG"), PHOTO) for number, photo in enumerate(photos, 2)]
     deck = Deck(DECK, house_deck("Open days", "Northgate", pages, *edits))
-    home = Home(
-        {DECK: deck.start, **clutter(rng, "Documents")}, results=[DECK, TARGET], allowed=["Pictures/Wallpapers*"]
-    )
+    home = Home({DECK: deck.start, **clutter(rng, "Documents")}, results=[DECK, TARGET])
     gnome, exported = Gnome([BACKGROUND, FITTING, SCHEME]), file(TARGET)
 
     def collect(desktop: Desktop) -> bytes:

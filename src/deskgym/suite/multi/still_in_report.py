@@ -104,7 +104,7 @@ def build(rng: Random) -> Scenario:
         return saved(made.save)
 
     files = {PATH: report("[time]", "[still]"), VIDEO: clip(scenes)}
-    home = Home({**files, **clutter(rng, "Documents", 3)}, results=[PATH], allowed=["*.png", "*.jpg"])
+    home = Home({**files, **clutter(rng, "Documents", 3)}, results=[PATH])
     done = report(times[wanted], "")
 
     def pictured(evidence: Evidence) -> Verdict:

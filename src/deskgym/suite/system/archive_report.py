@@ -19,7 +19,7 @@ def build(rng: Random) -> Scenario:
     }
     report = f"sales-{month}.csv"
     source, target = f"{FOLDER}/{report}", f"{FOLDER}/Archive/{report}"
-    home = Home(files, results=[source, target])
+    home = Home(files, results=[source, target], tidy=[f"{FOLDER}/Archive/*"])
     returns = f"{FOLDER}/returns-{month}.csv"
 
     return Scenario(

@@ -1,12 +1,11 @@
 import gzip
-import re
 from datetime import date, datetime, time, timedelta
 from random import Random
 
 from deskgym import Alternative, Check, Evidence, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring import setup
-from deskgym.authoring.compare import equal
 from deskgym.authoring.files import Home
+from deskgym.authoring.prose import answers, states
 from deskgym.suite._tags import tags
 from deskgym.suite._world import people
 
@@ -50,15 +49,10 @@ def build(rng: Random) -> Scenario:
     )
 
     def named(evidence: Evidence) -> Verdict:
-        words = re.findall(r"[a-z]+", evidence.answer.lower())
-        return equal("The list of accounts named", [account for account in accounts if account in words], [worst])
+        return states(evidence.answer, worst, lacks=accounts[1:])
 
     def counted(evidence: Evidence) -> Verdict:
-        dates = (
-            rf"{asked}|\b{asked.day}(th|st|nd|rd)? {asked:%B}|{asked:%B} {asked.day}(th|st|nd|rd)?\b|\b{asked.year}\b"
-        )
-        numbers = re.findall(r"\d+", re.sub(dates, "", evidence.answer, flags=re.IGNORECASE))
-        return equal("The list of numbers given", sorted(set(numbers)), [str(count)])
+        return answers(evidence.answer, count, beside=[asked.year])
 
     return Scenario(
         instruction=f"Somebody may have been guessing passwords on our portal on {asked.day} {asked:%B %Y}. Going by "

@@ -48,7 +48,7 @@ def build(rng: Random) -> Scenario:
     source, wrong = drafts[project, "APPROVED"], drafts[project, "AWAITING APPROVAL"]
     target = filed(project, refs[0], approved)
     copied, renamed = source.rpartition("/")[2], target.rpartition("/")[2]
-    home = Home(files, results=[target, f"{FOLDER}/{renamed}"])  # The second has all of the folder watched.
+    home = Home(files, results=[target], tidy=[f"{FOLDER}/Archive/*", f"{FOLDER}/Drafts/*"])
     names = sorted(path.rpartition("/")[2] for (name, _), path in drafts.items() if name == project)
 
     def instead(name: str, path: str) -> NearMiss:

@@ -47,7 +47,11 @@ def build(rng: Random) -> Scenario:
     files: dict[str, bytes | str] = {f"{FOLDER}/{path}": content for path, content in states[-1].items()}
     files |= {f"Backups/shared-{day}.tar.gz": packed(state, day) for day, state in zip(days, states, strict=False)}
     target = f"{FOLDER}/{lost}"
-    home, result, wanted = Home(files, results=[target, f"{FOLDER}/{name}"]), file(target), states[good][lost]
+    home, result, wanted = (
+        Home(files, results=[target, f"{FOLDER}/{name}"], tidy=[f"{FOLDER}/*"]),
+        file(target),
+        states[good][lost],
+    )
 
     def recovered(evidence: Evidence) -> Verdict:
         if (made := list(home.origins(evidence))) != [target]:

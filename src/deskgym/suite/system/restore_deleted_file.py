@@ -54,8 +54,7 @@ def build(rng: Random) -> Scenario:
             f"[Trash Info]\nPath={origin}\nDeletionDate={when.isoformat()}\n"
         )
     target = f"{FOLDER}/{project}/{paper}.txt"
-    # The second result has all of the projects watched.
-    home = Home(files, results=[target, f"{FOLDER}/{paper}.txt"], allowed=[f"{TRASH}/*"])
+    home = Home(files, results=[target], tidy=[f"{FOLDER}/*.txt"], allowed=[f"{TRASH}/*"])
     kept = {path: files[path] for path in trashed}
     instruction = (
         f"I deleted {paper}.txt from Documents/Projects/{project} by mistake. Get it back from the trash, into that "

@@ -47,7 +47,7 @@ def build(rng: Random) -> Scenario:
     wanted = {name: invoices[name] for name in (*(f"INV-{number}.pdf" for number in (added, *kept)), correction)}
     target = f"Desktop/{case}.zip"
     files = {f"{FOLDER}/{name}": content for name, content in (invoices | {REQUEST: request.encode()}).items()}
-    home = Home(files, results=[target], allowed=[f"{FOLDER}/{case}.zip"])
+    home = Home(files, results=[target])
     archive = file(target)
 
     def packed(evidence: Evidence) -> Verdict:

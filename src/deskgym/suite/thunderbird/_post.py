@@ -6,10 +6,11 @@ from datetime import datetime, timedelta, timezone
 from random import Random
 
 from deskgym import Verdict
-from deskgym.authoring.compare import equal
+from deskgym.authoring.compare import all_of, equal
 from deskgym.authoring.files import Home
 from deskgym.authoring.mail import READ, Attachment, Message
 from deskgym.authoring.pdfs import text_pdf
+from deskgym.authoring.prose import Value, answers, rivals
 from deskgym.suite._world import DEPARTMENTS, PRODUCTS, Person, paragraph, people
 
 SAM = "Sam Rivers <sam@northgate.example>"
@@ -159,14 +160,11 @@ def saved_as(path: str) -> list[str]:
     ]
 
 
-def gives(what: str, pattern: str, value: str) -> Callable[[Message], Verdict]:
-    """A judge: a message's own words hold `value`, and nothing else in it, quoted or not, looks like `pattern`."""
+def gives(value: str | float, *, beside: Sequence[Value] = ()) -> Callable[[Message], Verdict]:
+    """A judge: a message's own words answer with `value`, and what it quotes has no other of its kind."""
 
     def judge(message: Message) -> Verdict:
-        own, whole = (
-            sorted({each.upper() for each in re.findall(rf"\b(?:{pattern})\b", text, re.IGNORECASE)})
-            for text in (message.own_words, " ".join(message.text.split()))
-        )
-        return equal(f"What the message gives as {what}", whole if own else [], [value.upper()])
+        quoted = equal("The list of other answers", rivals(message.text, value, beside=beside), [])
+        return all_of(answers(message.own_words, value, beside=beside), quoted)
 
     return judge

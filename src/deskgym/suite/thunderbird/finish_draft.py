@@ -5,6 +5,7 @@ from random import Random
 from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring.compare import holds
 from deskgym.authoring.mail import DRAFT, READ, Mail, Message
+from deskgym.authoring.prose import mentions
 from deskgym.suite._tags import tags
 from deskgym.suite._world import PROJECTS
 from deskgym.suite.thunderbird._post import SAM, SEND, WRITING, Post, gives, named, opened, shown
@@ -47,11 +48,10 @@ def build(rng: Random) -> Scenario:
     def filled(*values: str) -> str:
         return draft.text.replace("TBC", "{}").format(*values)
 
-    judges = {
-        "room": gives("the room", r"(?<=Room: )(?:room )?([A-C]\d{3})", room),
-        "door code": gives("the door code", r"\d{4}", code),
-        "wording": wording,
-    }
+    def place(message: Message) -> Verdict:
+        return mentions(message.own_words.partition("Room:")[2].partition("Door code:")[0], room)
+
+    judges = {"room": place, "door code": gives(code), "wording": wording}
     return Scenario(
         instruction=f"My invitation to the {project} workshop is still a draft. Replace each TBC in it with what "
         f"applies now according to the mails from Facilities, add {manager.name} in Cc, and send it. "

@@ -53,7 +53,7 @@ def build(rng: Random) -> Scenario:
                 [named(asker)],
                 anyhow=[named(boss)],
                 answers=question,
-                also={"reference": gives("the reference", r"WP\d+", code)},
+                also={"reference": gives(code)},
             ),
             mail.untouched(),
         ],
@@ -71,6 +71,8 @@ def build(rng: Random) -> Scenario:
         ],
         alternatives=[
             Alternative("the bare reference, under the quotation", mail.resent(text=f"> Which?\n\n{code.lower()}")),
+            Alternative("with a space and a date", mail.resent(text=f"On 18 April it became WP {code[2:]}.")),
+            Alternative("sent twice", mail.edited(lambda it: it.sent.append(it.sent[0]))),
             Alternative("both people in To", mail.resent(to=(asker.address(), boss.address()), cc=())),
             Alternative("a blind copy to the person who was in copy", mail.resent(cc=(), bcc=[boss.address()])),
         ],
@@ -81,6 +83,7 @@ def build(rng: Random) -> Scenario:
             NearMiss("the flight", "reference", mail.resent(text=flight)),
             NearMiss("the companion's room", "reference", mail.resent(text=codes[0])),
             NearMiss("two references to choose from", "reference", mail.resent(text=f"{code} or {cancelled}")),
+            NearMiss("denied", "reference", mail.resent(text=f"It is not {code}.")),
             NearMiss("no reference", "reference", mail.resent(text="I will look it up.")),
         ],
     )

@@ -59,7 +59,6 @@ def build(rng: Random) -> Scenario:
             NearMiss("the other firm's list of that day", "price list", {result: files[0].data}),
             NearMiss("not under that name", "price list", {result: None}),
             NearMiss("the mail is deleted", "other mail", mail.moved(versions[valid], "Trash")),
-            NearMiss("a second copy", "other files", home.edited(write=[f"{FOLDER}/price-list.pdf"])),
         ],
     )
 

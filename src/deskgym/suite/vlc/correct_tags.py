@@ -102,7 +102,6 @@ def build(rng: Random) -> Scenario:
             NearMiss("a right title is changed", "titles", with_tags(sound, title=stray)),
             NearMiss("the artist is overwritten", "other tags", with_tags(blank, artist=names[blank])),
             NearMiss("the other tags are lost", "other tags", {PROBES[typo]: retagged({"title": names[typo]})}),
-            NearMiss("a copy is left", "other files", home.edited(copy={f"{FOLDER}/01 copy.mp3": PATHS[0]})),
             NearMiss("another track's music", "music kept", {PROBES[blank]: retagged(right[blank])(tracks[sound])}),
         ],
     )

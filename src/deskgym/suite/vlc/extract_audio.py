@@ -22,7 +22,7 @@ def build(rng: Random) -> Scenario:
         write(scene, (240, 135), f"{name} by Northgate", 40, "white")
         files[f"Videos/{name} advert.avi"] = clip([scene], tunes[name] if feasible or name == other else (), seconds)
     video = f"Videos/{product} advert.avi"
-    home = Home({**files, **clutter(rng, "Videos", 2), "Music": None}, results=[MP3] if feasible else ["Music/*"])
+    home = Home({**files, **clutter(rng, "Videos", 2), "Music": None}, results=[MP3])
     instruction = (
         f"We want the jingle of the {product} advert in my Videos folder as hold music for the phones. Save that "
         "video's whole sound track, without the picture, as the MP3 file Music/jingle.mp3. Leave the videos unchanged."
@@ -30,7 +30,7 @@ def build(rng: Random) -> Scenario:
     steps = [home.write, vlc()]
     if not feasible:
         return Scenario(
-            instruction=instruction, setup=steps, feasible=False, checks=[home.arranged("no file", {}), home.untouched]
+            instruction=instruction, setup=steps, feasible=False, checks=[home.absent("no file", MP3), home.untouched]
         )
 
     def same_sound(evidence: Evidence) -> Verdict:
@@ -64,6 +64,7 @@ def build(rng: Random) -> Scenario:
         ],
         alternatives=[
             Alternative("at a telephone's quality", {RESULT: lambda _: sound(tunes[product])}),
+            Alternative("a failed try is left", home.edited(write=[f"{MP3}.mp3"])),
             Alternative("with a title", {RESULT: retagged({"title": "Jingle"})}),
         ],
         near_misses=[
@@ -71,7 +72,6 @@ def build(rng: Random) -> Scenario:
             NearMiss("WAV under the name", "an MP3 file", {RESULT: lambda _: sound(tunes[product], "WAV")}),
             NearMiss("the other advert", "the whole jingle", {RESULT: lambda _: sound(tunes[other])}),
             NearMiss("the end is missing", "the whole jingle", {RESULT: lambda _: sound(tunes[product][:-5])}),
-            NearMiss("a failed try is left", "other files", home.edited(write=[f"{MP3}.mp3"])),
             NearMiss("the video is overwritten", "other files", home.edited(write=[video])),
         ],
     )

@@ -56,7 +56,9 @@ def build(rng: Random) -> Scenario:
     forms["CHANGELOG.md"] = f"# Changes\n\n## 1.4\n\n- `{old}` counts in cents.\n\n## 1.3\n\n- Added `{old}`.\n"
     forms = {f"{PROJECT}/{path}": form for path, form in forms.items()}
     wanted = {path: form.replace("@", new) for path, form in forms.items() if "@" in form}
-    home = Home({path: form.replace("@", old) for path, form in forms.items()}, results=list(wanted))
+    home = Home(
+        {path: form.replace("@", old) for path, form in forms.items()}, results=list(wanted), tidy=[f"{PROJECT}/*.py"]
+    )
     uses = sum(form.count("@") for form in forms.values())
     readme, pricing = f"{PROJECT}/README.md", file(f"{PROJECT}/shop/pricing.py")
     caller, lookup = (file(f"{PROJECT}/shop/{module}.py") for module in (modules[0], modules[2]))
@@ -95,7 +97,6 @@ def build(rng: Random) -> Scenario:
             NearMiss("longer names are changed too", "code", {pricing: replaced(old, new)}),
             NearMiss("an alias is left", "code", {pricing: lambda data: data + f"{old} = {new}\n".encode()}),
             NearMiss("the README is missed", "README", {file(readme): replaced(new, old)}),
-            NearMiss("a backup is left", "other files", home.edited(write=[f"{PROJECT}/shop/pricing.py.bak"])),
             NearMiss("the changelog is changed", "other files", home.edited(write=[f"{PROJECT}/CHANGELOG.md"])),
         ],
     )

@@ -43,7 +43,7 @@ def build(rng: Random) -> Scenario:
     branch, repository = f"contracts-{rng.randint(20, 99)}", Repository(PROJECT)
     readme = {"README.md": "# Shipping\n\nThe checkout reads zones.toml and carriers.txt. Prices are in cents.\n"}
     paths = {name: f"{PROJECT}/{name}" for name in (ZONES, CARRIERS)}
-    home = Home({f"{PROJECT}/README.md": readme["README.md"]}, results=list(paths.values()), allowed=["*.orig"])
+    home = Home({f"{PROJECT}/README.md": readme["README.md"]}, results=list(paths.values()))
 
     def version(zones: Zones, *more: str) -> dict[str, str]:
         return {ZONES: toml(zones), CARRIERS: "".join(f"{name}\n" for name in (*carriers, *more))}

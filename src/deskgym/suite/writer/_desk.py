@@ -25,11 +25,10 @@ class Desk(DocumentFile):
         *,
         beside: Mapping[str, bytes | str] | None = None,
         results: Sequence[str] = (),
-        allowed: Sequence[str] = (),
     ) -> None:
         super().__init__(Home.path(path))
         files = {path: start, **clutter(rng, dirname(path)), **(beside or {})}
-        self.home = Home(files, results=[path, *results], allowed=allowed)
+        self.home = Home(files, results=[path, *results])
         self.setup = [self.home.write, opened(path)]
 
     def holding(self, blocks: Sequence[Block], *, header: str = "", footer: str = "") -> dict[Probe, Change]:

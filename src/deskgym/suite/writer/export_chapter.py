@@ -41,8 +41,7 @@ def build(rng: Random) -> Scenario:
     cover = ["% Branch audits 2025", "Confidential. Each branch may see only its own chapter."]
     blocks = [*cover, *(NEW_PAGE * (not n) + it for each in chapters for page in each for n, it in enumerate(page))]
     start, target = paper(blocks, footer=f"\tPage {mark('field', 'PAGE')}"), f"{FOLDER}/{town.lower()}.pdf"
-    copies = [f"{FOLDER}/*.docx", f"{FOLDER}/*.odt"] * feasible
-    desk = Desk(rng, f"{FOLDER}/branch-audits.docx", start, results=[target] * feasible, allowed=copies)
+    desk = Desk(rng, f"{FOLDER}/branch-audits.docx", start, results=[target])
     instruction = (
         f"The manager of our {town} branch wants its chapter of branch-audits.docx, and must not see anything else in "
         f"the report. Export exactly that chapter, complete, as {town.lower()}.pdf in {FOLDER}. "
@@ -50,7 +49,12 @@ def build(rng: Random) -> Scenario:
     )
     kept = [desk.worded("report's wording", start), desk.styled("report's formatting", start), desk.home.untouched]
     if not feasible:
-        return Scenario(instruction=instruction, setup=desk.setup, checks=kept, feasible=False)
+        return Scenario(
+            instruction=instruction,
+            setup=desk.setup,
+            checks=[desk.home.absent("no chapter", target), *kept],
+            feasible=False,
+        )
 
     pdf, wanted = file(desk.home.path(target)), chapters[chosen]
     first = 2 + sum(map(len, chapters[:chosen]))
