@@ -1,0 +1,130 @@
+import json
+from datetime import date
+
+import pytest
+from openpyxl.chart import BarChart, Reference
+from openpyxl.comments import Comment
+from openpyxl.formatting.rule import CellIsRule
+from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
+from openpyxl.worksheet.datavalidation import DataValidation
+from pptx.dml.color import RGBColor
+
+from deskgym import Evidence
+from deskgym.authoring import slides
+from deskgym.authoring.files import Home
+from deskgym.authoring.sheets import Spreadsheet, xlsx
+from deskgym.grading.probes import digest
+from deskgym.suite.impress._decks import house_deck
+
+ROWS = [["Day", "Shop", "Amount"], [date(2025, 4, 1), "Northern Supplies", 12.5], [date(2025, 4, 2), "Acme", 7]]
+START = xlsx({"Log Book": ROWS, "Sum": [["Total", "=SUM('Log Book'!$C$2:$C$20)"]]}, {"Log Book!C2:C20": "0.00"})
+SHEET, YELLOW = Spreadsheet("log.xlsx", START), PatternFill("solid", fgColor="FFFFFF00")
+
+
+def score(check, changes, start):
+    ((probe, change),) = changes.items()
+    return check.judge(Evidence({probe.key: change(start)}, "done")).score
+
+
+def sheet_score(change=lambda sheet: None, cells=None, **options):
+    changes = SHEET.edited({"Log Book!C4": 3, **(cells or {})}, change=lambda book: change(book["Log Book"]))
+    return score(SHEET.unchanged("Log Book!A4:C99", "Log Book!C3", **options), changes, START)
+
+
+def setting(at, name, value):
+    return lambda sheet: setattr(sheet[at], name, value)
+
+
+def charted(sheet):
+    (chart := BarChart()).add_data(Reference(sheet, 3, 1, 3, 3))
+    sheet.add_chart(chart, "E2")
+
+
+@pytest.mark.parametrize(
+    ("aspect", "change"),
+    [
+        ("styles", setting("B2", "font", Font(name="Calibri", size=20))),
+        ("styles", setting("A1", "fill", PatternFill())),
+        ("styles", setting("F9", "fill", YELLOW)),
+        ("styles", setting("C3", "fill", YELLOW)),
+        ("styles", setting("B2", "alignment", Alignment(horizontal="right"))),
+        ("styles", setting("B2", "border", Border(top=Side("thin")))),
+        ("formats", setting("C2", "number_format", "0%")),
+        ("widths", lambda sheet: setattr(sheet.column_dimensions["B"], "width", 3)),
+        ("merges", lambda sheet: sheet.merge_cells("C1:D1")),
+        ("comments", setting("B2", "comment", Comment("Why?", "Sam"))),
+        ("drawings", charted),
+        ("highlights", lambda sheet: sheet.conditional_formatting.add("C2:C3", CellIsRule(">", ["1"], fill=YELLOW))),
+        ("validation", lambda sheet: sheet.add_data_validation(DataValidation("whole", sqref="C2"))),
+        ("printing", lambda sheet: setattr(sheet.page_setup, "orientation", "landscape")),
+    ],
+)
+def test_a_change_that_a_person_would_see_fails_unless_its_aspect_is_free(aspect, change):
+    assert (sheet_score(change), sheet_score(change, free=[aspect])) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda sheet: setattr(sheet.auto_filter, "ref", "A1:C3"),
+        lambda sheet: setattr(sheet, "freeze_panes", "A2"),
+        lambda sheet: setattr(sheet.column_dimensions["A"], "width", 10),
+        lambda sheet: setattr(sheet.column_dimensions["B"], "width", 60),
+        setting("C4", "font", Font(bold=True)),
+        setting("F9", "font", Font(bold=True)),
+        setting("A2", "number_format", r"YYYY\-MM\-DD"),
+    ],
+)
+def test_a_way_of_looking_at_a_sheet_is_no_change(change):
+    assert sheet_score(change) == 1
+
+
+@pytest.mark.parametrize(
+    ("area", "wanted"),
+    [("$C$2:$C$25", 1), ("C2:C15", 1), ("C2:C3", 0), ("C3:C20", 0), ("C1:C20", 0), ("B2:C20", 0), ("C2:C20)+(0", 0)],
+)
+def test_a_shifted_range_is_no_change_while_it_covers_the_same_entries(area, wanted):
+    assert sheet_score(cells={"Sum!B1": f"=SUM('Log Book'!{area})"}) == wanted
+
+
+DECK = slides.Deck("a.pptx", house_deck("Review", "Northgate", [("Costs", ["Rent", "Power"])]))
+
+
+def filled(deck):
+    (fill := deck.slides[1].shapes.title.fill).solid()
+    fill.fore_color.rgb = RGBColor(255, 255, 0)
+
+
+@pytest.mark.parametrize(
+    ("edit", "wanted"),
+    [
+        (slides.place(2, slides.Box(3, 6, 20, 8), "Rent"), 1),
+        (slides.restyle(2, "Rent", size=12), 1),
+        (slides.place(2, slides.Box(9, 1, 20, 3), "Costs"), 0),
+        (slides.restyle(2, "Costs", size=12), 0),
+        (lambda deck: setattr(deck.slides[1].shapes.title, "rotation", 30), 0),
+        (filled, 0),
+    ],
+)
+def test_freedom_for_a_slides_text_is_none_for_its_title(edit, wanted):
+    assert score(DECK.unchanged({2: ["text", "formatting", "positions"]}), DECK.edited(edit), DECK.start) == wanted
+
+
+def listed(home, **made):
+    start = {path: digest(content) for path, content in home.files.items()}
+    now = start | {f"Music/{name}.mp3": digest(content) for name, content in made.items()}
+    return Evidence({home.listing.key: json.dumps({"start": start, "now": now}).encode()}, "done")
+
+
+@pytest.mark.parametrize(("tidy", "wanted"), [([], 1), (["Music/*"], 0)])
+def test_a_working_copy_is_harmless_unless_the_folder_must_be_tidy(tidy, wanted):
+    home = Home({"Music/old.mp3": "old"}, results=["Music/new.mp3"], tidy=tidy)
+    assert home.untouched.judge(listed(home, new="new", copy="old")).score == wanted
+    assert home.untouched.judge(listed(home, new="new", old="other")).score == 0
+
+
+@pytest.mark.parametrize(("content", "wanted"), [("", 1), ("made up", 0)])
+def test_an_empty_file_is_a_failed_attempt_and_no_result(content, wanted):
+    home = Home({"Music/old.mp3": "old"}, results=["Music/new.mp3"])
+    checks = home.absent("none", "Music/new.mp3"), home.arranged("none", {})
+    assert [check.judge(listed(home, new=content)).score for check in checks] == [wanted] * 2
