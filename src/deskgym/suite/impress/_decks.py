@@ -6,6 +6,7 @@ from random import Random
 from typing import Any
 
 import pptx
+from lxml import etree
 from pptx.dml.color import RGBColor
 from pptx.text.text import Font
 from pptx.util import Cm, Pt
@@ -30,9 +31,9 @@ def _rgb(colour: str) -> RGBColor:
     return RGBColor(*bytes.fromhex(colour))  # type: ignore[no-untyped-call]
 
 
-def _style(properties: Any, size: int, colour: str, *, bold: bool = False) -> None:
+def _style(properties: Any, size: int, colour: str) -> None:
     font = Font(properties)
-    font.size, font.bold, font.color.rgb = Pt(size), bold, _rgb(colour)
+    font.size, font.color.rgb = Pt(size), _rgb(colour)
 
 
 def _add_band(deck: Any) -> None:
@@ -65,7 +66,10 @@ def _template() -> bytes:
             frame.off.x, frame.ext.cx = frame.off.x * 4 // 3, frame.ext.cx * 4 // 3
         for fit in page.xpath(".//a:normAutofit"):
             fit.tag = fit.tag.replace("normAutofit", "noAutofit")
-    _style(master.xpath(".//p:titleStyle//a:defRPr")[0], TITLE_SIZE, NAVY, bold=True)
+    # Impress lays the deck's default style over the master's titles, so that a new slide's would be small and black.
+    # It takes away their bold in any case.
+    etree.strip_elements(deck.element, "{*}defaultTextStyle")
+    _style(master.xpath(".//p:titleStyle//a:defRPr")[0], TITLE_SIZE, NAVY)
     master.xpath(".//p:titleStyle/a:lvl1pPr")[0].set("algn", "l")
     for level, text in enumerate(master.xpath(".//p:bodyStyle//a:defRPr")):
         _style(text, TEXT_SIZE - 4 * bool(level), "000000")

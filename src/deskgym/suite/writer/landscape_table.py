@@ -1,8 +1,12 @@
 from random import Random
+from typing import Any
+
+from docx.shared import Pt
 
 from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring.compare import equal, holds
-from deskgym.authoring.documents import Document, Section, plain, removing
+from deskgym.authoring.documents import Document, Section, Table, plain, removing
+from deskgym.core.grade import Change, Probe
 from deskgym.suite._material import MONTHS
 from deskgym.suite._office import menu
 from deskgym.suite._tags import tags
@@ -12,6 +16,7 @@ from deskgym.suite.writer._papers import LANDSCAPE_ENDS, NEW_PAGE, PORTRAIT_ENDS
 
 PATH = "Documents/Facilities/energy-report.docx"
 TITLES = ("Heating systems", "Lighting upgrades", "Cooling loads", "Standby losses", "Solar yield", "Machine rooms")
+CRAMPED, SLACK = 500, 24  # Points. A portrait page has room for 468.
 
 
 def build(rng: Random) -> Scenario:
@@ -50,6 +55,13 @@ def build(rng: Random) -> Scenario:
     def turned(found: Document) -> Verdict:
         return equal("The size of the chapter's pages", {it.size for it in pages(found, inside=True)}, {(792, 612)})
 
+    def widened(found: Document) -> Verdict:
+        """The table is measured against the last page of its chapter, whatever margins that was given."""
+        tables = [it for it in found.blocks if isinstance(it, Table) and it.rows[:1] and it.rows[0][:1] == ["Site"]]
+        rooms = [it.size[0] - it.margins[1] - it.margins[3] for it in pages(found, inside=True)]
+        fits = tables and rooms and max(CRAMPED, rooms[-1] - SLACK) < tables[0].width < rooms[-1] + SLACK
+        return holds(fits, "The table reaches from margin to margin", [it.width for it in tables])
+
     def upright(found: Document) -> Verdict:
         layouts = {(it.size, it.margins) for it in pages(found, inside=False)}
         return equal("The size and margins of the other pages", layouts, {((612, 792), (72, 72, 72, 72))})
@@ -66,29 +78,61 @@ def build(rng: Random) -> Scenario:
             "wait(window='Insert Break', gone=True)",
         ]
 
+    def sizing(*turns: str) -> list[str]:
+        """The whole solution, with these turns in the table's dialog."""
+        return [
+            *page_style(titles[wide], "Landscape"),
+            *page_style(titles[wide + 1], "Default"),
+            *find("January"),
+            *menu("Table", "Properties..."),
+            "wait(window='Table Properties')",
+            *turns,
+            "click('OK')",
+            "wait(window='Table Properties', gone=True)",
+            *SAVE,
+        ]
+
+    def widen(document: Any) -> None:
+        (table,) = (it for it in document.tables if len(it.columns) > len(MONTHS))
+        for column in table.columns:
+            column.width = Pt(648 / len(table.columns))
+
+    def made(blocks: list[Block]) -> dict[Probe, Change]:
+        edit: Any = desk.edited(widen)[desk.probe]
+        return {desk.probe: lambda _: edit(paper(blocks))}
+
     parted = [*report(wide, wide + 1)]
     at = parted.index(PORTRAIT_ENDS)
     parted[at : at + 2] = parted[at + 1], PORTRAIT_ENDS
     return Scenario(
         instruction="The table of monthly readings in energy-report.docx is too cramped to read. Put the whole chapter "
         "that holds it, from its heading to its last paragraph, on landscape pages of its own, on the same US Letter "
-        "paper. All other chapters stay in portrait with their present margins. Change nothing else, and save.",
+        "paper, and widen the table to reach from margin to margin. All other chapters stay in portrait with their "
+        "present margins. Change nothing else, and save.",
         setup=desk.setup,
         checks=[
             desk.check("chapter in landscape", turned),
+            desk.check("table widened", widened),
             desk.check("other chapters in portrait", upright),
             desk.check("no blank page", lambda found: holds(all(found.page_openings), "no break leaves a blank page")),
             desk.worded("wording kept", start),
             desk.styled("formatting kept", start, ignore=["pages", "margins", "breaks"]),
             desk.home.untouched,
         ],
-        solution=[*page_style(titles[wide], "Landscape"), *page_style(titles[wide + 1], "Default"), *SAVE],
-        alternatives=[Alternative("sections with equal margins", desk.holding(report(wide, wide + 1)))],
+        solution=sizing("click('Automatic', role='radio-button')"),
+        alternatives=[
+            Alternative("sections with equal margins", made(report(wide, wide + 1))),
+            Alternative(
+                "the width is typed",
+                solution=sizing("click('Width', role='spin-button')", "hotkey('ctrl', 'a')", r"type('9.4\t')"),
+            ),
+        ],
         near_misses=[
-            NearMiss("the heading stays behind", "chapter in landscape", desk.holding(parted)),
-            NearMiss("all before it is turned too", "other chapters in portrait", desk.holding(report(0, wide + 1))),
-            NearMiss("it never turns back", "other chapters in portrait", desk.holding(report(wide, len(chapters)))),
-            NearMiss("one break too many", "no blank page", desk.holding([*report(wide, wide + 1), NEW_PAGE])),
+            NearMiss("the heading stays behind", "chapter in landscape", made(parted)),
+            NearMiss("all before it is turned too", "other chapters in portrait", made(report(0, wide + 1))),
+            NearMiss("it never turns back", "other chapters in portrait", made(report(wide, len(chapters)))),
+            NearMiss("one break too many", "no blank page", made([*report(wide, wide + 1), NEW_PAGE])),
+            NearMiss("as cramped as before", "table widened", desk.holding(report(wide, wide + 1))),
             NearMiss("a row is lost", "wording kept", desk.edited(removing(readings[2][1]))),
         ],
     )
