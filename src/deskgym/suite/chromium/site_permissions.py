@@ -33,6 +33,13 @@ def by_host(found: Rules) -> dict[tuple[str, str], str]:
     return {key: " and ".join(sorted(each)) for key, each in words.items()}
 
 
+def details(host: str) -> list[str]:
+    return [
+        *visit(f"chrome://settings/content/siteDetails?site=https://{host}", "Settings"),
+        f"wait({host!r}, role='heading')",
+    ]
+
+
 def build(rng: Random) -> Scenario:
     calls, other_calls = (f"meet.{it}.example" for it in rng.sample(["huddle", "roomly", "talkwire", "vidora"], 2))
     firms = [f"www.{domain(it)}" for it in rng.sample(FIRMS, 6)]
@@ -65,6 +72,13 @@ def build(rng: Random) -> Scenario:
         after = {key: word for key, word in {**others, **allowed, **blocked, **changed}.items() if word}
         return NearMiss(name, breaks, PREFERENCES.edited(lambda _: permitting(after, KINDS)))
 
+    for_calls = [*details(calls), *choose("Camera", "Allow"), *choose("Microphone", "Allow")]
+    in_list = [
+        *visit("chrome://settings/content/notifications", "Notifications"),
+        "wait('Add site to allowed list')",
+        "scroll(-15, 'Add site to allowed list')",
+        *(turn for host in sorted(noisy) for turn in from_menu(f"More options for https://{host}:443", "Block")),
+    ]
     return Scenario(
         instruction="I blocked my camera and microphone on the meeting site that is open, by mistake: set both to "
         "Allow for it. Also, too many sites send me notifications. Block every site that is now allowed to send them, "
@@ -73,15 +87,12 @@ def build(rng: Random) -> Scenario:
         setup=[PREFERENCES.write(permitting(start, KINDS)), chromium(room.url, window=room.title)],
         checks=[has("calls", allowed), has("notifications", blocked), PREFERENCES.check("other permissions", kept)],
         solution=[
-            *visit(f"chrome://settings/content/siteDetails?site=https://{calls}", "Settings"),
-            *choose("Camera", "Allow"),
-            *choose("Microphone", "Allow"),
-            *visit("chrome://settings/content/notifications", "Notifications"),
-            "wait('Add site to allowed list')",
-            "scroll(-15, 'Add site to allowed list')",
-            *(turn for host in sorted(noisy) for turn in from_menu(f"More options for https://{host}:443", "Block")),
+            *for_calls,
+            *(turn for host in noisy for turn in (*details(host), *choose("Notifications", "Block"))),
         ],
         alternatives=[
+            # Its rows do not move alike in every run, so only a script that looks for them again can take this route.
+            Alternative("in the list of sites", solution=[*for_calls, *in_list]),
             Alternative("an unrelated setting", PREFERENCES.edited(lambda _: {"browser.show_home_button": True})),
             Alternative(
                 "entered anew, as bare hosts",

@@ -124,12 +124,13 @@ def chosen(*path: str) -> list[str]:
 
 def attached(path: str) -> list[str]:
     """Turns that attach a file to the message being written."""
-    typed = f"{Home.path(path)}\n"
     return [
         "hotkey('ctrl', 'shift', 'a')",
         "wait(window='Attach File')",
-        f"type({typed!r})",
+        f"type({Home.path(path)!r})",
+        "press('enter')",
         "wait(window='Attach File', gone=True)",
+        f"wait({path.rpartition('/')[2]!r})",
     ]
 
 
