@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta, timezone
+from pathlib import PurePosixPath
 from random import Random
 
 from deskgym import Verdict
@@ -130,7 +131,7 @@ def attached(path: str) -> list[str]:
         f"type({Home.path(path)!r})",
         "press('enter')",
         "wait(window='Attach File', gone=True)",
-        f"wait({path.rpartition('/')[2]!r})",
+        f"wait({PurePosixPath(path).stem!r})",
     ]
 
 
