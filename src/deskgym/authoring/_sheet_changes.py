@@ -10,7 +10,7 @@ from openpyxl.cell.cell import Cell
 from openpyxl.formula.tokenizer import Token, Tokenizer
 
 from deskgym.core.grade import Verdict
-from deskgym.grading.book_looks import Aspect, emphasis, features, number_format, style, widths
+from deskgym.grading.book_looks import Aspect, alike, emphasis, features, number_format, style, widths
 from deskgym.grading.books import Book, place, stored_cells, within
 from deskgym.grading.readers import parsing
 from deskgym.grading.verdicts import equal, holds
@@ -83,9 +83,9 @@ def _cell_changes(book: Book, start: Book, but: Sequence[str], free: Collection[
         if (asked := within(at, *but)) and (cell.value is None or old.value is None):
             continue
         look, old_look = (emphasis(it) if asked else style(it) for it in (cell, old))
-        if "styles" not in free and look != old_look:
-            part = next(key for key in look | old_look if look.get(key) != old_look.get(key))
-            yield equal(f"In {at}, what is found for {part}", look.get(part), old_look.get(part))
+        for part in () if "styles" in free else look | old_look:
+            if not alike(part, look.get(part), old_look.get(part)):
+                yield equal(f"In {at}, what is found for {part}", look.get(part), old_look.get(part))
         if not asked and "formats" not in free and number_format(old) not in (None, number_format(cell)):
             yield equal(f"The number format of {at}", cell.number_format, old.number_format)
 

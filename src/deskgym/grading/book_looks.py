@@ -2,10 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterator
+from colorsys import hls_to_rgb, rgb_to_hls
 from datetime import date, time, timedelta
+from functools import lru_cache
 from typing import Any, Literal
 
+from openpyxl.styles.colors import COLOR_INDEX
+
 from deskgym.grading.books import Book, stored_cells
+from deskgym.grading.readers import xml
 
 Aspect = Literal[
     "formats", "styles", "widths", "merges", "comments", "drawings", "highlights", "validation", "printing"
@@ -13,24 +18,42 @@ Aspect = Literal[
 """`formats` are those of numbers, `drawings` charts, pictures and shapes, and `highlights` conditional formats."""
 
 _BLACK, _WHITE = "000000", "FFFFFF"
-_NAMED = {("theme", 0): _WHITE, ("theme", 1): _BLACK, ("indexed", 8): _BLACK, ("indexed", 9): _WHITE}
+_TINT = 3  # Of 255.
+_THEME = ("lt1", "dk1", "lt2", "dk2", *(f"accent{n}" for n in range(1, 7)), "hlink", "folHlink")
 _SIDES = ("left", "right", "top", "bottom")
 
 
-def _colour(colour: Any, otherwise: str) -> str:
+@lru_cache(16)
+def _theme(part: bytes) -> list[str]:
+    found = (xml(part).find(f".//{{*}}clrScheme/{{*}}{name}/*") for name in _THEME)
+    return [it.get("lastClr") or it.get("val", "") if it is not None else "" for it in found]
+
+
+def _colour(cell: Any, colour: Any, otherwise: str) -> str:
+    """As RGB, which is how LibreOffice saves a colour of the theme or of the palette."""
     if colour is None or colour.type == "auto":
         return otherwise
-    return (
-        colour.rgb[-6:].upper() if colour.type == "rgb" else _NAMED.get((colour.type, colour.value), str(colour.value))
-    )
+    if colour.type == "indexed":
+        return COLOR_INDEX[colour.value][-6:] if colour.value < len(COLOR_INDEX) else otherwise
+    plain = colour.rgb[-6:] if colour.type == "rgb" else _theme(cell.parent.parent.loaded_theme)[colour.value]
+    hue, light, saturation = rgb_to_hls(*(part / 255 for part in bytes.fromhex(plain)))
+    light += colour.tint * (light if colour.tint < 0 else 1 - light)
+    return bytes(round(part * 255) for part in hls_to_rgb(hue, light, saturation)).hex().upper()
+
+
+def alike(part: str, found: Any, before: Any) -> bool:
+    """LibreOffice chooses a font and a size where the file names none, and rounds a tint in its own way."""
+    if part in ("fill", "colour") and "patterned" not in (found, before):
+        return all(abs(a - b) <= _TINT for a, b in zip(bytes.fromhex(found), bytes.fromhex(before), strict=True))
+    return found == before or (before is None and part in ("font", "size"))
 
 
 def emphasis(cell: Any) -> dict[str, object]:
     """What makes a cell stand out. LibreOffice colours a link by itself."""
     font, filled = cell.font, cell.value is not None and not cell.hyperlink
     return {
-        "fill": _colour(getattr(cell.fill, "fgColor", None), "patterned") if cell.fill.fill_type else _WHITE,
-        "colour": _colour(font.color, _BLACK) if filled else _BLACK,
+        "fill": _colour(cell, getattr(cell.fill, "fgColor", None), "patterned") if cell.fill.fill_type else _WHITE,
+        "colour": _colour(cell, font.color, _BLACK) if filled else _BLACK,
         "bold": filled and bool(font.b),
         "italic": filled and bool(font.i),
         "underline": filled and font.u not in (None, "none"),

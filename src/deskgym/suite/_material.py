@@ -32,6 +32,6 @@ def workbook(title: str, rows: Sequence[Sequence[object]]) -> bytes:
     for row in rows:
         sheet.append(list(row))
     for column in range(1, len(rows[0]) + 1):
-        sheet.cell(1, column).font = Font(bold=True)
+        sheet.cell(1, column).font = Font(name="Calibri", size=11, bold=True)
         sheet.column_dimensions[get_column_letter(column)].width = 22
     return stored(book)
