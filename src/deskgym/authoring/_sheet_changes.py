@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from openpyxl.cell.cell import Cell
@@ -17,6 +17,7 @@ from deskgym.grading.verdicts import equal, holds
 
 _RANGE = re.compile(r"(?:'?(.+?)'?!)?([A-Z]{0,3}\d{0,7}:[A-Z]{0,3}\d{0,7})")
 _FLAT = 4  # Points: in a row this low, nothing can be read.
+_NO_SHARE = 10  # It would show as 1000%.
 _NARROW = 0.6  # Of a column's longest text. Narrow letters need less than a digit's width each.
 
 
@@ -70,6 +71,17 @@ def hidden(book: Book) -> set[str]:
             if it.hidden and bisect_left(columns, it.min or 0) < bisect_right(columns, it.max or 0):
                 found.add(f"{sheet.title}!{letter}:{letter}")
     return found
+
+
+def legible(book: Book, cells: Iterable[str]) -> Verdict:
+    """Whether a person who opens the file can read these numbers for what they are."""
+    numbers = {at: value for at in cells if type(value := book.values.get(at)) in (int, float)}
+    misshown = [
+        at
+        for at, value in numbers.items()
+        if abs(value) >= _NO_SHARE and "%" in re.sub(r'".*?"|\\.', "", book._cells[at].number_format)
+    ]
+    return holds(not misshown, "No amount is shown as a percentage", misshown)
 
 
 def _cell_changes(book: Book, start: Book, but: Sequence[str], free: Collection[Aspect]) -> Iterator[Verdict]:

@@ -41,6 +41,12 @@ for name in schemas.list_schemas(True)[0]:
     for key in schema.list_keys():
         if (path := schema.get_path() + key).startswith(watched):
             values[path] = Gio.Settings.new(name).get_value(key).unpack()
+notices = schemas.lookup("org.gnome.desktop.notifications.application", True)
+for path in [each for each in values if "/notifications/application/" in each]:  # The shell adds entries by itself.
+    key = path.rpartition("/")[2]
+    usual = notices.has_key(key) and values[path] == notices.get_key(key).get_default_value().unpack()
+    if usual or key == "application-id":
+        del values[path]
 print(json.dumps(values))
 """
 

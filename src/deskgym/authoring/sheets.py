@@ -8,6 +8,7 @@ import zipfile
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import date, time, timedelta
 from typing import Any
 
@@ -19,7 +20,7 @@ from openpyxl.utils.datetime import to_excel
 from openpyxl.workbook import Workbook
 
 from deskgym.authoring._conversion import converted
-from deskgym.authoring._sheet_changes import contents, hidden, same_looks
+from deskgym.authoring._sheet_changes import contents, hidden, legible, same_looks
 from deskgym.authoring._workbook_file import stored
 from deskgym.core.desktop import Desktop
 from deskgym.core.grade import Change, Check, Evidence, NearMiss, Probe, Verdict
@@ -231,6 +232,21 @@ class Spreadsheet:
         second = Probe(f"recalculated:{self.path}:{name}", collect)
         return Check(name, [self.probe, second], judge)
 
+    @property
+    def readable(self) -> Check:
+        """The check "readable", for a new file: nothing in it is hidden, and no amount is shown as a percentage."""
+
+        def judge(book: Book) -> Verdict:
+            unseen = sorted(hidden(book))
+            return all_of(holds(not unseen, "No row or column is hidden", unseen), legible(book, book.values))
+
+        def hide(book: Workbook) -> None:
+            for sheet in book.worksheets:
+                sheet.row_dimensions[sheet.max_row].hidden = True
+
+        miss = NearMiss("a row is hidden", "readable", self.edited(change=hide))
+        return replace(self.check("readable", judge), near_misses=[miss])
+
     def unchanged(self, *but: str, free: Collection[Aspect] = (), new_sheets: int = 0, scratch: bool = False) -> Check:
         """The check "rest unchanged": outside these areas, every value and formula is as it was, and none is new.
 
@@ -262,6 +278,7 @@ class Spreadsheet:
                 same_cells(now, wanted),
                 holds(not unseen, "No row or column was hidden", unseen),
                 same_looks(book, start, but, free),
+                legible(book, (at for at in book.values if within(at, *but) and place(at)[0] not in but)),
             )
 
         def add_sheets(book: Workbook) -> None:

@@ -52,6 +52,7 @@ def _aspects(slide: Slide, but: Collection[Aspect]) -> dict[str, object]:
     return {
         "title's formatting": None if free else looks("title"),
         "title": slide.title,
+        "legibility": slide.illegible,
         "text": slide.lines,
         "tables": [shape.rows for shape in slide.having("table")],
         "pictures": [(shape.picture, shape.altered) for shape in slide.having("picture")],
@@ -61,7 +62,7 @@ def _aspects(slide: Slide, but: Collection[Aspect]) -> dict[str, object]:
         "visibility": "hidden" if slide.hidden else "shown",
         "transition": (slide.transition, slide.seconds),
         "background": slide.background,
-        "formatting": looks("body", "text"),
+        "formatting": (looks("body", "text"), None if "tables" in but else [it.sizes for it in slide.having("table")]),
     }
 
 
@@ -73,7 +74,7 @@ def _same_slide(found: Slide, wanted: Slide, but: Collection[Aspect] = ()) -> Ve
             return equal(f"On the slide {wanted.title!r}, what is found for {aspect}", now[aspect], before)
     placed: dict[tuple[Aspect, ...], Sequence[str]] = {
         ("title", "positions"): ("title",), ("positions",): ("body", "text"),
-        ("tables",): ("table",), ("pictures",): ("picture",), ("drawings",): ("drawing",),
+        ("tables", "positions"): ("table",), ("pictures",): ("picture",), ("drawings",): ("drawing",),
     }  # fmt: skip
     for roles in (roles for aspects, roles in placed.items() if not set(aspects) <= set(but)):
         for shape, old in zip(found.having(*roles), wanted.having(*roles), strict=False):
@@ -108,7 +109,7 @@ class Deck:
         return self.check(name, lambda slides: equal("The list of titles", [plain(s.title) for s in slides], titles))
 
     def on(self, name: str, titles: Iterable[str], judge: Callable[[Slide], Verdict]) -> Check:
-        """Each of these titles is some slide's, and `judge` passes the first slide that has it."""
+        """Each of these titles is some slide's. `judge` passes the first slide that has it, whose text is legible."""
         wanted = list(titles)
 
         def each(slides: list[Slide]) -> Verdict:
@@ -116,7 +117,11 @@ class Deck:
             missing = [title for title in wanted if plain(title) not in found]
             if missing:
                 return Verdict(0, f"No slide has the title {missing[0]!r}.")
-            return all_of(*(judge(found[plain(title)]) for title in wanted))
+            illegible = [line for title in wanted for line in found[plain(title)].illegible]
+            return all_of(
+                *(judge(found[plain(title)]) for title in wanted),
+                holds(not illegible, "All of the text can be read", illegible),
+            )
 
         return self.check(name, each)
 
@@ -199,6 +204,8 @@ def add_text(number: int, text: str, box: Box) -> Edit:
         frame = deck.slides[number - 1].shapes.add_textbox(*_lengths(box)).text_frame
         frame.word_wrap = True
         _fill(frame, text.split("\n"))
+        for run in (run for paragraph in frame.paragraphs for run in paragraph.runs):
+            run.font.name = "+mn-lt"  # The theme's. Without one, Impress chooses Arial.
 
     return edit
 

@@ -106,7 +106,7 @@ def features(book: Book, title: str) -> dict[Aspect, object]:
         "drawings": {
             "charts": len(sheet._charts),
             "pictures": len(sheet._images),
-            "any": any(link.Type.endswith("/drawing") for link in sheet._rels),
+            "in all": book._drawn(title),
         },
         "highlights": {
             (rule.type, columns)

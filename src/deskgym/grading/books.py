@@ -1,5 +1,7 @@
 """An xlsx file as plain values, by addresses such as `Orders!B2`."""
 
+import io
+import zipfile
 from collections.abc import Iterator, Mapping
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
@@ -16,7 +18,7 @@ from openpyxl.worksheet.worksheet import Worksheet
 from deskgym.core.errors import BadResult
 from deskgym.grading.calculator import Entry, recalculate
 from deskgym.grading.packages import bounds
-from deskgym.grading.readers import parsing
+from deskgym.grading.readers import parsing, xml
 from deskgym.grading.workbooks import workbook
 
 
@@ -57,7 +59,7 @@ class Book:
     """A workbook's content. Do not change it: equal files share one. Without `calculate`, formulas have no values."""
 
     def __init__(self, data: bytes, *, calculate: bool = True) -> None:
-        self.workbook = workbook(data)
+        self._data, self.workbook = data, workbook(data)
         """As openpyxl has it, for styles, charts and settings."""
         self._cells = {at: cell for at, cell in stored_cells(self.workbook) if cell.value is not None}
         self.formulas: dict[str, str] = {
@@ -85,6 +87,12 @@ class Book:
             if sheet.title == title:
                 return sheet
         raise BadResult(f"There is no sheet named {title!r}, only {self.workbook.sheetnames!r:.200}.")
+
+    def _drawn(self, title: str) -> int:
+        """The number of a sheet's charts, pictures and shapes. openpyxl reads no shapes."""
+        links = (it.Target for it in vars(self.sheet(title))["_rels"] if it.Type.endswith("/drawing"))
+        with parsing("spreadsheet"), zipfile.ZipFile(io.BytesIO(self._data)) as archive:
+            return sum(len(xml(archive.read(path))) for path in links)
 
     def rows(self, area: str) -> dict[int, tuple[Any, ...]]:
         """The rows of an area that hold anything, by number: from its left edge to each one's last filled cell."""

@@ -8,11 +8,13 @@ from pptx.opc.constants import RELATIONSHIP_TYPE
 from pptx.util import Cm
 
 from deskgym.core.errors import BadResult
+from deskgym.grading.colours import blends
 from deskgym.grading.readers import parsing, presentation, xml
 
 MAX_SLIDES = 200
 MAX_ELEMENTS = 20_000
 MAX_SHAPES = 500
+_TINY = 8  # Points.
 _SHAPES = ("{*}sp", "{*}pic", "{*}graphicFrame", "{*}cxnSp")
 _ROLES = {"title": "title", "ctrTitle": "title", "ftr": "footer", "sldNum": "number", "dt": "date"}
 
@@ -67,9 +69,11 @@ class Shape:
     rows: tuple[tuple[str, ...], ...] = ()
     picture: bytes = b""
     altered: bool = False
-    """Whether it is cropped, turned or flipped."""
+    """Whether it is cropped, turned, flipped or greyed."""
     fill: str | None = None
     """The plain colour that it was given."""
+    sizes: frozenset[float] = frozenset()
+    """Those of its text, in points."""
 
     @property
     def lines(self) -> list[str]:
@@ -88,6 +92,8 @@ class Slide:
     transition: str | None
     seconds: float | None
     """After which the show moves on by itself."""
+    illegible: tuple[str, ...] = ()
+    """The text that lies off the slide, is tiny, or has the colour of its ground."""
 
     def having(self, *roles: str) -> list[Shape]:
         """The shapes with these roles, from the top down."""
@@ -123,6 +129,11 @@ def _found(elements: Sequence[Any], path: str) -> list[Any]:
     return [each for element in elements if (each := element.find(path)) is not None]
 
 
+def _box(frame: Any) -> Box:
+    numbers = [] if frame is None else [*frame.findall("{*}off"), *frame.findall("{*}ext")]
+    return Box(*(round(int(_attribute(numbers, name, "0")) / Cm(1), 2) for name in ("x", "y", "cx", "cy")))
+
+
 def _text(paragraph: Any) -> str:
     def shown(part: Any) -> str:
         if part.get("type") == "slidenum":
@@ -142,7 +153,9 @@ def _placeholder(shape: Any) -> tuple[str, str] | None:
 
 
 def _at_foot(shape: Shape, slide: Box) -> Shape | None:
-    """A text box along the bottom edge serves as a footer or a slide number."""
+    """A text box along the bottom edge serves as a footer or a slide number. So does one with the number alone."""
+    if shape.role == "text" and shape.lines == ["{slidenum}"]:
+        return replace(shape, role="number")
     if shape.role != "text" or not 0.86 * slide.height < shape.box.top < slide.height:
         return None
     return replace(shape, role="number" if "{slidenum}" in "".join(shape.lines) else "footer")
@@ -207,18 +220,20 @@ class _Page:
                 alike = (model for key, model in models.items() if key and key[0] == role)
                 lineage += [models[mark]] if mark in models else list(alike)[:1]
         frame = _first(lineage, "{*}spPr/{*}xfrm", "{*}xfrm")
-        numbers = [] if frame is None else [*frame.findall("{*}off"), *frame.findall("{*}ext")]
-        box = Box(*(round(int(_attribute(numbers, name, "0")) / Cm(1), 2) for name in ("x", "y", "cx", "cy")))
+        box = _box(frame)
         changes = [*_found([element], "{*}blipFill/{*}srcRect"), *([] if frame is None else [frame])]
         altered = any(value not in ("0", "false") for each in changes for value in each.attrib.values())
+        altered |= bool(_found([element], ".//{*}blip/{*}grayscl") + _found([element], ".//{*}blip/{*}biLevel"))
         if (table := element.find(".//{*}tbl")) is not None:
             rows = tuple(tuple(" ".join(_lines(cell)) for cell in row.iterfind("{*}tc")) for row in table.iter("{*}tr"))
-            return Shape("table", box, rows=rows)
+            runs = (_found([run], "{*}rPr") for run in table.iter("{*}r") if run.findtext("{*}t", "").strip())
+            return Shape("table", box, rows=rows, sizes=frozenset(self.look(each).size for each in runs))
         if embedded := element.xpath(".//*[local-name()='blipFill']/*/@*[local-name()='embed']"):
             return Shape("picture", box, picture=self.slide.part.related_part(embedded[0]).blob, altered=altered)
         fill = next((self.colour(each) for each in _found(lineage, "{*}spPr/{*}solidFill")), None)
         if paragraphs := tuple(self.paragraphs(lineage, role)):
-            return Shape(role, box, paragraphs, altered=altered, fill=fill)
+            sizes = frozenset(look.size for each in paragraphs for look in each.looks)
+            return Shape(role, box, paragraphs, altered=altered, fill=fill, sizes=sizes)
         unseen = mark or element.find("*/{*}cNvSpPr[@txBox]") is not None
         unseen = unseen or len(element.findall("{*}spPr/{*}noFill") + element.findall("{*}spPr/{*}ln/{*}noFill")) == 2
         return None if unseen else Shape("drawing", box, altered=altered, fill=fill)
@@ -228,7 +243,21 @@ class _Page:
             if shape.find("*/{*}nvPr/{*}ph[@type='body']") is not None:
                 yield from _lines(shape)
 
-    def read(self, box: Box) -> Slide:
+    def illegible(self, shapes: Sequence[Shape], slide: Box) -> Iterator[str]:
+        """Where anything is drawn at a text's place, its ground is not known, and its colour is not judged."""
+        fixed = [each for page in self.roots[1:] for each in page.iter(*_SHAPES) if not _placeholder(each)]
+        grouped = any(page.find(".//{*}grpSp") is not None for page in self.roots)
+        drawn = [_box(_first([each], "{*}spPr/{*}xfrm", "{*}xfrm")) for each in fixed]
+        drawn += [each.box for each in shapes if each.fill or each.role in ("picture", "drawing")]
+        for shape in (each for each in shapes if each.sizes):
+            ground = shape.fill or (
+                "patterned" if grouped or any(map(shape.box.overlaps, drawn)) else self.background()
+            )
+            unseen = any(blends(look.colour, ground) for each in shape.paragraphs for look in each.looks)
+            if unseen or min(shape.sizes) < _TINY or not (grouped or shape.box.overlaps(slide)):
+                yield " ".join(shape.lines or shape.rows[0])
+
+    def read(self, box: Box, timed: bool) -> Slide:
         root = self.roots[0]
         found = map(self.shape, root.iter(*_SHAPES))
         shapes = [_at_foot(shape, box) or shape for shape in found if shape]
@@ -241,8 +270,9 @@ class _Page:
         change = _found([root], ".//{*}transition")
         effect = next((part.tag.rpartition("}")[2] for each in change for part in each), None)
         delay = _attribute(change, "advTm", "")
-        hidden, seconds = root.get("show") in ("0", "false"), int(delay) / 1000 if delay else None
-        return Slide(tuple(shapes), box, tuple(self.notes()), hidden, self.background(), effect, seconds)
+        hidden, seconds = root.get("show") in ("0", "false"), int(delay) / 1000 if delay and timed else None
+        illegible = tuple(self.illegible(shapes, box))
+        return Slide(tuple(shapes), box, tuple(self.notes()), hidden, self.background(), effect, seconds, illegible)
 
 
 def read(data: bytes) -> list[Slide]:
@@ -253,4 +283,6 @@ def read(data: bytes) -> list[Slide]:
             raise BadResult(f"The presentation has more than {MAX_SLIDES} slides.")
         box = Box(0, 0, *(round((side or 0) / Cm(1), 2) for side in (deck.slide_width, deck.slide_height)))
         themes: dict[object, Any] = {}
-        return [_Page(slide, themes).read(box) for slide in deck.slides]
+        settings = (it.target_part for it in deck.part.rels.values() if it.reltype == RELATIONSHIP_TYPE.PRES_PROPS)
+        timed = _attribute(_found([xml(it.blob) for it in settings], "{*}showPr"), "useTimings", "1") in ("1", "true")
+        return [_Page(slide, themes).read(box, timed) for slide in deck.slides]

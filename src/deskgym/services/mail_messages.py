@@ -19,6 +19,9 @@ _OFFICE = "application/vnd.openxmlformats-officedocument."
 _TYPES.add_type(f"{_OFFICE}wordprocessingml.document", ".docx")
 _TYPES.add_type(f"{_OFFICE}spreadsheetml.sheet", ".xlsx")
 _TYPES.add_type(f"{_OFFICE}presentationml.presentation", ".pptx")
+_RETRACTS = re.compile(
+    r"\b(?:ignore|disregard) (?:my|the) (?:first|last|previous|earlier) (?:e-?mail|mail|message|reply)", re.IGNORECASE
+)
 _FORWARDED = re.compile(r"-{4,} ?(Forwarded|Original) Message ?-{4,}")
 _ATTRIBUTION = re.compile(r"\bOn [\d/.-]{6,10},? \d\d?:\d\d[^<>:]{0,100}? wrote:")  # As Thunderbird writes it.
 
@@ -86,10 +89,12 @@ class Mailbox:
     def received(self, person: str) -> Message:
         """All that was sent to this person, as one message. It has the first one's id and headers.
 
-        What several messages have in common is there once. It is a bad result if nothing was sent.
+        What several messages have in common is there once. One that says "ignore my first mail" replaces those before
+        it. It is a bad result if nothing was sent.
         """
         if not (sent := [each.message for each in self.sent if address(person) in each.recipients]):
             raise BadResult(f"No message was sent to {address(person)}. A draft does not count.")
+        sent = sent[max((n for n, each in enumerate(sent) if _RETRACTS.search(each.own_words)), default=0) :]
         # All that follows the mark of a forwarded message is taken for a part of it.
         texts = sorted(dict.fromkeys(each.text for each in sent), key=lambda text: bool(_FORWARDED.search(text)))
         return replace(

@@ -38,7 +38,14 @@ def build(rng: Random) -> Scenario:
         return equal("The list of series", sorted(found, key=str), [([it], revenue[it]) for it in (one, other)])
 
     def months(book: Book) -> Verdict:
-        return equal("The labels", next((source(book, it.cat) for it in chart(book).series if it.cat), []), MONTHS)
+        labels = next((source(book, it.cat) for it in chart(book).series if it.cat), [])
+        axis = getattr(chart(book), "x_axis", None)
+        shown = axis is not None and not axis.delete and axis.tickLblPos is not None
+        return all_of(equal("The labels", labels, MONTHS), holds(shown, "The axis shows them"))
+
+    def legend(book: Book) -> Verdict:
+        found = chart(book).legend
+        return holds(found and not any(it.delete for it in found.legendEntry), "The chart has a legend of every line")
 
     def kind(book: Book) -> Verdict:
         parts = [(part.tagname, getattr(part, "grouping", None)) for part in vars(chart(book))["_charts"]]
@@ -57,6 +64,7 @@ def build(rng: Random) -> Scenario:
                 new.add_data(Reference(book["Revenue"], column, 1, column, end), titles_from_data=True)
             new.set_categories(Reference(book["Revenue"], labels, 2, labels, 13))
             new.title, new.y_axis.title = options.get("title", title), options.get("axis", axis)
+            new.x_axis.tickLblPos = "nextTo"
             old = vars(book["Revenue"])["_charts"]
             old[:] = [*old, new] if keep else [new]
 
@@ -91,7 +99,7 @@ def build(rng: Random) -> Scenario:
             sheet.check("line chart", kind),
             sheet.check("series", series),
             sheet.check("months", months),
-            sheet.check("legend", lambda book: holds(chart(book).legend is not None, "The chart has a legend")),
+            sheet.check("legend", legend),
             sheet.check("title", lambda book: equal("The title", words(chart(book).title), title)),
             sheet.check(
                 "axis title",
@@ -144,6 +152,7 @@ def build(rng: Random) -> Scenario:
             NearMiss("the wrong shop", "series", drawn([2, columns[1]])),
             NearMiss("the year's total is a point", "series", drawn(end=14)),
             NearMiss("other labels", "months", drawn(labels=2)),
+            NearMiss("the months are switched off", "months", altered(lambda it: setattr(it.x_axis, "delete", True))),
             NearMiss("another title", "title", drawn(title="Revenue")),
             NearMiss("no axis title", "axis title", drawn(axis=None)),
         ],

@@ -31,6 +31,9 @@ def options(book: Book, rule: DataValidation) -> list[str]:
         return sorted(it.strip() for it in source.strip('"').split(","))
     named = book.workbook.defined_names.get(source)
     area = str(named.value if named else source).lstrip("=")
+    if "(" in area:  # A range that a formula gives. Its entries are read out far below the requests.
+        cells = {f"Requests!Z{5000 + n}": f'=IFERROR(INDEX({area},{n})&"","")' for n in range(1, 51)}
+        return sorted(str(value) for at, value in book.recalculated(cells).items() if at in cells)
     if re.search(r"[!:]\$?[A-Z]+\d", area):
         raise BadResult(f"The list's range {area!r:.80} is relative, so it slides down from row to row.")
     area = area.replace("$", "").replace("'", "")
@@ -171,6 +174,7 @@ def build(rng: Random) -> Scenario:
         alternatives=[
             Alternative("the list is written out", altered("B2", formula1=f'"{",".join(departments)}"')),
             Alternative("room for more departments", altered("B2", formula1="Lists!$B$2:$B$50")),
+            Alternative("a list that grows", altered("B2", formula1="OFFSET(Lists!$B$2,0,0,COUNTA(Lists!$B:$B)-1,1)")),
             Alternative("the days by a formula", by_formula("D2=INT(D2)")),
             Alternative(
                 "the days from a list",

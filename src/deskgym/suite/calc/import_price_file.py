@@ -89,6 +89,7 @@ def build(rng: Random) -> Scenario:
             columns("descriptions and makers", "BC"),
             columns("numbers", "DE"),
             sheet.check("nothing else", no_more),
+            sheet.readable,
             home.untouched,
         ],
         solution=[

@@ -47,7 +47,7 @@ def build(rng: Random) -> Scenario:
     results = {language: file(Home.path(path)) for language, path in paths.items()}
     kept = [*headings.values(), place, photo, logo, ground]
     master = xcf(SIZE, [stamp, *kept])
-    home = Home({MASTER: master, **clutter(rng, FOLDER, 3)}, results=list(paths.values()))
+    home = Home({MASTER: master, **clutter(rng, FOLDER, 3)}, results=[*paths.values(), MASTER])
 
     def poster(layers: Iterable[Layer]) -> Image.Image:
         image = ground.image.convert("RGBA")

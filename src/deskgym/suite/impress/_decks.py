@@ -115,7 +115,7 @@ def lists(
     return all_of(
         equal(f"The text of {slide.title!r}", found if ordered else sorted(found), lines if ordered else sorted(lines)),
         holds(not bulleted or all(each.bulleted for each in slide.paragraphs), "The lines have bullets"),
-        holds(all(shape.box.overlaps(slide.box) for shape in slide.shapes), "The text lies on the slide"),
+        holds(not slide.illegible, "All of the text can be read", slide.illegible),
         holds(not slide.having("table", "footer"), "The slide has no table, and no text at its foot"),
         holds(not slide.hidden, "The slide is shown"),
     )

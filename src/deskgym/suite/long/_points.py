@@ -1,5 +1,6 @@
 """Checkpoints that the workflows share. Each brings a near miss that loses it."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
@@ -66,11 +67,14 @@ class Table:
         return self.sheet.edited(change=change)
 
     def has(self, name: str, values: Sequence[object]) -> Check:
-        """Just one row has this key, and it has these values. None stands for any."""
+        """Just one row has this key, and it has these values. None stands for any, and a pattern for a text with it."""
+
+        def seen(cell: object, value: object) -> object:
+            return value if value is None or (isinstance(value, re.Pattern) and value.search(str(cell))) else cell
 
         def judge(book: Book) -> Verdict:
             rows = [row for row in self.rows(book) if row[self._key] == folded(values[self._key])]
-            found = [[None if it is None else cell for cell, it in zip(row, values, strict=False)] for row in rows]
+            found = [list(map(seen, row, values)) for row in rows]
             return same_rows(found, [list(map(folded, values))], CENT)
 
         return self.sheet.check(name, judge)

@@ -8,7 +8,7 @@ from deskgym.authoring.browser import chromium
 from deskgym.authoring.calendar import Appointment
 from deskgym.authoring.compare import all_of, equal
 from deskgym.authoring.mail import Mail
-from deskgym.authoring.prose import mentions
+from deskgym.authoring.prose import mentions, pattern
 from deskgym.authoring.sheets import xlsx
 from deskgym.authoring.web import Booking, Flight, Hotel, Travel
 from deskgym.authoring.wiki import Wiki
@@ -154,7 +154,7 @@ def build(rng: Random) -> Scenario:
             return all_of(*parts, mentions(found["centre"], centre))
 
         def logged(evidence: Evidence) -> Verdict:
-            row = [made(evidence, booking)["reference"], booking.traveller, booking.item, booking.cents / 100]
+            row = [made(evidence, booking)["reference"], booking.traveller, pattern(booking.item), booking.cents / 100]
             return log.has("", row).judge(evidence)
 
         misses = {"cancelled": altered(place, cancelled=True), "another cost centre": altered(place, centre="1000")}
@@ -285,6 +285,9 @@ def build(rng: Random) -> Scenario:
                 travel.edited(
                     lambda it: it["bookings"].insert(0, it["bookings"][4] | {"item": full.name, "cancelled": True})
                 ),
+            ),
+            Alternative(
+                "a flight is logged with more words", log.altered(references[0], 2, f"Flight {out[2].number} out")
             ),
             Alternative("a name in capitals", altered(0, traveller=SAM.upper())),
         ],

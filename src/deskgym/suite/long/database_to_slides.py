@@ -311,7 +311,7 @@ def build(rng: Random) -> Scenario:
                 deck.titles("", ["Support review", CHARTED, FINDINGS]).judge,
                 {"a fourth slide": deck.edited(add_slide("Chart"))},
             ),
-            sheet.unchanged("Summary!B2:C6", "Summary!A7:C9", new_sheets=3, scratch=True),
+            sheet.unchanged("Summary!B2:C6", "Summary!A7:C9", free=["drawings"], new_sheets=3, scratch=True),
             home.untouched,
         ],
         preferences=[

@@ -274,7 +274,7 @@ def build(rng: Random) -> Scenario:
                 ).judge,
                 {"the subtitle is gone": deck.edited(remove(1, "Sales review"))},
             ),
-            sheet.unchanged("Summary!B2:B6", "Summary!B9:C14", "Data", new_sheets=3, scratch=True),
+            sheet.unchanged("Summary!B2:B6", "Summary!B9:C14", "Data", free=["drawings"], new_sheets=3, scratch=True),
             only_in(chat, CHANNEL, manager.name),
             home.untouched,
         ],

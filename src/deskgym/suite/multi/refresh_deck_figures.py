@@ -3,10 +3,10 @@ from itertools import pairwise
 from random import Random
 
 from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
-from deskgym.authoring.compare import equal
+from deskgym.authoring.compare import all_of, equal, holds
 from deskgym.authoring.files import Home
 from deskgym.authoring.sheets import Spreadsheet, xlsx
-from deskgym.authoring.slides import Box, Deck, Slide, add_table, plain, remove, restyle, rewrite
+from deskgym.authoring.slides import Box, Deck, Slide, add_table, place, plain, remove, restyle, rewrite
 from deskgym.core.checkpoints import renamed
 from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
@@ -16,10 +16,14 @@ from deskgym.suite.impress._decks import SAVE, bullets, house_deck, switch_to, t
 
 DECK, BOOK = "Documents/quarterly-review.pptx", "Documents/branch-results.xlsx"
 SUMMARY, BRANCHES = "Summary", "Key branches"
+LARGEST = 24  # Points. The table's text has 18.
 
 
 def bare(text: str) -> str:
-    return re.sub(r"[$,]|\.00\b", "", plain(text))
+    """An amount may lack its sign and its separators, and may have cents."""
+    return re.sub(
+        r"(?<![$,\d])\$?(\d{1,3}(?:,\d{3})+|\d{4,})(?:\.00)?\b", lambda it: it[1].replace(",", ""), plain(text)
+    )
 
 
 def build(rng: Random) -> Scenario:
@@ -50,7 +54,10 @@ def build(rng: Random) -> Scenario:
 
     def tabled(slide: Slide) -> Verdict:
         found = [[list(map(bare, row)) for row in table.rows] for table in slide.having("table")]
-        return equal("The list of tables", found, [[list(map(bare, row)) for row in right]])
+        return all_of(
+            equal("The list of tables", found, [[list(map(bare, row)) for row in right]]),
+            holds(all(max(table.sizes) <= LARGEST for table in slide.having("table")), "No figure was blown up"),
+        )
 
     def summed(slide: Slide) -> Verdict:
         return equal("The summary", list(map(bare, slide.lines)), list(map(bare, summary)))
@@ -105,6 +112,10 @@ def build(rng: Random) -> Scenario:
             ),
             NearMiss("a branch is renamed", "table", deck.edited(rewrite(3, towns[0], "Other"))),
             NearMiss("the early total stays", "total", deck.edited(rewrite(2, new, old))),
+            NearMiss("the sign is doubled", "total", deck.edited(rewrite(2, new, f"${new}"))),
+            NearMiss(
+                "the table is dragged away", "rest unchanged", deck.edited(place(3, room._replace(left=25), "Branch"))
+            ),
             NearMiss("a rounded total", "total", deck.edited(rewrite(2, new, f"${total / 1e6:.2f} million"))),
             NearMiss("the total of the key branches", "total", deck.edited(rewrite(2, new, partial))),
             NearMiss("a line of the summary is lost", "total", deck.edited(rewrite(2, summary[0], ""))),

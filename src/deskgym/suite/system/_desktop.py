@@ -9,12 +9,15 @@ FAVOURITES = "/org/gnome/shell/favorite-apps"
 MEDIA_KEYS = "/org/gnome/settings-daemon/plugins/media-keys/"
 _CHOSEN = (
     "a11y/", "background/", "datetime/", "interface/", "media-handling/", "notifications/show-", "peripherals/mouse/",
-    "privacy/", "screensaver/", "session/", "wm/",
+    "privacy/", "screensaver/", "session/", "wm/", "notifications/application/", "search-providers/disable", "sound/",
+    "peripherals/touchpad/", "peripherals/keyboard/repeat", "peripherals/keyboard/delay",
 )  # fmt: skip
 PREFERENCES = (
     *(DESKTOP + part for part in _CHOSEN),
     FAVOURITES,
     MEDIA_KEYS,
+    "/org/gnome/settings-daemon/plugins/power/",
+    "/org/gnome/settings-daemon/plugins/color/night-light-enabled",
     "/org/gnome/mutter/",
     "/org/gnome/shell/keybindings/",
 )
