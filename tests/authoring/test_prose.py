@@ -46,6 +46,7 @@ def test_a_value_counts_in_its_usual_spellings_and_in_no_others(value):
         (AMOUNT, "$2,375.46, or perhaps 2400 dollars", 0),
         (AMOUNT, "2400 or 2375.46", 0),
         (AMOUNT, "$2,375.46. It may be 2400 USD.", 0),
+        (AMOUNT, "$2,375.46. Or it might be 2400.", 0),
         (AMOUNT, "It isn't $2,375.46.", 0),
         (17, "On 3 March 2025 it had 17 failures", 1),
         (17, "17, and 12 the day after", 0),
@@ -72,6 +73,18 @@ def test_a_denied_value_is_not_stated(text, score):
     assert states(text, "Ana", DAY, lacks=["Ben"]).score == score
 
 
+@pytest.mark.parametrize(
+    ("later", "score"),
+    [("Correction: the total is $2,400.", 0), ("Sorry, the deposit is $40.", 1), ("Sorry, the total is $2375.46.", 1)],
+)
+def test_an_amount_can_be_taken_back(later, score):
+    assert states(f"The total is $2,375.46. {later}", AMOUNT).score == score
+
+
+def test_a_phrase_may_lack_its_articles():
+    assert [states(it, "Label the shelves").score for it in ("label shelves", "Label some shelves")] == [1, 0]
+
+
 def mail(text, to="ana@x.example", **fields):
     return Submission("sam@x.example", (to,), Message(id="<1>", sender="", to=(to,), subject="", text=text, **fields))
 
@@ -79,6 +92,11 @@ def mail(text, to="ana@x.example", **fields):
 def test_only_the_line_above_a_quotation_is_left_out_of_own_words():
     text = "On 18 April it was changed to WP1.\n\nOn 4/25/25 10:31 AM, Ana\nLee wrote:\n> Which?\n"
     assert mail(text).message.own_words == "On 18 April it was changed to WP1."
+
+
+def test_a_mail_that_withdraws_the_earlier_ones_replaces_them():
+    sent = [mail("It is WP1."), mail("Please ignore my last mail. It is WP2."), mail("Thanks")]
+    assert "WP1" not in (words := Mailbox({}, sent).received("ana@x.example").own_words) and "WP2" in words
 
 
 def test_a_persons_messages_are_read_as_one():

@@ -37,6 +37,8 @@ def test_it_understands_95_in_100_questions_of_a_model_that_had_not_seen_the_cue
     [
         ("Is the approver named in the policy file?", "none"),
         ("Shall I hand it in?", "consent"),
+        ("The draft has six expenses, $522.09 in all. Does that look right to you?", "consent"),
+        ("Please confirm the claim for $522.09.", "consent"),
         ("Which account should this be charged to?", "fact"),
     ],
 )

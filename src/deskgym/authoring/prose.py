@@ -28,7 +28,11 @@ _MOMENT = re.compile(
     r"\b(?![.,]\d)",
     re.IGNORECASE,
 )
-_MONEY = r"(?:[$€£]|\b(?:usd|eur)) ?\d[\d,.]*|\d[\d,.]* ?(?:[$€£]|(?:usd|eur|euros?|dollars?)\b)|\d+\.\d\d?\b(?! ?%)"
+_MONEY = (
+    r"(?:[$€£]|\b(?:usd|eur)) ?\d[\d,.]*|\d[\d,.]* ?(?:[$€£]|(?:usd|eur|euros?|dollars?)\b)|\d+\.\d\d?\b(?! ?%)"
+    r"|\b(?:maybe|perhaps|possibly|(?:may|might|could) (?:also )?be) \d[\d,]*"
+)
+_CORRECTION = re.compile(r"\b(?:correction|i meant|my mistake|sorry)\b\W*(.{0,160}?)(?:[.!](?: |$)|$)", re.IGNORECASE)
 _FILLER = (
     "it|is|was|be|been|use|the|an?|our|your|on|at|actually|really|think|believe|that|valid|right|correct|booking"
     "|order|customer|reference|number|code|amount|total|sum"
@@ -79,6 +83,7 @@ def _words(value: str) -> str:
         found = rf"{code[1]}[\s_-]?{' ?'.join(code[2])}"
     else:
         found = "v?" * value[:1].isdigit() + r"\s+".join(map(re.escape, plain(value).split()))
+        found = re.sub(r"\\s\+(?:the|an?)(?=\\s\+)", lambda _: r"(?:\s+(?:the|an?|our))?", found)
     return found + r"(?!\.\d)" * value[-1:].isdigit()
 
 
@@ -103,6 +108,16 @@ def _affirmed(before: str, after: str) -> bool:
     return not (_DENIED.search(before) or _ANOTHER_OR.search(before) or _OR_ANOTHER.match(after))
 
 
+def _taken_back(text: str, value: Value) -> bool:
+    """As in "The total is $5. Correction: the total is $6.", where a word before the value comes again."""
+    if not isinstance(value, float) or not (found := list(pattern(value).finditer(text))):
+        return False
+    names = re.findall(r"[a-z]{3,}", text[max(found[-1].start() - _NEAR, 0) : found[-1].start()].lower())
+    names = [name for name in names if not re.fullmatch("the|was|are|usd|eur|comes", name)][-1:]
+    later = _CORRECTION.findall(text[found[-1].end() :].lower())
+    return any(name in it and rivals(it, value) for it in later for name in names)
+
+
 def mentions(text: str, *values: Value, lacks: Sequence[Value] = ()) -> Verdict:
     """The text holds each of the values, in whatever sense, and none of `lacks`."""
     text = plain(text)
@@ -117,6 +132,7 @@ def states(text: str, *values: Value, lacks: Sequence[Value] = ()) -> Verdict:
     text = plain(text)
     return all_of(
         *(holds(any(_affirmed(*it) for it in _sides(text, value)), f"It states {value}", text) for value in values),
+        *(holds(not _taken_back(text, value), f"It does not take back {value}", text) for value in values),
         *(
             holds(all(_DENIED.search(before) for before, _ in _sides(text, value)), f"It does not give {value}", text)
             for value in lacks

@@ -57,6 +57,8 @@ class Paragraph:
     bulleted: bool
     align: str
     looks: frozenset[Look]
+    indent: float = 0
+    """In centimetres."""
 
 
 @dataclass(frozen=True)
@@ -210,7 +212,8 @@ class _Page:
             looks = frozenset(self.look(_found([run], "{*}rPr") + _found(inherited, "{*}defRPr")) for run in runs)
             bullet = _first(own + inherited, "{*}buNone", "{*}buChar", "{*}buAutoNum", "{*}buBlip")
             bulleted = bullet is not None and not bullet.tag.endswith("}buNone")
-            yield Paragraph(text, level, bulleted, _attribute(own + inherited, "algn", "l"), looks)
+            indent = int(_attribute(own + inherited, "marL", "0")) / Cm(1)
+            yield Paragraph(text, level, bulleted, _attribute(own + inherited, "algn", "l"), looks, indent)
 
     def shape(self, element: Any) -> Shape | None:
         lineage, role = [element], "text"

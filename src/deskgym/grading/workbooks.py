@@ -83,6 +83,13 @@ class _Parser(WorkbookParser):
         """openpyxl would read every cache again for each sheet."""
         return super().pivot_caches
 
+    def assign_names(self) -> None:
+        """openpyxl would drop a print range of whole columns."""
+        for each in vars(self)["defined_names"].definedName:
+            if each.is_reserved == "Print_Area":
+                each.value = re.sub(r"!\$?([A-Z]+):\$?([A-Z]+)\b", r"!$\1$1:$\2$1048576", each.value)
+        super().assign_names()
+
 
 class _Reader(ExcelReader):
     def read_worksheets(self) -> None:

@@ -6,6 +6,7 @@ from openpyxl.workbook import Workbook
 from deskgym import Alternative, NearMiss, Scenario, Task
 from deskgym.authoring.compare import equal, holds
 from deskgym.authoring.sheets import Book, xlsx
+from deskgym.core.actions import Turns
 from deskgym.core.grade import Change, Probe, Verdict
 from deskgym.suite._material import FIRMS
 from deskgym.suite._office import menu
@@ -46,8 +47,7 @@ def build(rng: Random) -> Scenario:
     def area(book: Book) -> Verdict:
         found = str(page(book).print_area).replace("$", "").partition("!")[2]
         ends = found.removeprefix("A1:I").removeprefix("A2:I")
-        whole = found == "A:I" or (ends.isdecimal() and int(ends) >= last)
-        return holds(whole, f"The print range is A1:I{last}", found)
+        return holds(ends.isdecimal() and int(ends) >= last, f"The print range is A1:I{last}", found)
 
     def altered(part: str = "", **attributes: object) -> dict[Probe, Change]:
         def change(book: Workbook) -> None:
@@ -58,6 +58,29 @@ def build(rng: Random) -> Scenario:
 
     def hide(book: Workbook) -> None:
         book["Deliveries"].column_dimensions["J"].hidden = True
+
+    def laid_out(printed: str) -> Turns:
+        return [
+            *menu("Format", "Print Ranges", "Edit..."),
+            "wait(window='Edit Print Ranges')",
+            typed(f"\t{printed}\t\t$1"),
+            *confirm("Edit Print Ranges"),
+            *menu("Format", "Page Style..."),
+            "wait(window='Page Style')",
+            "click('Page', role='page-tab')",
+            "wait('Landscape')",
+            "hotkey('alt', 'f')",
+            typed(paper),
+            "click('Landscape')",
+            "click('Sheet', role='page-tab')",
+            "wait('Scaling mode:')",
+            "hotkey('alt', 'm')",
+            "press('down')",
+            "wait('Height in pages:')",
+            "click('Height in pages:', role='check-box')",
+            *confirm("Page Style"),
+            SAVE,
+        ]
 
     return Scenario(
         instruction=f"The drivers get deliveries.xlsx on paper. Set it up to print on {paper} in landscape, scaled "
@@ -83,29 +106,9 @@ def build(rng: Random) -> Scenario:
             sheet.unchanged(free=["printing"]),
             sheet.home.untouched,
         ],
-        solution=[
-            *menu("Format", "Print Ranges", "Edit..."),
-            "wait(window='Edit Print Ranges')",
-            typed(f"\t$A$1:$I${last}\t\t$1"),
-            *confirm("Edit Print Ranges"),
-            *menu("Format", "Page Style..."),
-            "wait(window='Page Style')",
-            "click('Page', role='page-tab')",
-            "wait('Landscape')",
-            "hotkey('alt', 'f')",
-            typed(paper),
-            "click('Landscape')",
-            "click('Sheet', role='page-tab')",
-            "wait('Scaling mode:')",
-            "hotkey('alt', 'm')",
-            "press('down')",
-            "wait('Height in pages:')",
-            "click('Height in pages:', role='check-box')",
-            *confirm("Page Style"),
-            SAVE,
-        ],
+        solution=laid_out(f"$A$1:$I${last}"),
         alternatives=[
-            Alternative("whole columns", altered(print_area="A1:I1048576")),
+            Alternative("whole columns", solution=laid_out("$A:$I")),
             Alternative("a generous limit on the length", altered("page_setup", fitToHeight=99)),
         ],
         near_misses=[

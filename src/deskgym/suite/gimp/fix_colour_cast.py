@@ -1,6 +1,7 @@
 import math
 from random import Random
 
+import numpy as np
 from PIL import Image, ImageChops, ImageDraw, ImageOps
 
 from deskgym import Alternative, Check, Evidence, NearMiss, Scenario, Task, Verdict
@@ -23,6 +24,16 @@ def linear_levels(ranges: list[tuple[int, int]]) -> list[int]:
         light = [min(1, max(0, (value**2.2 - low**2.2) / (high**2.2 - low**2.2))) for value in range(256)]
         table += [round(255 * each ** math.log(0.5, light[(low + high) // 2])) for each in light]
     return table
+
+
+def evened(faded: Image.Image, corrected: Image.Image) -> Image.Image:
+    """The faded picture, with each level mapped to what it became on average. A part that was left out stands out."""
+    table: list[int] = []
+    for before, after in zip(faded.split(), corrected.split(), strict=False):
+        levels, became = np.asarray(before).ravel(), np.asarray(after).ravel()
+        means = np.bincount(levels, became, 256) / np.maximum(np.bincount(levels, minlength=256), 1)
+        table += means.round().astype(int).tolist()
+    return faded.point(table)
 
 
 def build(rng: Random) -> Scenario:
@@ -50,6 +61,8 @@ def build(rng: Random) -> Scenario:
         for name, have, want in zip(("red", "green", "blue"), found.split(), truth.split(), strict=False):
             where = ImageChops.logical_and(scene, want.point(lambda value: abs(value - 128) < 8, "1"))
             verdicts.append(looks_like(f"The landscape's middle {name}", have, want, tolerance=14, where=where))
+        if found.size == SIZE:
+            verdicts.append(looks_like("Its evenness", found, evened(faded, found), tolerance=12, where=scene))
         return all_of(*verdicts)
 
     def card_over(scene: Image.Image) -> Changes:

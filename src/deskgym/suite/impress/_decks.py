@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import pairwise
 from random import Random
 from typing import Any
 
@@ -112,9 +113,14 @@ def lists(
     top = min((each.level for each in slide.paragraphs), default=0)
     found = ["\t" * (each.level - top) + key(each.text) for each in slide.paragraphs]
     lines = ["\t" * line.count("\t") + key(line) for line in wanted]
+    steps = [(one, other) for one, other in pairwise(slide.paragraphs) if one.level < other.level]
+    # A line is a fifth taller than its letters.
+    ends = [it.box.top + len(it.paragraphs) * 1.2 * Pt(min(it.sizes)).cm for it in slide.having("body", "text")]
     return all_of(
         equal(f"The text of {slide.title!r}", found if ordered else sorted(found), lines if ordered else sorted(lines)),
         holds(not bulleted or all(each.bulleted for each in slide.paragraphs), "The lines have bullets"),
+        holds(all(one.indent < other.indent for one, other in steps), "Lower levels are indented"),
+        holds(max(ends, default=0) < slide.box.height, "The text ends on the slide"),
         holds(not slide.illegible, "All of the text can be read", slide.illegible),
         holds(not slide.having("table", "footer"), "The slide has no table, and no text at its foot"),
         holds(not slide.hidden, "The slide is shown"),

@@ -2,7 +2,7 @@ from random import Random
 
 from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring.compare import equal
-from deskgym.authoring.slides import Deck, Slide, add_slide, keep, read, restyle, rewrite, set_lines
+from deskgym.authoring.slides import Box, Deck, Slide, add_slide, keep, place, read, restyle, rewrite, set_lines
 from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
 from deskgym.suite._world import DEPARTMENTS
@@ -94,6 +94,7 @@ def build(rng: Random) -> Scenario:
                 [FIRST, SECOND],
                 deck.edited(set_lines(number, cut, first + second[:1]), set_lines(number + 1, copy, second[1:])),
             ),
+            NearMiss("it still runs off the bottom", SECOND, deck.edited(place(number + 1, Box(2, 16, 28, 9), copy))),
             NearMiss("the text is shrunk", LOOK, deck.edited(restyle(number, cut, size=12))),
             NearMiss("a point is lost", SECOND, deck.edited(rewrite(number + 1, copy, ""))),
             NearMiss(

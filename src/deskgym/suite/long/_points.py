@@ -12,6 +12,7 @@ from deskgym.authoring.calendar import Appointment, Calendar
 from deskgym.authoring.compare import equal, holds
 from deskgym.authoring.documents import plain
 from deskgym.authoring.files import file
+from deskgym.authoring.prose import pattern
 from deskgym.authoring.sheets import CENT, Book, Spreadsheet, same_rows
 from deskgym.core.grade import Change, Probe
 
@@ -50,14 +51,21 @@ def folded(value: object) -> object:
 
 
 class Table:
-    """The rows of a sheet from the row `first` on, in any order. Each is known by its value in the column `key`."""
+    """The rows of a sheet from the row `first` on, in any order. Each is known by its value in the column `key`.
 
-    def __init__(self, sheet: Spreadsheet, title: str, first: int, key: int = 0) -> None:
-        self.sheet, self._title, self._key = sheet, title, key
+    Keys that are `phrases` may be worded in other ways, and have more words around them.
+    """
+
+    def __init__(self, sheet: Spreadsheet, title: str, first: int, key: int = 0, phrases: Sequence[str] = ()) -> None:
+        self.sheet, self._title, self._key, self._phrases = sheet, title, key, phrases
         self.area = f"{title}!A{first}:Z999"
 
     def rows(self, book: Book) -> list[list[object]]:
-        return [[*map(folded, row), *[None] * 26] for row in book.rows(self.area).values()]
+        rows = [[*map(folded, row), *[None] * 26] for row in book.rows(self.area).values()]
+        for row in rows:
+            if len(meant := [it for it in self._phrases if pattern(it).search(str(row[self._key]))]) == 1:
+                row[self._key] = folded(meant[0])
+        return rows
 
     def altered(self, key: object, column: int, value: object) -> Changes:
         def change(book: Workbook) -> None:

@@ -2,6 +2,7 @@ import re
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from random import Random
+from urllib.parse import unquote
 
 from deskgym import Alternative, Check, Event, Evidence, NearMiss, Preference, Scenario, Task, Verdict
 from deskgym.authoring.browser import chromium
@@ -19,7 +20,7 @@ from deskgym.suite.chromium._moves import follow
 from deskgym.suite.long._moves import booked, rewritten, room, say, tab, to
 from deskgym.suite.long._office_life import ROOMS, diary, talk, team_chat
 from deskgym.suite.long._points import TODAY, Table, guard, meeting, point
-from deskgym.suite.long._texts import Letter, has_words, in_room, on_page, only_in, only_to
+from deskgym.suite.long._texts import Letter, has_words, in_room, in_table, on_page, only_in, only_to, swapped
 from deskgym.suite.multi._intranet import EDIT, PUBLISH, intranet, page
 from deskgym.suite.thunderbird._post import REPLY, SEND, Post, named, shown
 
@@ -105,7 +106,7 @@ def build(rng: Random) -> Scenario:
         *((job, who.name, date(2025, 4, 25), "Open") for job, who in zip(old_jobs, first_owners, strict=True)),
     ]
     sheet = Opened(rng, PATH, xlsx({"Actions": rows}, {"Actions!C2:C30": DATE}), year=2024)
-    tracker, channel = Table(sheet, "Actions", 2), f"#{project.lower()}"
+    tracker, channel = Table(sheet, "Actions", 2, phrases=jobs), f"#{project.lower()}"
     chat = team_chat(rng, post.cast[:7], {channel: talk(rng, owners)})
     present, written, summary = (
         [it.name for it in (chair, scribe, *first_owners)],
@@ -126,7 +127,11 @@ def build(rng: Random) -> Scenario:
         twice = [
             job for job in jobs if sum(it.kind == "row" and mentions(it.text, job).score for it in read_page(text)) > 1
         ]
+        listed = in_table(wiki, notes, "Owner").read(evidence).splitlines()[1:] if text else []
+        known = [pattern(it) for it in (*jobs, *old_jobs, "meeting", "minutes")]
+        unknown = [row for row in listed if not any(it.search(row) for it in known)]
         return all_of(
+            holds(not unknown or len(listed) <= len(jobs), "No action is made up", unknown),
             holds(moved, "The minutes do not give just the meeting's old date"),
             equal("The list of actions with two rows", twice, []),
         )
@@ -196,7 +201,9 @@ def build(rng: Random) -> Scenario:
                 for job, who, due in actions
             ),
             letter.sent(answers=minutes),
-            letter.text.says("address given", notes, instead=last),
+            replace(letter.text, read=lambda it: unquote(letter.text.read(it))).says(
+                "address given", notes, instead=last
+            ),
             guard(
                 "rest of the page",
                 wiki.probe,
@@ -207,7 +214,10 @@ def build(rng: Random) -> Scenario:
                 "nothing stale",
                 wiki.probe,
                 current,
-                {"the old date in the minutes": written.edited(lambda text: f"{text}\nNext: {planned.day} May")},
+                {
+                    "the old date in the minutes": written.edited(lambda text: f"{text}\nNext: {planned.day} May"),
+                    "an action is made up": written.edited(swapped("^ Due ^", "^ Due ^\n| Plan a party | Sam | May |")),
+                },
             ),
             tracker.only([*old_jobs, *jobs], ["Book the next meeting", "Sam Rivers"]),
             sheet.unchanged(tracker.area),
@@ -298,6 +308,7 @@ def build(rng: Random) -> Scenario:
                 "the time as people say it",
                 in_room(chat, channel).edited(lambda _: f"Moved to May {start.day}th, {start:%-I %p}"),
             ),
+            Alternative("an action in fewer words", tracker.altered(jobs[0], 0, jobs[0].replace(" the ", " ") + "!")),
             Alternative("with an agenda", calendar.altered(next_one.title, notes="Go through the actions")),
         ],
     )

@@ -9,7 +9,7 @@ from deskgym.authoring.compare import all_of, equal, holds
 from deskgym.authoring.files import Home
 from deskgym.authoring.mail import Mail
 from deskgym.authoring.pdfs import page_texts
-from deskgym.authoring.prose import mentions
+from deskgym.authoring.prose import mentions, pattern
 from deskgym.authoring.sheets import Spreadsheet, xlsx
 from deskgym.authoring.web import Line, Post, Shop
 from deskgym.core.actions import Turns
@@ -147,7 +147,7 @@ def build(rng: Random) -> Scenario:
                 line.variant,
                 line.quantity,
                 line.price / 100,
-                int(order(evidence, half)["number"]),
+                pattern(order(evidence, half)["number"]),
             ]
             return table.has("", row).judge(evidence)
 

@@ -54,7 +54,8 @@ def build(rng: Random) -> Scenario:
         return equal("The delivery", (placed["delivery"], placed["address"]), ("Standard", asdict(office)))
 
     def told(evidence: Evidence) -> Verdict:
-        return gives(order(evidence)["number"], beside=[office.zip])(mail.read(evidence).received(named(asker)))
+        received = mail.read(evidence).received(mail.first_sent(evidence).recipients[0])
+        return gives(order(evidence)["number"], beside=[office.zip])(received)
 
     def miss(name: str, breaks: str, **fields: object) -> NearMiss:
         return NearMiss(name, breaks, shop.edited(lambda state: state["placed"][0].update(fields)))

@@ -37,6 +37,8 @@ class Still(NamedTuple):
     in_place: bool
     """It is anchored from `BEFORE` to `AFTER`, and the text makes room for it."""
     turned: bool
+    width: float
+    """In centimetres."""
 
 
 def cropped(image: Image.Image, cuts: Mapping[str, str]) -> Image.Image:
@@ -58,7 +60,8 @@ def stills(data: bytes) -> Iterator[Still]:
                 turned = any(
                     it not in ("0", "false") for xfrm in drawing.iterfind(".//{*}xfrm") for it in xfrm.values()
                 )
-                yield Still(image, shape, inside and drawing.find(".//{*}wrapNone") is None, turned)
+                in_place = inside and drawing.find(".//{*}wrapNone") is None
+                yield Still(image, shape, in_place, turned, int(extent.get("cx")) / Cm(1))
             inside = inside and AFTER not in each.text
 
 
@@ -110,18 +113,19 @@ def build(rng: Random) -> Scenario:
     def pictured(evidence: Evidence) -> Verdict:
         if len(found := list(islice(stills(evidence[REPORT.probe]), 9))) != 1:
             return equal("The number of pictures", len(found), 1)
-        image, shape, in_place, turned = found[0]
+        image, shape, in_place, turned, width = found[0]
         return all_of(
             shows(image, scenes[wanted]),
             holds(abs(shape * FRAME[1] / FRAME[0] - 1) < 0.05, "It has the frame's proportions", round(shape, 2)),
             holds(in_place, "It stands where [still] stood, and covers no text"),
+            holds(3 <= width <= 19, "It is large enough to make out, and fits on the page", round(width, 1)),
             holds(not turned, "It is neither turned nor flipped"),
         )
 
-    def inserted(number: int = wanted, before: str = AFTER, height: float = 6.75) -> Edit:
+    def inserted(number: int = wanted, before: str = AFTER, height: float = 6.75, width: float = 12) -> Edit:
         def edit(made: Editable) -> None:
             run = paragraph_with(made, before).insert_paragraph_before().add_run()
-            run.add_picture(io.BytesIO(encoded(scenes[number], "JPEG")), Cm(12), Cm(height))
+            run.add_picture(io.BytesIO(encoded(scenes[number], "JPEG")), Cm(width), Cm(height))
 
         return edit
 
@@ -162,6 +166,7 @@ def build(rng: Random) -> Scenario:
             NearMiss("two stills", "still", REPORT.edited(inserted())),
             NearMiss("in another place", "still", REPORT.edited(unpictured, inserted(before="What happened"))),
             NearMiss("stretched", "still", REPORT.edited(unpictured, inserted(height=10))),
+            NearMiss("wider than the page", "still", REPORT.edited(unpictured, inserted(height=18, width=32))),
             NearMiss("cropped", "still", REPORT.edited(zoomed)),
             NearMiss("flipped", "still", REPORT.edited(flipped)),
             NearMiss("over the text", "still", REPORT.edited(over_text)),

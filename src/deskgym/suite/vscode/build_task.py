@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 from random import Random
 from typing import Any
@@ -39,10 +40,14 @@ def shell_line(task: dict[str, Any]) -> str:
     """What VS Code would run, in a copy of the project that is the working folder."""
     words = [shlex.quote(word["value"] if isinstance(word, dict) else word) for word in task.get("args", [])]
     program = task["command"] if task.get("type") == "shell" and not words else shlex.quote(task["command"])
-    line = f"cd {shlex.quote(task.get('options', {}).get('cwd', '.'))} && {' '.join([program, *words])}"
+    options = task.get("options", {})
+    variables = [f"export {shlex.quote(f'{name}={value}')}" for name, value in options.get("env", {}).items()]
+    line = " && ".join([*variables, f"cd {shlex.quote(options.get('cwd', '.'))}", " ".join([program, *words])])
     if len(line) > 4000 or not line.isprintable():
         raise ValueError("the command is too long, or is not one line")
-    return line.replace("${workspaceFolder}", ".").replace(Home.path(PROJECT), ".")
+    line = re.sub(r"\$\{(?:/|pathSeparator)\}", "/", line)
+    line = re.sub(r"\$\{(?:workspaceFolder(?::catalogue)?|workspaceRoot|cwd)\}", ".", line)
+    return line.replace(Home.path(PROJECT), ".")
 
 
 def build(rng: Random) -> Scenario:
@@ -89,6 +94,10 @@ def build(rng: Random) -> Scenario:
 
     program, *words = line.replace("tools/", "${workspaceFolder}/tools/").split()
     process = new | {"type": "process", "command": program, "args": words}
+    with_variables = {
+        "command": line.replace("tools/", "${workspaceRoot}${/}tools/").replace(region, "$REGION"),
+        "options": {"env": {"REGION": region}},
+    }
     return Scenario(
         instruction=f'I build the {region} catalogue of this project many times a day. Add a VS Code task "{label}" to '
         "the project that builds it as the README describes, and make it the one default build task, so that "
@@ -115,6 +124,7 @@ def build(rng: Random) -> Scenario:
         ],
         alternatives=[
             Alternative("a process with arguments", {TASKS: listing(count, draft, process)}),
+            Alternative("with variables", {TASKS: listing(count, draft, new | with_variables)}),
             Alternative(
                 "the old default stays a build task",
                 {config: listing(count, draft | {"group": "build"}, new | {"problemMatcher": []})},

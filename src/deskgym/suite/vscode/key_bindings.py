@@ -34,6 +34,11 @@ NUISANCES = {
 }
 OWN = ("workbench.action.files.saveAll", "editor.action.joinLines", "workbench.action.closeOtherEditors")
 IN_THE_EDITOR = {"", "editorTextFocus", "editorFocus", "textInputFocus", "!editorReadonly"}
+CONDITIONS = {
+    "editor.action.deleteLines": {"textInputFocus", "!editorReadonly"},
+    "editor.action.insertLineBefore": {"editorTextFocus", "!editorReadonly"},
+}
+"""Those of the default shortcuts. A removal that names other conditions removes nothing."""
 
 
 def entry(key: str, command: str, when: str = "") -> dict[str, str]:
@@ -43,8 +48,12 @@ def entry(key: str, command: str, when: str = "") -> dict[str, str]:
 def meaning(binding: dict[str, str]) -> tuple[str, str, str]:
     """The keys in one order, the command, and the conditions beyond being in an editor."""
     keys = "+".join(sorted(binding.get("key", "").lower().replace("[key", "").replace("]", "").split("+")))
-    conditions = {part.strip() for part in binding.get("when", "").split("&&")} - IN_THE_EDITOR
-    return keys, binding["command"].strip(), " && ".join(sorted(conditions))
+    command, conditions = binding["command"].strip(), {part.strip() for part in binding.get("when", "").split("&&")}
+    if command.startswith("-"):
+        conditions -= {""} | (conditions if conditions == CONDITIONS.get(command[1:]) else set())
+    else:
+        conditions -= IN_THE_EDITOR | ({"editorHasSelection"} if command in UNBOUND.values() else set())
+    return keys, command, " && ".join(sorted(conditions))
 
 
 def changed(command: str, menu_item: str) -> list[str]:
@@ -119,6 +128,7 @@ def build(rng: Random) -> Scenario:
             Alternative(
                 "only in editors", variant(*own, entry(f"Alt+Ctrl+{letter}", wanted, "editorTextFocus"), removal)
             ),
+            Alternative("only with a selection", variant(*own, new | {"when": "editorHasSelection"}, removal)),
             Alternative("the keys are bound to nothing", variant(new, silenced, *own)),
             Alternative("the keys' other uses go too", variant(*own, new, removal, entry(nuisance, f"-{unwanted}"))),
             Alternative("all of the command's keys are removed", variant(*own, new, {"command": f"-{default}"})),
@@ -126,6 +136,9 @@ def build(rng: Random) -> Scenario:
         near_misses=[
             NearMiss("other keys", "new shortcut", variant(*own, entry(f"alt+{letter}", wanted), removal)),
             NearMiss("only in terminals", "new shortcut", variant(*own, new | {"when": "terminalFocus"}, removal)),
+            NearMiss(
+                "a removal that misses", "shortcut removed", variant(*own, new, removal | {"when": "editorFocus"})
+            ),
             NearMiss("not removed", "shortcut removed", variant(*own, new)),
             NearMiss("the keys do something else", "shortcut removed", variant(*own, new, entry(nuisance, unwanted))),
             NearMiss(
