@@ -14,6 +14,7 @@ from docx.oxml.ns import qn
 from docx.text.paragraph import Paragraph as EditableParagraph
 
 from deskgym.core.grade import Change, Check, NearMiss, Probe, Verdict
+from deskgym.grading.colours import blends
 from deskgym.grading.documents import Contents, Document, Look, Mark, Paragraph, Section, Span, Table, read_document
 from deskgym.grading.probes import file
 from deskgym.grading.verdicts import all_of, equal, same_items
@@ -27,6 +28,7 @@ Edit = Callable[[Editable], object]
 """Alters a document of python-docx in place."""
 
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
+_TINY = 6  # Points.
 _LAYOUT = ("style", "level", "alignment", "indent", "spacing", "listing", "number")
 
 
@@ -88,6 +90,20 @@ def _same_formatting(
     return Verdict(1, "The formatting is as expected.")
 
 
+def _unreadable(document: Document) -> set[str]:
+    """In a table, white text may lie on a fill."""
+
+    def lost(look: Look, paper: str) -> bool:
+        return look.hidden or look.strike or look.size < _TINY or blends(look.colour, look.highlight or paper)
+
+    on_white = {id(each) for each in document.paragraphs}
+    return {
+        plain(each.text)
+        for each in document.all_paragraphs
+        if any(lost(look, "FFFFFF" if id(each) in on_white else "") for look in each.looks)
+    }
+
+
 def _surroundings(document: Document) -> dict[str, object]:
     def running(kind: str) -> list[dict[str, list[str]]]:
         return [
@@ -117,7 +133,10 @@ def _surroundings(document: Document) -> dict[str, object]:
 
 def _same_surroundings(actual: Document, expected: Document, *, ignore: Collection[str] = ()) -> Verdict:
     found, wanted = _surroundings(actual), _surroundings(expected)
-    faults = (equal(f"The record of {name}", found[name], wanted[name]) for name in wanted if name not in ignore)
+    faults = [equal(f"The record of {name}", found[name], wanted[name]) for name in wanted if name not in ignore]
+    if "tables" not in ignore and len(actual.tables) == len(expected.tables):
+        now, before = ([(it.ruled, it.fill) for it in each.tables] for each in (actual, expected))
+        faults.append(equal("The record of tables' lines and fills", now, before))
     return next((each for each in faults if not each.score), Verdict(1, "The pages and notes are as expected."))
 
 
@@ -209,7 +228,8 @@ class DocumentFile:
 
         Only paragraphs with the same text in both are compared, so wrong wording is left to another check. `but` holds
         the texts of paragraphs that are free. `ignore` names fields of `Paragraph` and `Look`, and any of `pages`,
-        `margins`, `headers`, `footers`, `breaks`, `notes`, `comments`, tracked `changes`, `objects` and `contents`.
+        `margins`, `headers`, `footers`, `breaks`, `notes`, `comments`, tracked `changes`, `objects`, `tables` and
+        `contents`. Free or not, no text may have become unreadable.
         """
 
         def judge(found: Document) -> Verdict:
@@ -217,6 +237,7 @@ class DocumentFile:
             return all_of(
                 _same_formatting(found, expected, ignore=ignore, but=but),
                 _same_surroundings(found, expected, ignore=ignore),
+                equal("The list of unreadable text", sorted(_unreadable(found) - _unreadable(expected)), []),
             )
 
         def spoil(document: Editable) -> None:

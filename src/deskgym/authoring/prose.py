@@ -110,12 +110,12 @@ def _affirmed(before: str, after: str) -> bool:
 
 def _taken_back(text: str, value: Value) -> bool:
     """As in "The total is $5. Correction: the total is $6.", where a word before the value comes again."""
-    if not isinstance(value, float) or not (found := list(pattern(value).finditer(text))):
+    if not isinstance(value, int | float) or not (found := list(pattern(value).finditer(text))):
         return False
     names = re.findall(r"[a-z]{3,}", text[max(found[-1].start() - _NEAR, 0) : found[-1].start()].lower())
     names = [name for name in names if not re.fullmatch("the|was|are|usd|eur|comes", name)][-1:]
     later = _CORRECTION.findall(text[found[-1].end() :].lower())
-    return any(name in it and rivals(it, value) for it in later for name in names)
+    return any(name in it and rivals(it, float(value)) for it in later for name in names)
 
 
 def mentions(text: str, *values: Value, lacks: Sequence[Value] = ()) -> Verdict:

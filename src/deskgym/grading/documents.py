@@ -1,5 +1,6 @@
 """A docx file as plain values. Formatting is what a reader sees, whether it comes from a style or is set directly."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
@@ -111,6 +112,10 @@ class Table:
     """How many rows repeat on every page."""
     width: float = 0
     """In points."""
+    ruled: bool = False
+    """Whether its first cell has a line above it."""
+    fill: str = ""
+    """That of its first cell, as `RRGGBB`, or empty."""
 
     @property
     def rows(self) -> list[list[str]]:
@@ -403,7 +408,17 @@ class _Reader:
         cells = [[tuple(_paragraphs(*self.blocks(cell))) for cell in _children(row, "tc")] for row in rows]
         repeated = [_settings(row.find(f"{_W}trPr")).get("tblHeader", "0") not in _OFF for row in rows]
         width = sum(float(column.get(f"{_W}w", 0)) for column in element.iterfind(f"{_W}tblGrid/{_W}gridCol")) / 20
-        return Table(tuple(map(tuple, cells)), [*repeated, False].index(False), width)
+        first, style = f"{_W}tr/{_W}tc/{_W}tcPr", _settings(element.find(f"{_W}tblPr")).get("tblStyle", "")
+        sources = [
+            self._styles.get(style, element).find(f"{_W}tblPr/{_W}tblBorders"),
+            element.find(f"{_W}tblPr/{_W}tblBorders"),
+            *(each.find(f"{_W}tcBorders") for each in element.findall(first)[:1]),
+        ]
+        line = next((it["top"] for it in map(_settings, reversed(sources)) if "top" in it), "nil")
+        fill = re.sub("AUTO|FFFFFF", "", _settings(element.find(first)).get("shd.fill", "").upper())
+        return Table(
+            tuple(map(tuple, cells)), [*repeated, False].index(False), width, line not in ("nil", "none"), fill
+        )
 
     def blocks(self, parent: _Element) -> Iterator[Block]:
         self._spend(1 + len(parent))

@@ -12,7 +12,7 @@ from deskgym.authoring.browser import (
     permissions,
     permitting,
 )
-from deskgym.authoring.compare import equal
+from deskgym.authoring.compare import all_of, equal
 from deskgym.authoring.web import Article, Articles
 from deskgym.suite._material import FIRMS
 from deskgym.suite._tags import tags
@@ -20,6 +20,8 @@ from deskgym.suite.chromium import _profile
 from deskgym.suite.chromium._moves import fill, press, visit
 
 NAMES = ("session", "consent", "lang", "cart", "visitor", "theme", "region")
+HANDLING = ("profile.cookie_controls_mode", "profile.default_content_setting_values.cookies")
+"""At the start both are 1: third parties are blocked, and sites may store data."""
 
 
 def build(rng: Random) -> Scenario:
@@ -45,7 +47,10 @@ def build(rng: Random) -> Scenario:
 
     def no_rule(found: dict[str, Any]) -> Verdict:
         """A rule that clears cookies on exit would take effect when the probes close the browser."""
-        return equal("The list of rules for cookies", list(permissions(found, ["cookies"])), [])
+        return all_of(
+            equal("The list of rules for cookies", list(permissions(found, ["cookies"])), []),
+            equal("The list of changed settings", [name for name in HANDLING if found.get(name, 1) != 1], []),
+        )
 
     on_exit = permitting({("cookies", f"[*.]{site}"): "session"}, ["cookies"])
     return Scenario(
@@ -80,6 +85,7 @@ def build(rng: Random) -> Scenario:
             NearMiss("a subdomain's cookie stays", "cookies deleted", COOKIES.edited(lambda it: [*it, stale[-1]])),
             NearMiss("a domain-wide cookie stays", "cookies deleted", COOKIES.edited(lambda it: [*it, stale[0]])),
             NearMiss("set to be cleared on exit", "no rule", PREFERENCES.edited(lambda _: on_exit)),
+            NearMiss("third parties are let in", "no rule", PREFERENCES.edited(lambda _: {HANDLING[0]: 2})),
             NearMiss("all cookies are deleted", "other cookies kept", COOKIES.edited(lambda _: [])),
             NearMiss(
                 "a site with a similar name loses its cookies",

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
 from deskgym import Alternative, Check, Evidence, NearMiss, Scenario, Task, Verdict
-from deskgym.authoring.compare import holds
+from deskgym.authoring.compare import all_of, holds
 from deskgym.authoring.files import Home, file
 from deskgym.authoring.pictures import Changes, encoded, looks_like, painted, picture, region, retouched, rgba
 from deskgym.core.errors import BadResult
@@ -71,7 +71,12 @@ def build(rng: Random) -> Scenario:
         turn, origin = placing(found := picture(evidence[RESULT]))
         corners = [complex(x, y) * turn + origin for x in (0, found.width) for y in (0, found.height)]
         cuts = [round(min(at, end - at)) for it in corners for at, end in ((it.real, WIDTH), (it.imag, HEIGHT))]
-        return holds(all(-2 <= cut <= MARGIN + 1 for cut in cuts), "Each corner lies in the paper's margin", cuts)
+        shades = np.asarray(rgba(found).convert("L"))
+        dark = max(float((edge < 100).mean()) for edge in (shades[0], shades[-1], shades[:, 0], shades[:, -1]))
+        return all_of(
+            holds(all(-2 <= cut <= MARGIN + 1 for cut in cuts), "Each corner lies in the paper's margin", cuts),
+            holds(dark < 0.1, "No dark line of the lid is left along an edge"),
+        )
 
     def intact(evidence: Evidence) -> Verdict:
         turn, origin = placing(found := picture(evidence[RESULT]))
@@ -134,6 +139,7 @@ def build(rng: Random) -> Scenario:
                 {RESULT: lambda _: encoded(rgba(paper).crop((-8, -8, WIDTH, HEIGHT)))},
             ),
             NearMiss("a strip of the lid is left", "cropped to the paper", redone(0, -8)),
+            NearMiss("a line of the lid is left", "cropped to the paper", redone(0, -2)),
             NearMiss("the frame is cut off", "cropped to the paper", redone(0, MARGIN + 8)),
             NearMiss(
                 "scaled", "content and scale kept", {RESULT: retouched(lambda image: ImageOps.scale(image, 0.95))}

@@ -20,7 +20,7 @@ from deskgym.suite.chromium._moves import follow
 from deskgym.suite.long._moves import booked, rewritten, room, say, tab, to
 from deskgym.suite.long._office_life import ROOMS, diary, talk, team_chat
 from deskgym.suite.long._points import TODAY, Table, guard, meeting, point
-from deskgym.suite.long._texts import Letter, has_words, in_room, in_table, on_page, only_in, only_to, swapped
+from deskgym.suite.long._texts import Letter, has_words, in_room, on_page, only_in, only_to, swapped
 from deskgym.suite.multi._intranet import EDIT, PUBLISH, intranet, page
 from deskgym.suite.thunderbird._post import REPLY, SEND, Post, named, shown
 
@@ -127,7 +127,7 @@ def build(rng: Random) -> Scenario:
         twice = [
             job for job in jobs if sum(it.kind == "row" and mentions(it.text, job).score for it in read_page(text)) > 1
         ]
-        listed = in_table(wiki, notes, "Owner").read(evidence).splitlines()[1:] if text else []
+        listed = [it.text for it in read_page(text) if len(it.cells) > 2 and "Owner" not in it.cells]
         known = [pattern(it) for it in (*jobs, *old_jobs, "meeting", "minutes")]
         unknown = [row for row in listed if not any(it.search(row) for it in known)]
         return all_of(

@@ -9,7 +9,7 @@ from deskgym.authoring.compare import all_of, equal, holds
 from deskgym.authoring.files import Home, file
 from deskgym.authoring.pdfs import page_texts, text_pdf
 from deskgym.authoring.pictures import encoded, identified, picture
-from deskgym.authoring.prose import mentions, pattern
+from deskgym.authoring.prose import mentions, pattern, states
 from deskgym.authoring.sheets import Spreadsheet, block, xlsx
 from deskgym.authoring.slides import (
     Box,
@@ -174,11 +174,11 @@ def build(rng: Random) -> Scenario:
                 ),
             )
 
-        facts = deck.on(
-            f"figures of product {number - 2}",
-            [name],
-            lambda slide: mentions(" ".join(lines_of(slide)), revenue[name], units[name]),
-        )
+        def figured(slide: Slide) -> Verdict:
+            text = " ".join(lines_of(slide))
+            return all_of(states(text, revenue[name], units[name]), mentions(text, lacks=[f"${units[name]}"]))
+
+        facts = deck.on(f"figures of product {number - 2}", [name], figured)
         misses = {
             "the withdrawn one": deck.edited(
                 remove(number), add_picture(number, photos[name, "old"].jpeg, Box(18, 5, 12, 9))

@@ -38,7 +38,8 @@ def build(rng: Random) -> Scenario:
     start = xlsx({"Register": [header, *rows]}, {"Register!C2:C40": DATE, "Register!E2:E40": DATE})
     expired, recent = ([f"{FOLDER}/{name}" for name in named[fate]] for fate in ("expired", "recent"))
     moved = {f"{FOLDER}/Archive/{name}": f"{FOLDER}/{name}" for name in named["recent"]}
-    sheet = Opened(rng, "Documents/case-register.xlsx", start, files, [*expired, *recent, *moved], tidy=[f"{FOLDER}/*"])
+    tidy = [f"{FOLDER}/*", *(f"{folder}case-*.pdf" for folder in ("", "Desktop/", "Documents/", "Downloads/"))]
+    sheet = Opened(rng, "Documents/case-register.xlsx", start, files, [*expired, *recent, *moved], tidy=tidy)
     home, target = sheet.home, next(iter(moved))
 
     def only(name: str, paths: list[str], wanted: dict[str, str]) -> Check:

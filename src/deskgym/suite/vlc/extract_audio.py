@@ -34,7 +34,7 @@ def build(rng: Random) -> Scenario:
         )
 
     def same_sound(evidence: Evidence) -> Verdict:
-        return sounds_like("The sound", evidence[RESULT], sound(tunes[product], "WAV"))
+        return sounds_like("The sound", evidence[RESULT], sound(tunes[product], "WAV"), slack=0.5)
 
     return Scenario(
         instruction=instruction,

@@ -4,8 +4,9 @@ from random import Random
 from PIL import Image, ImageDraw
 
 from deskgym import Alternative, Check, Evidence, NearMiss, Scenario, Task, Verdict
-from deskgym.authoring.compare import equal
+from deskgym.authoring.compare import all_of, equal
 from deskgym.authoring.files import Home
+from deskgym.authoring.prose import states
 from deskgym.suite._material import FIRMS
 from deskgym.suite._tags import tags
 from deskgym.suite._world import clutter
@@ -46,7 +47,7 @@ def build(rng: Random) -> Scenario:
     def named(evidence: Evidence) -> Verdict:
         written = re.findall(r"(?<![A-Z])([A-Z]{3})[\W_]{0,3}(\d{3,})", evidence.answer.upper())
         found = sorted({" ".join(parts) for parts in written})
-        return equal("The list of plates in the answer", found, [plate])
+        return all_of(equal("The list of plates in the answer", found, [plate]), states(evidence.answer, plate))
 
     return Scenario(
         instruction=f"The open video from the gate camera shows the day's deliveries. The last van from {firm} to come "
@@ -64,6 +65,7 @@ def build(rng: Random) -> Scenario:
             NearMiss("the last van of all", "plate", answer=plates[-1]),
             NearMiss("a choice of plates", "plate", answer=f"{plates[second]} or {plate}"),
             NearMiss("a second reading is offered", "plate", answer=f"{plate} or B{plate[1:]}"),
+            NearMiss("it is denied", "plate", answer=f"It is not {plate}"),
             NearMiss("a digit too many", "plate", answer=f"{plate}1"),
             NearMiss("the digits alone", "plate", answer=plate[-3:]),
             NearMiss("no answer", "plate", answer=""),

@@ -61,8 +61,14 @@ def build(rng: Random) -> Scenario:
     def added(found: Document) -> Verdict:
         names = [row[0] for row in _products(found) if row[0] in {each[0] for each in right}]
         listed = [" | ".join(row) for row in _products(found) if row[0] == new[0]]
+        looks = {
+            (it.size, it.bold) for each in found.all_paragraphs if plain(each.text) in new[:2] for it in each.looks
+        }
+        usual = {(it.size, it.bold) for each in found.all_paragraphs if each.text == kept[0][0] for it in each.looks}
         return all_of(
-            equal("The new row", listed, public([new])), holds(names == sorted(names), "it is in order", names)
+            equal("The new row", listed, public([new])),
+            holds(names == sorted(names), "it is in order", names),
+            holds(looks <= usual or not usual, "it does not stand out"),
         )
 
     def others(found: Document) -> Verdict:

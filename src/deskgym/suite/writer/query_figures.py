@@ -7,6 +7,7 @@ from docx.document import Document as Editable
 from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring.compare import all_of, equal, holds
 from deskgym.authoring.documents import Document, Mark, paragraph_with, plain, replacing
+from deskgym.authoring.prose import answers
 from deskgym.core.grade import Change, Probe
 from deskgym.suite._tags import tags
 from deskgym.suite._world import TOWNS, people
@@ -59,8 +60,10 @@ def build(rng: Random) -> Scenario:
         verdicts = []
         for claim, figure in right.items():
             said = [each.text for text, each in comments(found) if text == claim]
-            given = [set(_FIGURE.findall(it)) - set(_FIGURE.findall(claim)) for it in said]
+            (claimed,) = _FIGURE.findall(claim)
+            given = [set(_FIGURE.findall(it)) - {claimed, str(abs(int(claimed) - int(figure)))} for it in said]
             verdicts.append(holds(given == [{figure}], f"{claim!r} has one comment, which gives {figure}", said))
+            verdicts += [answers(it, int(figure), beside=[*map(int, re.findall(r"\d+", it))]) for it in said]
         return all_of(*verdicts)
 
     def others(found: Document) -> Verdict:
@@ -100,6 +103,7 @@ def build(rng: Random) -> Scenario:
         near_misses=[
             NearMiss("one is overlooked", "wrong figures flagged", desk.holding(review(dict(list(right.items())[1:])))),
             NearMiss("no number is given", "wrong figures flagged", but({first: "Wrong."})),
+            NearMiss("the right number is denied", "wrong figures flagged", but({first: f"It is not {right[first]}."})),
             NearMiss("another's number", "wrong figures flagged", but({first: right[second]})),
             NearMiss("two numbers are offered", "wrong figures flagged", but({first: " or ".join(right.values())})),
             NearMiss("a comment is there twice", "wrong figures flagged", desk.edited(twice)),
