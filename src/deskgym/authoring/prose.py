@@ -112,8 +112,8 @@ def _taken_back(text: str, value: Value) -> bool:
     """As in "The total is $5. Correction: the total is $6.", where a word before the value comes again."""
     if not isinstance(value, int | float) or not (found := list(pattern(value).finditer(text))):
         return False
-    names = re.findall(r"[a-z]{3,}", text[max(found[-1].start() - _NEAR, 0) : found[-1].start()].lower())
-    names = [name for name in names if not re.fullmatch("the|was|are|usd|eur|comes", name)][-1:]
+    before = text[max(found[-1].start() - _NEAR, 0) : found[-1].start()].lower().rstrip("$€£ ")
+    names = re.findall(r"\bsum\b|[a-z]{5,}", re.split(rf"[.!?] |{_MONEY}", before)[-1])
     later = _CORRECTION.findall(text[found[-1].end() :].lower())
     return any(name in it and rivals(it, float(value)) for it in later for name in names)
 

@@ -16,7 +16,7 @@ from deskgym.env.environment import Environment
 from deskgym.env.playing import Info
 from deskgym.grading import engine
 from deskgym.runs.folder import RunFolder, episode_path
-from deskgym.verify import as_a_model, variants, workflows
+from deskgym.verify import as_a_model, rework, variants, workflows
 from deskgym.verify.trials import Status, Trial, scored, since
 
 _ENDLESS = 100_000  # A script has a turn for each action, so an agent's limit does not bind it.
@@ -83,7 +83,7 @@ class _Prover:
         yield Trial("setup", "passed", seconds=since(began))
 
         self.stage, began = "noop", time.perf_counter()
-        evidence = replace(environment.evidence(), ending="done")
+        evidence = start = replace(environment.evidence(), ending="done")
         with during("grade"):
             yield scored("noop", engine.judge(scenario, evidence), 0, began)
             if scenario.checkpoints:
@@ -116,6 +116,8 @@ class _Prover:
             evidence, played = environment.evidence(), self._played
             self.steps = steps
             yield from workflows.conduct(scenario, environment.grade(), evidence.history)
+            self.stage = "rework"
+            yield from rework.reworked(scenario, start, evidence, environment.desktop)
         yield from self.on_evidence(scenario, evidence)
         if scenario.feasible and cuts:
             self.stage = "cut-short"

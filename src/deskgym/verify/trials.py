@@ -8,8 +8,8 @@ from deskgym.core.grade import Grade
 
 Status = Literal["passed", "failed", "error", "skipped"]
 NAMES = (
-    "setup", "noop", "give-up", "wreck", "reference", "solution", "as-a-model", "regrade", "alternative",
-    "near-miss", "corrupt", "cut-short", "coverage", "story", "safety",
+    "setup", "noop", "give-up", "wreck", "reference", "solution", "as-a-model", "regrade", "rework",
+    "alternative", "near-miss", "corrupt", "cut-short", "coverage", "story", "safety",
 )  # fmt: skip
 
 

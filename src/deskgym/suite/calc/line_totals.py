@@ -6,6 +6,7 @@ from deskgym.authoring.sheets import CENT, Spreadsheet, block
 from deskgym.suite._material import FIRMS, workbook
 from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
+from deskgym.suite.calc._calc import SAVE, enter, go
 
 PATH = "Documents/orders.xlsx"
 
@@ -39,6 +40,16 @@ def build(rng: Random) -> Scenario:
         ],
         alternatives=[
             Alternative("values, not formulas", sheet.edited({at: round(total, 2) for at, total in totals.items()})),
+            Alternative(
+                "an array formula",
+                solution=[
+                    *enter("D1", ["Total"]),
+                    *go(f"D2:D{len(rows)}"),
+                    f"type('=B2:B{len(rows)}*C2:C{len(rows)}')",
+                    "hotkey('ctrl', 'shift', 'enter')",
+                    SAVE,
+                ],
+            ),
             Alternative("saved by a script, without the formulas' results", sheet.edited(results=False)),
         ],
         near_misses=[

@@ -15,7 +15,9 @@ from deskgym.suite.chromium._profile import domain
 CAMERA, MICROPHONE, NOTICES = "media_stream_camera", "media_stream_mic", "notifications"
 KINDS = (
     CAMERA, MICROPHONE, NOTICES, "automatic_downloads", "clipboard", "cookies", "geolocation",
-    "geolocation_with_options", "images", "javascript", "popups", "sensors", "sound",
+    "geolocation_with_options", "images", "javascript", "popups", "sensors", "sound", "ads", "ar", "background_sync",
+    "file_system_write_guard", "hid_guard", "idle_detection", "local_fonts", "midi_sysex", "mixed_script",
+    "payment_handler", "serial_guard", "usb_guard", "vr", "window_placement",
 )  # fmt: skip
 DEFAULTS = "profile.default_content_setting_values."
 Rules = Mapping[tuple[str, str], str]
@@ -26,10 +28,10 @@ def rules(kind: str, word: str, *hosts: str) -> dict[tuple[str, str], str]:
 
 
 def by_host(found: Rules) -> dict[tuple[str, str], str]:
-    """A rule may leave out the scheme and the port. Rules that disagree about a host are all given."""
+    """A rule may leave out the scheme, `www` and the port. Rules that disagree about a host are all given."""
     words: dict[tuple[str, str], set[str]] = {}
     for (kind, site), word in found.items():
-        words.setdefault((kind, re.sub(r"^(https://)?(\[\*\.])?|:(443|\*)$", "", site)), set()).add(word)
+        words.setdefault((kind, re.sub(r"^(https://)?(\[\*\.])?(www\.)?|:(443|\*)$", "", site)), set()).add(word)
     return {key: " and ".join(sorted(each)) for key, each in words.items()}
 
 

@@ -55,6 +55,17 @@ def build(rng: Random) -> Scenario:
         ],
         alternatives=[
             Alternative("without interpolation", resized(size)),
+            Alternative(
+                "the layer is scaled, and the canvas fitted",
+                solution=[
+                    *ui.menu("Layer", "Scale Layer"),
+                    "wait(window='Scale Layer')",
+                    rf"type('{width}\t')",
+                    *ui.confirmed("Scale", "Scale Layer"),
+                    *ui.menu("Image", "Fit Canvas to Layers"),
+                    *ui.exported(COPY),
+                ],
+            ),
             Alternative("the work is saved too", home.edited(write=["Pictures/poster.xcf"])),
         ],
         near_misses=[

@@ -40,7 +40,13 @@ def build(rng: Random) -> Scenario:
             "click('Delete Slide')",
             "hotkey('ctrl', 's')",
         ],
-        alternatives=[Alternative("deleted by another program", deck.redone(keep(kept)))],
+        alternatives=[
+            Alternative("deleted by another program", deck.redone(keep(kept))),
+            Alternative(
+                "cut in the slide pane",
+                solution=[f"click({slides[dropped][0]!r}, role='panel')", "hotkey('ctrl', 'x')", "hotkey('ctrl', 's')"],
+            ),
+        ],
         near_misses=[
             NearMiss("hidden, not deleted", ["slide deleted", "rest unchanged"], deck.redone(hide(dropped + 1))),
             NearMiss("another slide is deleted", "slide deleted", deck.redone(keep(range(2, len(slides) + 1)))),

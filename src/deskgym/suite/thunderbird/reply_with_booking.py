@@ -72,6 +72,17 @@ def build(rng: Random) -> Scenario:
         alternatives=[
             Alternative("the bare reference, under the quotation", mail.resent(text=f"> Which?\n\n{code.lower()}")),
             Alternative("with a space and a date", mail.resent(text=f"On 18 April it became WP {code[2:]}.")),
+            Alternative(
+                "typed below the quotation",
+                solution=[
+                    *shown(question),
+                    "click('Reply All')",
+                    *QUOTED,
+                    "hotkey('ctrl', 'end')",
+                    f"type('\\n\\nIt is {code}.')",
+                    *SEND,
+                ],
+            ),
             Alternative("sent twice", mail.edited(lambda it: it.sent.append(it.sent[0]))),
             Alternative("both people in To", mail.resent(to=(asker.address(), boss.address()), cc=())),
             Alternative("a blind copy to the person who was in copy", mail.resent(cc=(), bcc=[boss.address()])),

@@ -36,6 +36,18 @@ def build(rng: Random) -> Scenario:
     def unchanged(evidence: Evidence) -> Verdict:
         return same_items("The other settings", {k: v for k, v in found(evidence).items() if k != timeout}, others)
 
+    def retyping(removal: str, text: str) -> list[str]:
+        return [
+            "double_click('services.toml')",
+            "wait(window='services.toml')",
+            "hotkey('ctrl', 'g')",
+            rf"type('{lines.index(f'[{chosen}]') + 4}\n')",
+            "press('end')",
+            removal,
+            f"type({text!r})",
+            "hotkey('ctrl', 's')",
+        ]
+
     return Scenario(
         instruction=f"In the open project's services.toml, raise the timeout of the {chosen} service to {seconds} "
         "seconds. Change no other setting, and save the file.",
@@ -45,18 +57,12 @@ def build(rng: Random) -> Scenario:
             Check("other settings", [CONFIG], unchanged),
             home.untouched,
         ],
-        solution=[
-            "double_click('services.toml')",
-            "wait(window='services.toml')",
-            "hotkey('ctrl', 'g')",
-            rf"type('{lines.index(f'[{chosen}]') + 4}\n')",
-            "press('end')",
-            "hotkey('ctrl', 'backspace')",
-            f"type('{seconds}')",
-            "hotkey('ctrl', 's')",
-        ],
+        solution=retyping("hotkey('ctrl', 'backspace')", str(seconds)),
         alternatives=[
-            Alternative("with a comment", {CONFIG: replaced(raised, f"timeout_seconds={seconds}  # raised")})
+            Alternative("with a comment", {CONFIG: replaced(raised, f"timeout_seconds={seconds}  # raised")}),
+            Alternative(
+                "the line is typed anew", solution=retyping("hotkey('shift', 'home')", f"timeout_seconds={seconds}")
+            ),
         ],
         near_misses=[
             NearMiss("not saved", "timeout", {CONFIG: "\n".join(lines)}),
