@@ -7,9 +7,8 @@ import json
 import shutil
 from dataclasses import replace
 
-import httpx
 import pytest
-from commands import command, report
+from commands import client_of, command, report
 from helpers import HERE
 
 import deskgym
@@ -70,7 +69,7 @@ def test_a_run_is_reported_regraded_exported_and_viewed(run, tmp_path):
     assert [each["outcome"] for each in regraded["episodes"]] == ["same", "same"]
     command("export", run, "--out", tmp_path / "chat.jsonl")
     assert "I will copy it." in (tmp_path / "chat.jsonl").read_text()
-    with Viewer(run) as viewer, httpx.Client(base_url=f"http://127.0.0.1:{viewer.port}", trust_env=False) as client:
+    with Viewer(run) as viewer, client_of(viewer) as client:
         assert "I will copy it." in client.get("/episode", params={"task": TASK, "seed": 0, "step": 1}).text
         assert "It stopped after the first note." in client.get("/episode", params={"task": TASK, "seed": 1}).text
 

@@ -44,6 +44,7 @@ from pathlib import Path
 from deskgym.viewer.server import Viewer
 assert command("report", "runs/a", "runs/b", "--html", "report.html", "--json") == 0
 with Viewer(Path("runs")) as viewer, httpx.Client(base_url=f"http://127.0.0.1:{viewer.port}", trust_env=False) as web:
+    web.headers["Authorization"] = f"Bearer {viewer.site.token}"
     episode = "run=a&task=calc/0&seed=0"
     for page in ("", "run?run=a", "report?run=a&run=b", f"episode?{episode}", f"video?{episode}&format=gif", "live"):
         web.get(page).raise_for_status()

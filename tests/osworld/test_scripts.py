@@ -196,3 +196,25 @@ def test_exec_refuses_what_is_not_there(tmp_path):
         execute.main([str(tmp_path / "run.py")])
     with pytest.raises(UsageError, match="no provider 'xen'"):
         execute.main(["--provider", "xen", __file__])
+
+
+def test_a_run_skips_a_task_that_seems_to_need_the_network_and_finds_renamed_examples(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("DESKGYM_NETWORK", raising=False)
+    task = note_task(instruction="Install a spelling checker.")
+    write(tmp_path / "evaluation_examples", {"ubuntu_examples/os/note.json": task, "test_all.json": {"os": ["note"]}})
+    assert run.main(["--agent", "noop"]) == 0
+    (outcome,) = (json.loads(file.read_text()) for file in tmp_path.glob("results/**/os/note/outcome.json"))
+    assert outcome["status"] == "skipped" and "installs something" in outcome["reason"]
+
+
+def test_rollouts_are_summarised_by_task_and_never_overwritten(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    examples(tmp_path, note_task())
+    scores = {"os/note/0/result.txt": "1", "os/note/1/result.txt": "0", "os/other/0/result.txt": "1"}
+    write(model := tmp_path / "results/pyautogui/a11y_tree/noop", scores)
+    assert show_result.main([]) == 0
+    assert "Overall Scored: 2 Success Rate: 75.00%" in capsys.readouterr().out
+    with pytest.raises(UsageError, match="holds rollouts"):
+        run.main(["--agent", "noop"])
+    assert all((model / name).exists() for name in scores)

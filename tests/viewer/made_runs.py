@@ -58,13 +58,19 @@ def write_episode(folder, each, turns=TURNS, **last):
     return place
 
 
-def write_run(path, results, *, tags=None, unplayed=(), steps=False, benchmark=None, **settings):
+def write_run(path, results, *, tags=None, unplayed=(), steps=False, benchmark=None, images=None, **settings):
     folder, seeds = RunFolder(path), {}
     for task, seed in [*((each.task, each.seed) for each in results), *unplayed]:
         seeds.setdefault(task, []).append(seed)
     known = {"version": 1, "digest": "d", "max_steps": 9, "benchmark": benchmark}
     tasks = {
-        task: PlannedTask(domain=task.partition("/")[0], seeds=each, tags=(tags or {}).get(task, ()), **known)
+        task: PlannedTask(
+            domain=task.partition("/")[0],
+            seeds=each,
+            tags=(tags or {}).get(task, ()),
+            image=(images or {}).get(task, ""),
+            **known,
+        )
         for task, each in seeds.items()
     }
     settings = Settings(**{"agent": "mine", "desktop": DesktopSpec(width=640, height=480)} | settings)

@@ -72,10 +72,10 @@ class Environment:
     def _group(self, count: int) -> list[Environment]:
         return self._like(self._server._call("POST", "/environments", self._what | {"count": count}))
 
-    def _post(self, verb: str, body: Json | None = None) -> Any:
+    def _post(self, verb: str, body: Json | None = None, token: str = "") -> Any:
         if not self._lease:
             raise ResetNeeded("There is no desktop: call reset() first.")
-        return self._server._call("POST", f"{self._lease.path}/{verb}", body)
+        return self._server._call("POST", f"{self._lease.path}/{verb}", body, token=token)
 
     def _begin(self, verb: str, body: Json) -> tuple[Json, Json]:
         if self._lease:
@@ -112,7 +112,8 @@ class Environment:
         return self.observation, reply["reward"], reply["terminated"], reply["truncated"], reply["info"]
 
     def grade(self) -> Any:
-        return _values.grade(self._post("grade"))
+        """The scores. The checks' names, reasons and values come only if its `Server` has a `grader_token`."""
+        return _values.grade(self._post("grade", token=self._server._grader_token))
 
     def snapshot(self) -> Snapshot:
         taken = self._post("snapshots")

@@ -47,10 +47,19 @@ def _error(status: int, body: bytes) -> DeskgymError:
 
 
 class Server:
-    """`url` and `token` default to `DESKGYM_URL` and `DESKGYM_TOKEN`. While it is full, a call waits `wait` seconds."""
+    """`url` and `token` default to `DESKGYM_URL` and `DESKGYM_TOKEN`. While it is full, a call waits `wait` seconds.
+
+    With `grader_token`, which defaults to `DESKGYM_GRADER_TOKEN`, grades have their names, reasons and values.
+    """
 
     def __init__(
-        self, url: str | None = None, token: str | None = None, *, wait: float = 3600, timeout: float = 3600
+        self,
+        url: str | None = None,
+        token: str | None = None,
+        *,
+        wait: float = 3600,
+        timeout: float = 3600,
+        grader_token: str | None = None,
     ) -> None:
         self.url = (url or os.environ.get("DESKGYM_URL", "")).strip().rstrip("/")
         self._token = (token or os.environ.get("DESKGYM_TOKEN", "")).strip()
@@ -58,6 +67,9 @@ class Server:
             raise UsageError("Give the server's address, such as http://host:8700, or set DESKGYM_URL.")
         if not (self._token and self._token.isascii() and self._token.isprintable()):
             raise UsageError("Give the token that `deskgym serve` printed, or set DESKGYM_TOKEN.")
+        self._grader_token = (grader_token or os.environ.get("DESKGYM_GRADER_TOKEN", "")).strip()
+        if not (self._grader_token.isascii() and self._grader_token.isprintable()):
+            raise UsageError("The grader's token holds a character that no token has.")
         self._wait, self._timeout = wait, timeout
 
     def status(self) -> dict[str, Any]:
@@ -67,7 +79,7 @@ class Server:
     def tasks(self) -> list[dict[str, Any]]:
         return list(self._call("GET", "/tasks"))
 
-    def _call(self, method: str, path: str, body: object = None, timeout: float | None = None) -> Any:
+    def _call(self, method: str, path: str, body: object = None, timeout: float | None = None, token: str = "") -> Any:
         """Only what a full server has refused is sent again, so no turn is played twice."""
         try:
             data = None if body is None else json.dumps(body, default=_plain).encode()
@@ -75,7 +87,7 @@ class Server:
             raise UsageError(f"This cannot be sent as JSON: {body!r:.200}") from None
         if data and len(data) > _MAX_BODY_BYTES:
             raise UsageError(f"A request holds at most {_MAX_BODY_BYTES >> 20} MiB.")
-        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"}
+        headers = {"Authorization": f"Bearer {token or self._token}", "Content-Type": "application/json"}
         request, deadline = Request(f"{self.url}/v1{path}", data, headers, method=method), time.monotonic() + self._wait
         while True:
             try:

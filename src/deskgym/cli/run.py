@@ -59,6 +59,9 @@ def run(
     ray: Annotated[
         str | None, typer.Option(help="Play on a Ray cluster: HOST:PORT, or auto.", metavar="ADDRESS")
     ] = None,
+    ray_env: Annotated[
+        list[str] | None, typer.Option(help="A further variable for the nodes. May be repeated.", metavar="NAME")
+    ] = None,
     max_steps: Annotated[int | None, typer.Option(min=1, help="Turns allowed.", show_default="the task's")] = None,
     max_seconds: Annotated[float | None, typer.Option(help="Time allowed for an episode's turns.")] = None,
     observation: Annotated[
@@ -155,7 +158,7 @@ def run(
                 limits=limits,
                 record=record,
                 ray=ray,
-                belongings=Belongings(assets, plugin or ()),
+                belongings=Belongings(assets, plugin or (), ray_env or ()),
             )
     except OutOfFunds as error:
         show(document(read_runs([folder]), human), details=False)

@@ -25,6 +25,10 @@ def serve(
     tokens: Annotated[
         Path | None, typer.Option(help="A file with a token for each client.", show_default="DESKGYM_TOKEN")
     ] = None,
+    grader_tokens: Annotated[
+        Path | None,
+        typer.Option(help="A file of tokens that read whole grades, and no more.", show_default="DESKGYM_GRADER_TOKEN"),
+    ] = None,
     session: options.Session = "gnome",
     memory_mib: options.Memory = 4096,
     disk_mib: options.Disk = 2048,
@@ -43,6 +47,7 @@ def serve(
         from deskgym.serve.offer import Offer
 
     known, source = listening.read_tokens(tokens), load_provider(provider)
+    graders = listening.read_grader_tokens(grader_tokens, known)
     limits = desktop_spec((1920, 1080), memory_mib=memory_mib, disk_mib=disk_mib, network=network, session=session)
     tasks, _ = options.chosen(selection or ["core", "long"], assets, plugin)
     count = desktops or sizing.automatic(source, limits)
@@ -51,7 +56,7 @@ def serve(
         warm = min(count // 2, max(0, sizing.room(source, limits) - count))
     sizing.require_memory(source, limits, {"--desktops": count, "--warm": warm})
     offer = Offer(tasks, source, desktops=count, warm=warm, lease=lease, limits=limits)
-    with closing(offer), listening.Listener(api.application(offer), known, host, port, lease) as listener:
+    with closing(offer), listening.Listener(api.application(offer), known, host, port, lease, graders) as listener:
         print(f"Serving {len(tasks)} tasks on {count} desktops at {listener.url}", flush=True)
         if not tokens:
             listening.tell_token(known)

@@ -1,14 +1,14 @@
 """From what the user names to tasks."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from deskgym.core import registry
 from deskgym.core.errors import UsageError, nearest
-from deskgym.core.task import Task
+from deskgym.core.task import OSWORLD_TAG, Task
 
 _SYSTEMS = {"linux", "macos", "windows"}
 
@@ -24,16 +24,34 @@ def select(selections: Iterable[str], assets: Path | None = None, refused: list[
     chosen: dict[str, Task] = {}
     for selection in selections:
         for task in _one(selection, assets):
-            if isinstance(task, UsageError):
-                if refused is None:
-                    raise task
+            task = _with_free_id(task, chosen) if isinstance(task, Task) else task
+            if isinstance(task, Task):
+                chosen.setdefault(task.id, task)
+            elif refused is None:
+                raise task
+            else:
                 refused.append(str(task))
-                continue
-            if systems := task.id in chosen and (task.needs - chosen[task.id].needs) & _SYSTEMS:
-                task = replace(task, id=f"{task.id}@{min(systems)}")  # OSWorld's Windows tasks reuse its Ubuntu ids.
-            if chosen.setdefault(task.id, task).digest != task.digest:
-                raise UsageError(f"Two different tasks have the id {task.id!r}.")
     return list(chosen.values())
+
+
+def _with_free_id(task: Task, chosen: Mapping[str, Task]) -> Task | UsageError:
+    """Give the task an id that no different task among `chosen` has.
+
+    Published task sets reuse ids, and their users cannot change that. Any other reuse is the author's mistake.
+    """
+    if (first := chosen.get(task.id)) is None:
+        return task
+    suffixes = sorted((task.needs - first.needs) & _SYSTEMS)
+    if not suffixes and first.digest == task.digest:
+        return task
+    if OSWORLD_TAG in task.tags:
+        file = Path(task.source)
+        suffixes += [name for name in (file.stem, task.domain, file.parent.parent.name) if name not in ("", task.id)]
+    for name in (f"{task.id}@{suffix}" for suffix in suffixes):
+        if chosen.get(name, task).digest == task.digest:
+            return replace(task, id=name)
+    places = " and ".join(each.source or "a suite" for each in (first, task))
+    return UsageError(f"Two different tasks have the id {task.id!r}, in {places}. The second is left out.")
 
 
 def _one(selection: str, assets: Path | None) -> Sequence[Task | UsageError]:
@@ -82,11 +100,16 @@ def _public(path: Path) -> bool:
     return not any(part.startswith(("_", ".")) for part in path.parts)
 
 
+def _with_source(task: Task, path: Path) -> Task:
+    """An index's tasks keep their own files. Python code may have changed a task that it loaded from elsewhere."""
+    return task if task.source and path.suffix != ".py" else replace(task, source=str(path.absolute()))
+
+
 def _file(path: Path, assets: Path | None) -> list[Task | UsageError] | None:
     for name in registry.names("format"):
         try:
             if (tasks := registry.load("format", name)(path, assets)) is not None:
-                return [replace(it, source=str(path.absolute())) if isinstance(it, Task) else it for it in tasks]
+                return [_with_source(it, path) if isinstance(it, Task) else it for it in tasks]
         except UsageError as refusal:
             return [refusal]
     return None

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from deskgym.services.hosting import Service
 
 SetupStep = Callable[[Desktop], None]
+OSWORLD_TAG = "osworld"
+"""The tag of OSWorld's tasks, and of those of benchmarks that are derived from it."""
 
 
 @dataclass(frozen=True)
@@ -159,7 +161,7 @@ class Task:
     digest: str = ""
     """A hash of the task's source, set by its loader."""
     source: str = field(default="", compare=False)
-    """The file that it was selected by, set by its loader. A suite's tasks have none."""
+    """The file that it was loaded from, set by its loader. A suite's tasks have none."""
     benchmark: Benchmark | None = None
     clock: datetime | None = None
     """The desktop's date and time at the start, in its own time zone unless one is given. None keeps the real clock."""

@@ -19,6 +19,7 @@ from deskgym.data_tasks import reading
 from deskgym.data_tasks.schema import Fields
 from deskgym.desktop import setup
 from deskgym.osworld import loader as osworld
+from deskgym.osworld.index import task_files
 
 
 def _scenario(build: Callable[[Random], Scenario], fields: Fields, names: list[str], rng: Random) -> Scenario:
@@ -84,7 +85,7 @@ def _task(raw: Any, path: Path, assets: Path | None) -> Task:
 
 def _listed(path: Path, assets: Path | None) -> Task | UsageError:
     try:
-        return _task(reading.read(path), path, assets)
+        return replace(_task(reading.read(path), path, assets), source=str(path.absolute()))
     except UsageError as refusal:
         return refusal
 
@@ -97,13 +98,12 @@ def _is_index(raw: Any) -> bool:
 
 
 def load(path: Path, assets: Path | None) -> list[Task | UsageError] | None:
-    """The task in a JSON or YAML file, or the tasks of an index, which are in `examples/` beside it."""
+    """The task in a JSON or YAML file, or the tasks of an index, which are in folders beside it."""
     if path.suffix.lower() not in reading.SUFFIXES:
         return None
     raw = reading.read(path)
     if not _is_index(raw):
         return [_task(raw, path, assets)]
-    files = [path.parent / "examples" / domain / f"{name}.json" for domain, ids in raw.items() for name in ids]
-    if not files:
+    if not any(raw.values()):
         raise UsageError(f"The index {path} lists no task.")
-    return [_listed(file, assets) for file in files]
+    return [_listed(file, assets) for file in task_files(raw, path.parent).values()]

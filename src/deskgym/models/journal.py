@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from deskgym.models.budget import Budget
+from deskgym.models.endpoints import Endpoint
 from deskgym.models.messages import Json, Picture, with_pictures
 from deskgym.models.usage import Usage
 
@@ -39,6 +40,8 @@ class Journal:
         self.usage = Usage()
         self.waited = 0.0
         """Seconds lost to the service's failures and to other workers, which are not the agent's."""
+        self.endpoints: set[Endpoint] = set()
+        """Those of the models that were built while it was open."""
         self._turn = Entries()
         self._images: dict[str, str] = {}
         self._count = 0

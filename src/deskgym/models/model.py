@@ -28,6 +28,7 @@ class Model:
             raise UsageError(f"--logprobs needs a server of chat completions, which {endpoint.service} is not.")
         self._service = connect(endpoint)
         self._service.chat_request([], sampling)  # Settings that the model cannot take are refused now.
+        journal.current().endpoints.add(endpoint)
         limits = journal.current().budget.limits
         if limits.max_cost is not None and cost(Usage(), endpoint.name, endpoint.vendor, limits.price) is None:
             raise UsageError(f"A limit on cost needs the price of {endpoint.name!r}: give --price INPUT,OUTPUT.")

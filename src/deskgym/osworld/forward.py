@@ -8,6 +8,7 @@ from typing import Self
 from deskgym.core.accepting import Acceptor
 from deskgym.core.desktop import Desktop
 from deskgym.core.errors import DeskgymError
+from deskgym.osworld.local_users import is_other_users
 
 
 def _end(connection: socket.socket, how: int = socket.SHUT_RDWR) -> None:
@@ -36,6 +37,9 @@ class Forward:
         self.port = self._acceptor.port
 
     def _take(self, client: socket.socket) -> None:
+        if is_other_users(client):
+            client.close()
+            return
         self._open.add(client)
         threading.Thread(target=self._join, args=(client,), daemon=True).start()
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from deskgym.core.errors import UsageError
-from deskgym.core.task import Benchmark, Task
+from deskgym.core.task import OSWORLD_TAG, Benchmark, Task
 from deskgym.osworld import checking, needs, schema
 from deskgym.osworld.assets import Assets
 from deskgym.osworld.translate import scenario
@@ -18,10 +18,10 @@ MAX_DEPTH = 64
 _MAX_STEPS = 15  # The default of OSWorld's run scripts.
 UBUNTU = Benchmark(name="OSWorld", size=369, protocol="osworld", image="osworld-", human_score=0.7236, human_year=2024)
 WINDOWS = Benchmark(name="OSWorld on Windows", size=49, protocol="osworld", image="osworld-")
-_DOMAINS = re.compile(
+DOMAINS = re.compile(
     r"chrome|gimp|libreoffice_(calc|impress|writer)|multi_apps?|os|thunderbird|vlc|vs_code|excel|ppt|word"
 )
-_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def _too_deep(value: Any) -> bool:
@@ -53,7 +53,7 @@ def has_windows_paths(task: Any) -> bool:
 
 def is_published(domain: str, name: str) -> bool:
     """Whether it is named as the benchmark's own tasks are."""
-    return bool(_DOMAINS.fullmatch(domain) and _UUID.fullmatch(name))
+    return bool(DOMAINS.fullmatch(domain) and UUID.fullmatch(name))
 
 
 def task(raw: Any, path: Path, assets: Path | None) -> Task:
@@ -70,7 +70,7 @@ def task(raw: Any, path: Path, assets: Path | None) -> Task:
         max_steps=_MAX_STEPS,
         needs=frozenset(["windows" if windows else "linux", *["network"] * bool(web), *["root"] * needs.root(file)]),
         why={"network": web} if web else {},
-        tags=frozenset({"osworld"}),
+        tags=frozenset({OSWORLD_TAG}),
         digest=hashlib.sha256(text.encode()).hexdigest(),
         benchmark=(WINDOWS if windows else UBUNTU) if is_published(folder.name, file.id) else None,
     )

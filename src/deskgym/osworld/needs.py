@@ -22,13 +22,18 @@ def _uses(file: TaskFile) -> Iterator[tuple[Part, Object]]:
     return ((part, given) for part, given in uses if part)
 
 
-def web(file: TaskFile) -> str | None:
-    """Why the task needs the internet, if it does. No field says so: what solving it takes is a guess."""
+def known_web(file: TaskFile) -> str | None:
+    """Why the task certainly needs the internet: its file says so, or a step or a getter loads a live page."""
     if file.network is not None:
         return "its file says so" if file.network else None
     if live := next((part for part, given in _uses(file) if part.web and part.web(given)), None):
         return f"{live.name} loads a live page"
-    if not file.evaluator.entries:
+    return None
+
+
+def guessed_web(file: TaskFile) -> str | None:
+    """Why solving the task seems to take the internet. This is a guess from its wording and its applications."""
+    if file.network is not None or not file.evaluator.entries:
         return None
     override = '; if it does not, add "network": false to its file'
     if _FETCHES.search(file.instruction):
@@ -40,6 +45,11 @@ def web(file: TaskFile) -> str | None:
     if "chrome" in applications and len(applications) > 1 and not _LOCAL_PAGE.search(pages):
         return f"it uses the browser beside other applications{override}"
     return None
+
+
+def web(file: TaskFile) -> str | None:
+    """Why the task needs the internet, or seems to."""
+    return known_web(file) or guessed_web(file)
 
 
 def root(file: TaskFile) -> bool:

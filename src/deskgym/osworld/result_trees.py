@@ -12,18 +12,20 @@ from pydantic import BaseModel, Field, ValidationError
 from deskgym.core.desktop import DesktopSpec
 from deskgym.core.errors import ActionError, UsageError
 from deskgym.core.grade import CheckResult, Ending, Grade
+from deskgym.core.task import OSWORLD_TAG
 from deskgym.core.validation import explain
 from deskgym.env.parsing import parse
 from deskgym.models.usage import Usage
+from deskgym.osworld import result_layout
 from deskgym.osworld.faults import CORRECTED
 from deskgym.osworld.loader import is_published
+from deskgym.osworld.result_layout import OUTCOME, RESULT, TRAJECTORY
 from deskgym.osworld.scripts import results
-from deskgym.osworld.scripts.results import OUTCOME, RESULT, Outcome
+from deskgym.osworld.scripts.results import Outcome
 from deskgym.runs.records import Key, Manifest, PlannedTask, Result, Settings, Step
 from deskgym.runs.stored import DAMAGED, Damaged, StoredRun
 from deskgym.runs.stores import Place
 
-_TRAJECTORY = "traj.jsonl"
 _FLAGS = ("temperature", "top_p", "max_tokens", "max_trajectory_length", "sleep_after_execution", "action_space")
 
 
@@ -53,13 +55,13 @@ def _grade(score: float, outcome: Outcome) -> Grade:
 
 
 class ResultTree(StoredRun):
-    """Each task is an episode of seed 0, with one attempt."""
+    """Each task is an episode of seed 0, or one for each of its rollouts. An episode has one attempt."""
 
     knows_feasibility = False
 
     @classmethod
     def holds(cls, path: Place) -> bool:
-        return isinstance(path, Path) and any(any(path.glob(f"*/*/{name}")) for name in (RESULT, OUTCOME, _TRAJECTORY))
+        return isinstance(path, Path) and result_layout.is_model_folder(path)
 
     def _object(self, name: str) -> dict[str, Any]:
         """The first JSON object of a file, if there is one."""
@@ -82,23 +84,30 @@ class ResultTree(StoredRun):
 
     def look(self) -> tuple[Manifest, dict[Key, Result]]:
         self.notices.clear()
-        tree, flags = results.read_tree(self.local, self._outcome), self._object("args.json")
-        outcomes = [(domain, name, each) for domain, tasks in tree.items() for name, each in tasks.items()]
-        settings = self._settings(flags, {each.protocol for *_, each in outcomes if each.status == "scored"})
-        tasks, found, places = dict[str, PlannedTask](), {}, {}
-        for domain, name, outcome in outcomes:
+        tree, flags = result_layout.episode_folders(self.local), self._object("args.json")
+        listed = [(domain, name, episodes) for domain, tasks in tree.items() for name, episodes in tasks.items()]
+        outcomes = {folder: self._outcome(folder) for *_, episodes in listed for folder in episodes.values()}
+        scored = [each for each in outcomes.values() if each.status == "scored"]
+        settings = self._settings(flags, {each.protocol for each in scored})
+        tasks, found, places, limit = dict[str, PlannedTask](), {}, {}, settings.max_steps or 0
+        for domain, name, episodes in listed:
             task = f"{domain}/{name}" if name in tasks else name
-            benchmark = results.benchmark_of(tree) if is_published(domain, name) else None
-            limit = settings.max_steps or 0
             tasks[task] = PlannedTask(
-                domain=domain, version=1, digest="", max_steps=limit, seeds=(0,), benchmark=benchmark
+                domain=domain,
+                version=1,
+                digest="",
+                max_steps=limit,
+                seeds=tuple(episodes),
+                benchmark=results.benchmark_of(tree) if is_published(domain, name) else None,
+                tags=(OSWORLD_TAG,),
             )
-            places[task] = f"{domain}/{name}"
-            if result := self._ended(task, domain, places[task], outcome, limit):
-                found[task, 0] = result
+            for seed, folder in episodes.items():
+                places[task, seed] = place = folder.relative_to(self.local).as_posix()
+                if result := self._ended((task, seed), domain, place, outcomes[folder], limit):
+                    found[task, seed] = result
         self._places = places
-        images = {each.image or "unrecorded" for *_, each in outcomes if each.status == "scored"}
-        self._usage = [each.usage for *_, each in outcomes if each.usage]
+        images = {each.image or "unrecorded" for each in scored}
+        self._usage = [each.usage for each in outcomes.values() if each.usage]
         created = datetime.fromtimestamp(self.local.stat().st_mtime, UTC)
         image = images.pop() if len(images) == 1 else "unrecorded"
         return Manifest(deskgym="unrecorded", created=created, image=image, settings=settings, tasks=tasks), found
@@ -125,7 +134,7 @@ class ResultTree(StoredRun):
     def _lines(self, place: str) -> list[_Line | str]:
         """A line that cannot be read is the reason why."""
         try:
-            data = self.read_bytes(name) if self.exists(name := f"{place}/{_TRAJECTORY}") else b""
+            data = self.read_bytes(name) if self.exists(name := f"{place}/{TRAJECTORY}") else b""
         except UsageError as damage:
             return [str(damage)]
         lines: list[_Line | str] = []
@@ -136,12 +145,12 @@ class ResultTree(StoredRun):
                 lines.append(f"A line of {self.path / name} is damaged: {explain(error)}.")
         return lines
 
-    def _ended(self, task: str, domain: str, place: str, outcome: Outcome, limit: int) -> Result | None:
+    def _ended(self, key: Key, domain: str, place: str, outcome: Outcome, limit: int) -> Result | None:
         read = self._lines(place)
         lines = [line for line in read if isinstance(line, _Line)]
         self.notices.update(line for line in read if isinstance(line, str))
         turns, crash = max((line.step_num for line in lines), default=0), lines[-1].error if lines else ""
-        known: dict[str, Any] = {"task": task, "domain": domain, "seed": 0, "attempt": 1, "steps": turns}
+        known: dict[str, Any] = {"task": key[0], "domain": domain, "seed": key[1], "attempt": 1, "steps": turns}
         known |= {"actions": sum(not line.error for line in lines), "usage": outcome.usage, "max_steps": limit or None}
         known["instruction"] = str(self._object(f"{place}/task_instruction.jsonl").get("instruction", ""))
         if outcome.status == "unfinished":
@@ -164,7 +173,7 @@ class ResultTree(StoredRun):
         return 1
 
     def place(self, key: Key, attempt: int) -> str:
-        return self._places[key[0]]
+        return self._places[key]
 
     def trail(self, key: Key, attempt: int, turns: int = 0) -> list[Step]:
         """A step for each action. OSWorld keeps the first screen only on request."""

@@ -6,7 +6,8 @@ from statistics import fmean
 from typing import Any
 
 from deskgym.core.task import Benchmark
-from deskgym.runs.records import Manifest, Result
+from deskgym.reports.run import Run
+from deskgym.runs.records import Result
 
 
 def comparable(benchmark: Benchmark, protocol: str, image: str) -> bool:
@@ -23,12 +24,14 @@ def _total(results: Sequence[Result], name: str | None) -> float:
     return sum(map(fmean, scores.values()))
 
 
-def _standing(benchmark: Benchmark, manifest: Manifest, everything: Sequence[Result]) -> dict[str, Any]:
+def _standing(benchmark: Benchmark, run: Run) -> dict[str, Any]:
+    manifest = run.manifest
     tasks = {name for name, task in manifest.tasks.items() if task.benchmark == benchmark}
-    results = [result for result in everything if result.task in tasks]
+    results = [result for result in run.results if result.task in tasks]
     best = {result.task: result.status for result in sorted(results, key=lambda result: result.status == "scored")}
     statuses, size = Counter(best.values()), max(benchmark.size, len(tasks))
     names = sorted({name for result in results if result.grade for name in result.grade.extra_scores})
+    overridden, extended = sum(task in tasks for task, _ in run.overridden), len(tasks & run.extended_images.keys())
     return {
         "benchmark": benchmark.name,
         "image": manifest.image,
@@ -38,16 +41,20 @@ def _standing(benchmark: Benchmark, manifest: Manifest, everything: Sequence[Res
         "not_played": size - sum(statuses[status] for status in ("scored", "skipped", "error")),
         "score": _total(results, None) / size,
         "extra_scores": {name: _total(results, name) / size for name in names},
-        "comparable": comparable(benchmark, manifest.settings.protocol, manifest.image),
+        "overridden": overridden,
+        "graders_score": _total([result for result in run.graders_results if result.task in tasks], None) / size,
+        "extended_tasks": extended,
+        "comparable": comparable(benchmark, manifest.settings.protocol, manifest.image)
+        and not (overridden or extended),
         "human_score": benchmark.human_score,
         "human_year": benchmark.human_year,
     }
 
 
-def standings(manifest: Manifest, results: Sequence[Result]) -> list[dict[str, Any]]:
+def standings(run: Run) -> list[dict[str, Any]]:
     """One for each benchmark in the run. A task without a score adds nothing, and still counts."""
-    benchmarks = dict.fromkeys(task.benchmark for task in manifest.tasks.values() if task.benchmark)
-    return [_standing(benchmark, manifest, results) for benchmark in benchmarks]
+    benchmarks = dict.fromkeys(task.benchmark for task in run.manifest.tasks.values() if task.benchmark)
+    return [_standing(benchmark, run) for benchmark in benchmarks]
 
 
 def headline(standing: dict[str, Any]) -> str:
@@ -60,6 +67,10 @@ def headline(standing: dict[str, Any]) -> str:
         if standing["comparable"]
         else "Not comparable with published scores, which need its own machine and protocol."
     )
+    if standing["extended_tasks"]:
+        verdict += f" Tasks on an extended image: {standing['extended_tasks']}."
+    if standing["overridden"]:
+        verdict += f" Without a person's overrides, it is {standing['graders_score']:.1%}."
     if standing["human_score"] is not None:
         verdict += f" For scale, people scored {standing['human_score']:.2%} (published in {standing['human_year']})."
     return (

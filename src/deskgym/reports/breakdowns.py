@@ -4,26 +4,28 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from deskgym.core.task import OSWORLD_TAG
 from deskgym.reports import statistics
 from deskgym.runs.records import PlannedTask, Result
 
 GROUPS = {
-    "OS": "os system",
-    "Office": "libreoffice_calc libreoffice_impress libreoffice_writer calc impress writer",
-    "Daily": "vlc thunderbird chrome chromium",
-    "Professional": "gimp vs_code vscode",
-    "Workflow": "multi_apps multi",
+    "OS": "os",
+    "Office": "libreoffice_calc libreoffice_impress libreoffice_writer",
+    "Daily": "vlc thunderbird chrome",
+    "Professional": "gimp vs_code",
+    "Workflow": "multi_apps",
 }
-"""OSWorld's, with its domains and the built-in suites' names for them."""
+"""OSWorld's groups, with their domains. Other tasks are in no group, whatever their domain is called."""
 _GROUP_OF = {domain: group for group, domains in GROUPS.items() for domain in domains.split()}
 _DIFFICULTIES = ("easy", "medium", "hard")
 FACETS = ("domain", "group", "difficulty", "skill")
 
 
 def facets(task: PlannedTask) -> dict[str, list[str]]:
+    is_osworlds = OSWORLD_TAG in task.tags or bool(task.benchmark and task.benchmark.name.startswith("OSWorld"))
     return {
         "domain": [task.domain],
-        "group": [_GROUP_OF[task.domain]] if task.domain in _GROUP_OF else [],
+        "group": [_GROUP_OF[task.domain]] if is_osworlds and task.domain in _GROUP_OF else [],
         "difficulty": [tag for tag in task.tags if tag in _DIFFICULTIES],
         "skill": [tag.removeprefix("skill:") for tag in task.tags if tag.startswith("skill:")],
     }

@@ -58,6 +58,10 @@ def _mean(values: Sequence[float], form: str) -> str:
     return format(fmean(values), form) if values else "-"
 
 
+def _task_score(run: Run, task: str, scores: Sequence[float]) -> str:
+    return _mean(scores, ".2f") + " (overridden)" * (task in run.overridden_tasks)
+
+
 def _absent(counts: Mapping[Any, int]) -> str:
     return ", ".join(f"{counts[key]} {key}" for key in ("error", "skipped", "pending", "unfinished") if counts.get(key))
 
@@ -69,7 +73,8 @@ def why(result: Result) -> str:
     if result.grade:
         check = next((check for check in result.grade.checks if not check.passed), None)
         ended = f" [{result.ending}: {result.reason[:150]}]" if result.reason else ""
-        return f"scored {result.score:g}{ended}" + (f" ({check.name}): {check.reason}" if check else "")
+        whose = " by a person's override" * (result.grade.pending or result.score != result.grade.score)
+        return f"scored {result.score:g}{whose}{ended}" + (f" ({check.name}): {check.reason}" if check else "")
     return f"{result.status}{f' in phase {result.phase}' if result.phase else ''}: {result.reason}"
 
 
@@ -101,7 +106,7 @@ def headlines(run: Run, summary: Json) -> Iterator[str]:
         yield f"Episodes in which a person took over mouse or keyboard: {summary['taken_over']}."
     if run.usage:
         yield run.usage.described()
-    yield from map(headline, standings(run.manifest, run.results))
+    yield from map(headline, standings(run))
     yield from _capped(run.notices)
 
 
@@ -138,7 +143,7 @@ def _tasks(run: Run) -> Section:
             [
                 name,
                 f"{sum(result.score == 1 for result in scored)}/{len(task.seeds)}",
-                _mean([result.score or 0 for result in scored], ".2f"),
+                _task_score(run, name, [result.score or 0 for result in scored]),
                 _mean([result.steps for result in scored], ".0f"),
                 _mean([result.seconds for result in scored if result.seconds], ".1f"),
                 _absent({**Counter(result.status for result in grouped[name]), **unfinished}),
@@ -176,16 +181,25 @@ def _sections(run: Run, summary: Json) -> Iterator[Section]:
 
 def _chapter(run: Run, summary: Json) -> Chapter:
     subtitle = f"agent {run.player}, {run.manifest.settings.observation}, image {run.manifest.image}"
+    if extended := len(run.extended_images):
+        subtitle += f", extended for {extended} of {len(run.manifest.tasks)} tasks"
     return Chapter(str(run.path), subtitle, [each for each in _sections(run, summary) if each.lines or each.rows])
 
 
-def _verdicts(found: Json) -> Iterator[str]:
-    line = f"{found['second']} against {found['first']}, on the {found['tasks']} tasks that both have scored: "
+def _difference(found: Json) -> str:
+    line = f"on the {found['tasks']} tasks that both have scored: "
     line += f"better on {found['better']}, worse on {found['worse']}."
     if it := found["difference"]:
         line += f" Difference in mean score: {it['value']:+.3f} ({it['low']:+.3f} to {it['high']:+.3f}); "
         line += f"p = {found['p_value']:.3g} by {_TESTS[found['test']]}."
-    yield line + f" Tasks left out: {found['unpaired']}." * bool(found["unpaired"])
+    return line + f" Tasks left out: {found['unpaired']}." * bool(found["unpaired"])
+
+
+def _verdicts(found: Json) -> Iterator[str]:
+    yield f"{found['second']} against {found['first']}, {_difference(found)}"
+    if found["graders"]:
+        counts = " and ".join(f"{count} in {found[side]}" for side, count in found["overridden"].items())
+        yield f"Scores that a person overrode: {counts}. By the graders' own scores, {_difference(found['graders'])}"
     if unlike := found["settings"]:
         more = f"; and {len(unlike) - _MAX_LISTED} more" * (len(unlike) > _MAX_LISTED)
         yield f"{found['first']} and {found['second']} differ in: {'; '.join(unlike[:_MAX_LISTED])}{more}."
@@ -194,10 +208,14 @@ def _verdicts(found: Json) -> Iterator[str]:
 def _comparison(runs: Sequence[Run], summaries: Sequence[Json]) -> Chapter:
     scores, names = [scores_by_task(run.results) for run in runs], [str(run.path) for run in runs]
     tasks = dict.fromkeys(name for run in runs for name in run.manifest.tasks)
-    rows = [[name, *(_mean(each.get(name, ()), ".2f") for each in scores)] for name in tasks]
+    rows = [
+        [name, *(_task_score(run, name, each.get(name, ())) for run, each in zip(runs, scores, strict=True))]
+        for name in tasks
+    ]
+    labels = [f"{run.path}" + f" ({len(run.overridden)} overridden)" * bool(run.overridden) for run in runs]
     sections = [
         Section("Result", [line for run in runs[1:] for line in _verdicts(compare(runs[0], run))]),
-        _success("Runs", [it["overall"] | {"name": name} for name, it in zip(names, summaries, strict=True)]),
+        _success("Runs", [it["overall"] | {"name": name} for name, it in zip(labels, summaries, strict=True)]),
         Section("Task by task", (), ["task", *names], sorted(rows, key=lambda row: len(set(row[1:])) == 1)),
     ]
     return Chapter("Comparison", f"each run against {names[0]}", sections)

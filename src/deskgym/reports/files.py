@@ -16,7 +16,12 @@ from deskgym.reports.run import Run
 from deskgym.runs.records import Key
 
 _OF_RESULT = ("status", "score", "ending", "steps", "actions", "seconds", "taken_over", "instruction")
-_COLUMNS = "run task seed", *FACETS, *_OF_RESULT, "graders_score cost failed_attempts cause cause_by reason notes"
+_COLUMNS = (
+    "run task seed",
+    *FACETS,
+    *_OF_RESULT,
+    "overridden graders_score cost failed_attempts cause cause_by reason notes",
+)
 
 
 def _row(run: Run, key: Key) -> dict[str, object]:
@@ -25,6 +30,7 @@ def _row(run: Run, key: Key) -> dict[str, object]:
     row["notes"] = "\n".join(review.note for review in run.reviews.get(key, ()) if review.note)
     if result := run.episodes.get(key):
         row |= {name: getattr(result, name) for name in _OF_RESULT}
+        row["overridden"] = key in run.overridden
         row["graders_score"] = result.grade.score if result.grade and not result.grade.pending else None
         row["cost"] = result.usage.cost if result.usage and not result.usage.unpriced_calls else None
         row |= {"failed_attempts": len(result.failures), "reason": "" if result.score == 1 else why(result)}

@@ -8,7 +8,7 @@ from functools import cached_property
 from deskgym.core.errors import UsageError
 from deskgym.models.usage import Usage
 from deskgym.reports.causes import Diagnosis, diagnose
-from deskgym.runs.records import Key, Manifest, Result, Review
+from deskgym.runs.records import Key, Manifest, Result, Review, graded
 from deskgym.runs.stored import StoredRun, runs_in
 from deskgym.runs.stores import Place, place
 
@@ -54,6 +54,23 @@ class Run:
     @cached_property
     def results(self) -> list[Result]:
         return list(self.episodes.values())
+
+    @cached_property
+    def graders_results(self) -> list[Result]:
+        """The results as they would be without any override."""
+        return [
+            result.model_copy(update=graded(result.grade)) if result.grade and key in self.overridden else result
+            for key, result in self.episodes.items()
+        ]
+
+    @cached_property
+    def overridden_tasks(self) -> frozenset[str]:
+        return frozenset(task for task, _ in self.overridden)
+
+    @cached_property
+    def extended_images(self) -> dict[str, str]:
+        """The image of each task that has one of its own."""
+        return {name: task.image for name, task in self.manifest.tasks.items() if task.image}
 
     @cached_property
     def causes(self) -> dict[Key, Diagnosis]:

@@ -80,7 +80,8 @@ def as_json(runs: Sequence[Run], human: Mapping[str, Counts]) -> Json:
                 "run": str(run.path),
                 **run.manifest.model_dump(mode="json", exclude={"tasks"}),
                 "summary": summarise([run], human),
-                "benchmarks": standings(run.manifest, run.results),
+                "extended_images": run.extended_images,
+                "benchmarks": standings(run),
                 "notices": run.notices,
             }
             for run in runs

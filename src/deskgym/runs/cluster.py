@@ -5,13 +5,12 @@ lost node may still finish is never counted.
 """
 
 import logging
-import os
 import re
 import socket
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, wait
 from functools import partial
 from importlib.metadata import version
@@ -25,9 +24,8 @@ from deskgym.core.optional import needing
 from deskgym.core.task import Task
 from deskgym.models.budget import Limits
 from deskgym.providers import provider_for
-from deskgym.providers.machines import disks
-from deskgym.providers.machines.base import OWN, MachineProvider, number
-from deskgym.runs import parcels
+from deskgym.providers.machines.base import number
+from deskgym.runs import parcels, variables
 from deskgym.runs.episode import Attempt, EpisodeSpec, lost
 from deskgym.runs.folder import RunFolder, episode_path
 from deskgym.runs.records import Failure, Result, Settings
@@ -39,11 +37,6 @@ with needing("--ray", "'deskgym[ray]'"):
 
     from deskgym.runs import node
 
-_FORWARDED = re.compile(
-    r"(ALIYUN|ANTHROPIC|AWS|AZURE|FSSPEC|GCP|GEMINI|OPENAI|OSWORLD|VOLCENGINE|DESKGYM)_\w+|\w+_(API_KEY|BASE_URL)"
-    r"|GOOGLE_CLOUD_\w+|CLOUD_ML_REGION|HF_(TOKEN|ENDPOINT)|ENABLE_TTL|DEFAULT_TTL_MINUTES"
-)
-_OF_ONE_MACHINE = re.compile(r"DESKGYM_(CACHE|UPLOADS|LOCAL_PROVIDER)|\w+_(FILE|PATH|PROFILE)")
 _CONNECT_SECONDS, _LOOK_SECONDS = 10, 30
 _LIBRARY_THREADS = 8
 
@@ -62,16 +55,16 @@ def _reachable(address: str) -> None:
 
 
 class Cluster:
-    """`each` is what an attempt takes of its node."""
+    """`each` is what an attempt takes of its node. `sent` are the environment variables that the nodes get."""
 
-    def __init__(self, address: str, each: Footprint) -> None:
+    def __init__(self, address: str, each: Footprint, sent: Mapping[str, str]) -> None:
         if (address := address.strip()) != "auto":
             _reachable(address)
         try:
             ray.init(address=address, logging_level=logging.WARNING)
         except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
             raise HostError(f"Cannot join the Ray cluster at {address}: {error}") from None
-        self._each, self._library = each, None
+        self._each, self._variables, self._library = each, sent, None
         self._had_room = self._looked = time.monotonic()
         self._parcels: dict[Path, node.Parcel] = {}
 
@@ -105,7 +98,7 @@ class Cluster:
 
     def _parcel(self, folder: Path, name: str, others: Sequence[Path] = ()) -> "node.Parcel":
         if folder not in self._parcels:
-            digest, data = parcels.pack(folder, others)
+            digest, data = parcels.pack(folder, others, variables.withheld_secrets(self._variables.values()))
             self._parcels[folder] = node.Parcel(digest, name, ray.put(data))
         return self._parcels[folder]
 
@@ -134,18 +127,15 @@ class Cluster:
         providers |= {
             it[1]: provider_for(self._tasks[name][0], provider) for name, it in self._images.items() if it[1:]
         }
-        sent = {name: value for name, value in os.environ.items() if _FORWARDED.fullmatch(name)}
-        sent = {name: value for name, value in sent.items() if not _OF_ONE_MACHINE.fullmatch(name)}
-        if isinstance(provider, MachineProvider) and provider.kind == OWN:
-            sent["DESKGYM_MACHINE_KEY"] = disks.machine_key().decode()
         here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
         beside = partial(ray.remote, num_cpus=0, scheduling_strategy=here)
-        ours = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
         path = folder.path if isinstance(folder.path, Url) else folder.path.absolute()
+        ours = {**self._variables, **variables.for_own_machine(path)}
         self._accountant = beside()(node.Accountant).remote(ours, RunFolder(path), limits)
         if portable := {image: each for image, each in providers.items() if isinstance(each, Portable)}:
-            self._library = beside(max_concurrency=_LIBRARY_THREADS)(node.Library).remote(ours, portable)
-        shared = version("deskgym"), manifest.settings, limits, path, sent, self._modules, self._plugins
+            library = beside(max_concurrency=_LIBRARY_THREADS)(node.Library)
+            self._library = library.remote(variables.for_own_machine(), portable)
+        shared = version("deskgym"), manifest.settings, limits, path, self._variables, self._modules, self._plugins
         self._job = ray.put(node.Job(*shared, self._accountant, self._library))
         needs = {"num_cpus": self._each.cpus, "memory": self._each.memory_mib << 20}
         self._play = ray.remote(max_retries=0, enable_task_events=False, scheduling_strategy="SPREAD", **needs)(

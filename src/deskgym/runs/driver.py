@@ -53,7 +53,7 @@ def run(
     Without a number of `workers`, there are as many as fit, each with `cpus` processors. Up to `warm` further desktops
     are set up ahead.
     """
-    with Journal(Budget(limits)).opened():
+    with (trial := Journal(Budget(limits))).opened():
         settings = checked(settings)
         load_user(settings.user)
         if settings.judge:
@@ -64,10 +64,13 @@ def run(
     with ExitStack() as stack:
         cluster = None
         if ray:
+            from deskgym.runs import variables
             from deskgym.runs.cluster import Cluster
 
-            cluster = stack.enter_context(Cluster(ray, each))
-            cluster.pack(tasks, settings, belongings or Belongings())
+            belongings = belongings or Belongings()
+            sent = variables.for_nodes(tasks, settings, provider, out, trial.endpoints, belongings.variables)
+            cluster = stack.enter_context(Cluster(ray, each, sent))
+            cluster.pack(tasks, settings, belongings)
         wanted = workers or (cluster.fitting() if cluster else sizing.automatic(provider, settings.desktop, cpus))
         stack.enter_context(begun(folder, tasks, seeds, settings, provider))
         index, done = stack.enter_context(indexed(folder))

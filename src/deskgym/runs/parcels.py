@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import logging
 import os
 import shutil
 import sys
@@ -9,7 +10,7 @@ import sysconfig
 import tempfile
 import time
 import zipfile
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,14 +22,17 @@ MAX_BYTES = 512 << 20
 _KEPT_SECONDS = 24 * 3600
 _MARKS = (("pyvenv.cfg",), ("manifest.json", "packages.json"), ("CACHEDIR.TAG",))
 """Of a virtual environment, a run and a cache."""
+logger = logging.getLogger("deskgym.cluster")
 
 
 @dataclass(frozen=True)
 class Belongings:
-    """What the tasks were selected with."""
+    """What the user has named that nodes need too."""
 
     assets: Path | None = None
     plugins: Sequence[str] = ()
+    variables: Sequence[str] = ()
+    """The names of environment variables."""
 
 
 def _is_left_out(folder: Path, others: Collection[Path]) -> bool:
@@ -46,8 +50,12 @@ def _files(folder: Path, others: Collection[Path]) -> Iterator[Path]:
         )
 
 
-def pack(folder: Path, others: Collection[Path] = ()) -> tuple[str, bytes]:
-    """Its digest and its bytes. Hidden files, runs, virtual environments and the folders `others` are left out."""
+def pack(folder: Path, others: Collection[Path] = (), secrets: Mapping[str, bytes] | None = None) -> tuple[str, bytes]:
+    """Return a folder's digest and its bytes.
+
+    Hidden files, runs, virtual environments and the folders `others` are left out. So is a file that holds one of the
+    `secrets`, such as the script that exports them.
+    """
     packed, size = io.BytesIO(), 0
     with zipfile.ZipFile(packed, "w") as archive:
         for file in _files(folder, others):
@@ -56,7 +64,11 @@ def pack(folder: Path, others: Collection[Path] = ()) -> tuple[str, bytes]:
                     f"{folder} is sent to each node, and holds more than {MAX_BYTES >> 20} MiB: "
                     "move the tasks or the agent to a folder of their own."
                 )
-            archive.writestr(zipfile.ZipInfo(file.relative_to(folder).as_posix()), file.read_bytes())
+            data = file.read_bytes()
+            if held := [name for name, secret in (secrets or {}).items() if secret in data]:
+                logger.warning("%s holds %s, and is sent to no node without --ray-env %s.", file, held[0], held[0])
+            else:
+                archive.writestr(zipfile.ZipInfo(file.relative_to(folder).as_posix()), data)
     return hashlib.sha256(bytes(folder) + packed.getvalue()).hexdigest()[:16], packed.getvalue()
 
 

@@ -65,7 +65,9 @@ def _tasks(
     found = dict[str, Task | str]({task.id: task for task in given})
     for name in (name for name in planned if name not in found):
         tasks, why = load(planned[name].source)
-        found[name] = tasks.get(name) or f"{why} Name the task's file with --tasks."
+        found[name] = (
+            tasks.get(name) or tasks.get(name.rpartition("@")[0]) or f"{why} Name the task's file with --tasks."
+        )
     return found
 
 

@@ -16,16 +16,17 @@ from starlette.exceptions import HTTPException
 from deskgym.core.errors import DeskgymError, HarnessError, UsageError
 from deskgym.core.grade import Grade
 from deskgym.env.environment import Environment
-from deskgym.serve import lending, wire
+from deskgym.serve import lending, redaction, wire
 from deskgym.serve.listening import answer, problem
 from deskgym.serve.offer import Offer
-from deskgym.serve.seats import MAX_BOXES, NoSuchEnvironment, NotFound, OverLimit, Seat, ServerFull
+from deskgym.serve.seats import MAX_BOXES, Forbidden, NoSuchEnvironment, NotFound, OverLimit, Seat, ServerFull
 
 MAX_SNAPSHOTS = 256
 _RETRY_SECONDS = 1
 _PROBLEMS = {
     400: "The body is not JSON.",
     401: "The token is missing or wrong.",
+    403: "A grader's token only reads grades.",
     404: "There is no such task, environment or snapshot. A lease may have ended.",
     409: "The environment is busy or needs a reset, or that takes more than the server has.",
     411: "The request does not state its length.",
@@ -36,12 +37,12 @@ _PROBLEMS = {
 }
 
 
-class Client:
-    """The sender of a request."""
+class Reader:
+    """The sender of a request that a grader may send too. A grader has no `owner`."""
 
     def __init__(self, request: Request) -> None:
         self.offer: Offer = request.app.state.offer
-        self.owner: int = request.scope["owner"]
+        self.owner: int | None = request.scope["owner"]
         self.seats = self.offer.seats
 
     @contextmanager
@@ -51,11 +52,23 @@ class Client:
                 raise NoSuchEnvironment
             yield seat, seat.environment
 
+
+class Client(Reader):
+    """The sender of a request that leases or steps environments."""
+
+    owner: int
+
+    def __init__(self, request: Request) -> None:
+        if request.scope["owner"] is None:
+            raise Forbidden
+        super().__init__(request)
+
     def leases(self, seats: list[Seat]) -> dict[str, Any]:
         return {"environments": [seat.id for seat in seats], "lease_seconds": self.seats.seconds}
 
 
 Sender = Annotated[Client, Depends()]
+AnySender = Annotated[Reader, Depends()]
 routes = APIRouter(
     prefix="/v1",
     dependencies=[Depends(HTTPBearer(auto_error=False))],  # For the description. The listener checks tokens.
@@ -64,7 +77,7 @@ routes = APIRouter(
 
 
 @routes.get("/server")
-def server(client: Sender) -> wire.Server:
+def server(client: AnySender) -> wire.Server:
     """What the server is, and how busy."""
     offer = client.offer
     return wire.Server(
@@ -80,7 +93,7 @@ def server(client: Sender) -> wire.Server:
 
 
 @routes.get("/tasks")
-def tasks(client: Sender) -> list[wire.ListedTask]:
+def tasks(client: AnySender) -> list[wire.ListedTask]:
     """The tasks that it was started with."""
     return [
         wire.ListedTask(id=it.id, domain=it.domain, version=it.version, max_steps=it.max_steps, tags=sorted(it.tags))
@@ -108,7 +121,8 @@ def reset(environment: str, body: wire.Reset, client: Sender) -> Response:
     """Start an episode on a new desktop. `info.desktop` is the provider's name for that."""
     with client.using(environment) as (_, held):
         observation, info = held.reset(seed=body.seed)
-        return answer({"observation": wire.encoded(observation), "info": info | {"desktop": held._name}})
+        info = redaction.info(info, held.scenario) | {"desktop": held._name}
+    return answer({"observation": wire.encoded(observation), "info": info})
 
 
 @routes.post("/environments/{environment}/step", response_model=wire.Stepped)
@@ -120,15 +134,17 @@ def step(environment: str, body: wire.Step, client: Sender) -> Response:
         except HarnessError:
             held.close()
             raise
+        info = redaction.info(info, held.scenario)
     ended = {"terminated": terminated, "truncated": truncated}
     return answer({"observation": wire.encoded(observation), "reward": reward, **ended, "info": info})
 
 
 @routes.post("/environments/{environment}/grade")
-def grade(environment: str, client: Sender) -> Grade:
-    """The score, with each check's reason. In mid-episode, grading may change the desktop."""
+def grade(environment: str, client: AnySender) -> Grade:
+    """The scores. A grader's token also gets names, reasons and values. In mid-episode, it may change the desktop."""
     with client.using(environment) as (_, held):
-        return held.grade()
+        whole = held.grade()
+        return whole if client.owner is None else redaction.grade(whole, held.scenario)
 
 
 @routes.post("/environments/{environment}/snapshots", status_code=201)
@@ -156,6 +172,7 @@ def restore(environment: str, body: wire.Restore, client: Sender) -> Response:
         raise NotFound("There is no such snapshot.")
     with client.using(environment) as (_, held):
         observation, info = held.restore(taken, tolerance=body.tolerance)
+        info = redaction.info(info, held.scenario)
     return answer({"observation": wire.encoded(observation), "info": info})
 
 
@@ -199,7 +216,7 @@ async def _fault(_: object, error: Exception) -> Response:
     if isinstance(error, ServerFull):
         return problem(error.status, name, str(error), Retry_After=str(_RETRY_SECONDS))
     if isinstance(error, HarnessError):
-        return problem(502, name, str(error), error.phase)
+        return problem(502, name, redaction.message(error), error.phase)
     return problem(422 if isinstance(error, UsageError) else getattr(error, "status", 409), name, str(error))
 
 

@@ -17,7 +17,7 @@ from deskgym.core.validation import explain
 from deskgym.desktop.client import DaemonDesktop
 from deskgym.providers.served import CHUNK_BYTES
 from deskgym.serve.offer import Offer
-from deskgym.serve.seats import MAX_BOXES, NotFound, Seat, ServerFull
+from deskgym.serve.seats import MAX_BOXES, Forbidden, NotFound, Seat, ServerFull
 from deskgym.services.boxes import BOX
 
 
@@ -68,6 +68,8 @@ async def _pass_on(client: WebSocket, desktop: DaemonDesktop) -> None:
 
 async def lend(client: WebSocket, spec: str, beside: str = "") -> None:
     """The first message says whether the desktop has started. Then come the bytes of its control channel."""
+    if client.scope["owner"] is None:
+        raise Forbidden
     try:
         wanted = DesktopSpec.model_validate_json(spec)
     except ValidationError as error:

@@ -22,12 +22,13 @@ from deskgym.providers.served import TOKEN
 MAX_BODY_BYTES = 4 << 20
 _MAX_TOKENS_BYTES = 1 << 20
 _OPEN = "/openapi.json"
+GRADER_TOKEN = "DESKGYM_GRADER_TOKEN"
 
 
-def read_tokens(file: Path | None) -> list[str]:
+def read_tokens(file: Path | None, variable: str = TOKEN) -> list[str]:
     """One for each line of the file, or else that of the environment, or else one that is kept in the cache."""
     if file is None:
-        source, lines = TOKEN, [os.environ.get(TOKEN, "").strip() or kept_secret(cache_folder() / "server-token")]
+        source, lines = variable, [os.environ.get(variable, "").strip() or kept_secret(cache_folder() / "server-token")]
     else:
         try:
             with file.open(encoding="utf-8-sig") as stream:
@@ -40,6 +41,14 @@ def read_tokens(file: Path | None) -> list[str]:
     if not (lines and all(re.fullmatch("[!-~]{16,500}", line) for line in lines)):
         raise UsageError(f"{source} must hold tokens of 16 to 500 ASCII letters, digits or signs, one on each line.")
     return lines
+
+
+def read_grader_tokens(file: Path | None, others: Sequence[str]) -> list[str]:
+    """There are none unless the user gives some. None may be among the `others`, which step environments."""
+    tokens = read_tokens(file, GRADER_TOKEN) if file or os.environ.get(GRADER_TOKEN, "").strip() else []
+    if set(tokens) & set(others):
+        raise UsageError(f"A token in {file or GRADER_TOKEN} also steps environments: give graders their own.")
+    return tokens
 
 
 def tell_token(tokens: Sequence[str]) -> None:
@@ -60,15 +69,19 @@ def problem(status: int, error: str, message: str, phase: str = "", **headers: s
 
 
 class _Guard:
-    """It refuses by the headers alone, before any of a body is read."""
+    """It refuses by the headers alone, before any of a body is read.
 
-    def __init__(self, app: ASGIApp, tokens: Sequence[str]) -> None:
-        self._app, self._tokens = app, [token.encode() for token in tokens]
+    The scope's `owner` is the number of the request's token, or None for a grader's, which can own nothing.
+    """
+
+    def __init__(self, app: ASGIApp, tokens: Sequence[str], graders: Sequence[str]) -> None:
+        self._app = app
+        self._tokens = [*enumerate(tokens), *((None, token) for token in graders)]
 
     def _refusal(self, scope: Scope) -> Response | None:
         headers = Headers(scope=scope)
         scheme, _, given = headers.get("authorization", "").partition(" ")
-        owners = [n for n, token in enumerate(self._tokens) if hmac.compare_digest(token, given.strip().encode())]
+        owners = [n for n, token in self._tokens if hmac.compare_digest(token.encode(), given.strip().encode())]
         if owners and scheme.lower() == "bearer":
             scope["owner"] = owners[0]
         elif scope["path"] != _OPEN:
@@ -101,7 +114,15 @@ class _Uvicorn(uvicorn.Server):
 class Listener:
     """Serves in a thread until `close`. Port 0 is any that is free. A WebSocket ends after `silence` seconds of it."""
 
-    def __init__(self, app: ASGIApp, tokens: Sequence[str], host: str, port: int, silence: float = 60) -> None:
+    def __init__(
+        self,
+        app: ASGIApp,
+        tokens: Sequence[str],
+        host: str,
+        port: int,
+        silence: float = 60,
+        graders: Sequence[str] = (),
+    ) -> None:
         try:
             family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
             listener = socket.create_server(address, family=family, backlog=2048)
@@ -110,7 +131,7 @@ class Listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         config = uvicorn.Config(
-            _Guard(app, tokens),
+            _Guard(app, tokens, graders),
             log_level="warning",
             access_log=False,  # A path holds an environment's id.
             lifespan="on",

@@ -40,6 +40,13 @@ class NoSuchEnvironment(NotFound):
         super().__init__("There is no such environment: it was closed, or its lease has ended.")
 
 
+class Forbidden(Refusal):
+    status = 403
+
+    def __init__(self) -> None:
+        super().__init__("A grader's token only reads grades.")
+
+
 class ServerFull(Refusal):
     status = 429
 
@@ -86,16 +93,16 @@ class Seats:
             self.taken += count
             return seats
 
-    def renewed(self, owner: int, name: str) -> Seat:
-        """Another client's seat is one that does not exist."""
+    def renewed(self, owner: int | None, name: str) -> Seat:
+        """Another client's seat is one that does not exist. None stands for a grader, who reaches any."""
         with self._changed:
-            if not (seat := self._seats.get(name)) or seat.owner != owner:
+            if not (seat := self._seats.get(name)) or owner not in (None, seat.owner):
                 raise NoSuchEnvironment
             seat.expires = time.monotonic() + self.seconds
             return seat
 
     @contextmanager
-    def holding(self, owner: int, name: str) -> Iterator[Seat]:
+    def holding(self, owner: int | None, name: str) -> Iterator[Seat]:
         with self._changed:
             if not (seat := self.renewed(owner, name)).lock.acquire(blocking=False):
                 raise Busy("The environment is still busy with another request.")

@@ -9,9 +9,11 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from deskgym.core.errors import UsageError
 from deskgym.core.validation import explain
+from deskgym.reports.comparison import unlike_settings
 from deskgym.reports.film import Frame
+from deskgym.reports.run import Run
 from deskgym.runs.folder import episode_path
-from deskgym.runs.records import Failure, Result, StoredEvidence
+from deskgym.runs.records import Failure, Manifest, Result, StoredEvidence
 from deskgym.runs.stored import Damaged
 from deskgym.viewer.library import film
 from deskgym.viewer.site import Episode, site, state_of
@@ -136,15 +138,21 @@ def frame() -> str:
     return render_template("frame.html", player=Player.asked(request.args.get("side", "")), tab=_tab())
 
 
-def _partners(one: Episode) -> list[tuple[str, str, int, str]]:
+def _partners(one: Episode) -> list[tuple[str, Run, int, str]]:
     """The other episodes of its task, with those of its seed first."""
     found = [
-        (name, run.player, seed, state_of(result, False))
+        (name, run, seed, state_of(result, False))
         for name, run in site().library.runs()[0].items()
         for (task, seed), result in run.episodes.items()
         if task == one.key[0] and (name, seed) != (one.name, one.key[1])
     ]
-    return sorted(found, key=lambda each: (each[2] != one.key[1], each[1] != "solution"))[:_MAX_PARTNERS]
+    return sorted(found, key=lambda each: (each[2] != one.key[1], each[1].player != "solution"))[:_MAX_PARTNERS]
+
+
+def _manifest_of(episode: Episode) -> Manifest:
+    """Its run's manifest without the other tasks."""
+    manifest, task = episode.run.manifest, episode.key[0]
+    return manifest.model_copy(update={"tasks": {task: manifest.tasks[task]}})
 
 
 @pages.get("/compare")
@@ -152,4 +160,6 @@ def compare() -> str:
     first = Player.asked()
     if "task2" not in request.args:
         return render_template("partners.html", episode=first.episode, partners=_partners(first.episode))
-    return render_template("compare.html", players=[first, Player.asked("2")], tab=_tab())
+    players = [first, Player.asked("2")]
+    unlike = unlike_settings(*(_manifest_of(player.episode) for player in players))
+    return render_template("compare.html", players=players, unlike=unlike, tab=_tab())

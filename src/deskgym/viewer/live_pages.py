@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from flask import Blueprint, Response, redirect, render_template, request, send_from_directory
+from flask import Blueprint, Response, redirect, render_template, request, send_from_directory, url_for
 from flask_sock import Sock
 from simple_websocket import ConnectionClosed, Server
 from werkzeug import Response as Reply
@@ -52,7 +52,7 @@ def live() -> str:
 
 @pages.get("/vnc.html")
 def as_in_osworld() -> Reply:
-    return redirect("/live")
+    return redirect(url_for("live.live"))
 
 
 @pages.post("/control")

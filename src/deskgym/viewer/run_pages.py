@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from flask import Blueprint, Response, redirect, render_template, request
+from flask import Blueprint, Response, redirect, render_template, request, url_for
 from werkzeug import Response as Reply
 from werkzeug.exceptions import NotFound
 
@@ -47,10 +47,10 @@ _ORDERS: dict[str, Callable[[_Row], Any]] = {
 @pages.get("/")
 def runs() -> str | Reply:
     if not site().library.root:
-        return redirect("/live")
+        return redirect(url_for("live.live"))
     found, damaged = site().library.runs()
     if list(found) == ["."]:
-        return redirect("/run")
+        return redirect(url_for("runs.episodes"))
     words = request.args.get("q", "").casefold().split()
     rows = [
         (name, run, summary.totals([run]), Bar(*success_rate(scores)) if scores else None)

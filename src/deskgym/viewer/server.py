@@ -1,19 +1,19 @@
-"""The viewer's server, and its guards."""
+"""The viewer's server."""
 
-import hmac
 import logging
 import os
-import re
 import sys
+import tempfile
 import threading
 import webbrowser
 from collections.abc import Callable, Sequence
+from html import escape
 from pathlib import Path
 from urllib.parse import urlencode
 
 from flask import Flask, Response, render_template, request
 from jinja2 import ChoiceLoader, PackageLoader
-from werkzeug.exceptions import Forbidden, HTTPException
+from werkzeug.exceptions import HTTPException
 from werkzeug.serving import WSGIRequestHandler
 
 from deskgym.core.errors import DeskgymError, UsageError
@@ -22,13 +22,12 @@ from deskgym.core.task import Task
 from deskgym.live.broadcast import Listing
 from deskgym.reports.causes import CAUSES
 from deskgym.runs.stores import Place
-from deskgym.viewer import downloads, episode_pages, live_pages, reviewing, run_pages
+from deskgym.viewer import access, downloads, episode_pages, live_pages, reviewing, run_pages
 from deskgym.viewer.library import Library
-from deskgym.viewer.site import Site, site
+from deskgym.viewer.site import Site
 
 MAX_BODY_BYTES = 1 << 20
 _PING_SECONDS = 30  # A browser that has vanished while in control must not hold the agent up for ever.
-_LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)  # A tunnel may change the port.
 _POLICY = "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; frame-ancestors 'none'"
 logger = logging.getLogger("deskgym.viewer")
 
@@ -39,24 +38,10 @@ class _Handler(WSGIRequestHandler):
             logger.debug(message, *args)
 
 
-def _guard() -> None:
-    host, headers = request.headers.get("Host", ""), request.headers
-    if not _LOOPBACK.fullmatch(host):
-        raise Forbidden("The viewer answers only as 127.0.0.1 or localhost.")
-    foreign = headers.get("Sec-Fetch-Site", "none") not in ("none", "same-origin")
-    if headers.get("Origin", f"http://{host}") != f"http://{host}" or (
-        foreign and headers.get("Sec-Fetch-Dest") != "document"  # A link from elsewhere may be followed.
-    ):
-        raise Forbidden("Other sites may not use the viewer.")
-    if request.method not in ("GET", "HEAD") or "control" in request.args:
-        given = request.args.get("control") or headers.get("Authorization", "").removeprefix("Bearer ")
-        if not hmac.compare_digest(given.encode(), site().token.encode()):
-            raise Forbidden("That needs the token: open the address that deskgym printed when it started.")
-
-
 def _harden(response: Response) -> Response:
     response.headers.setdefault("Content-Security-Policy", _POLICY)
     response.headers["X-Content-Type-Options"] = "nosniff"
+    response.headers["Referrer-Policy"] = "same-origin"  # No other server may learn the cookie's path.
     return response
 
 
@@ -74,7 +59,7 @@ def _link(path: str, *bases: dict[str, object], **changes: object) -> str:
     """Empty values are left out."""
     merged = {name: value for base in (*bases, changes) for name, value in base.items()}
     query = urlencode({name: value for name, value in merged.items() if value not in (None, "")}, doseq=True)
-    return f"{path}?{query}" if query else path
+    return request.script_root + (f"{path}?{query}" if query else path)
 
 
 def _application(shared: Site) -> Flask:
@@ -85,7 +70,7 @@ def _application(shared: Site) -> Flask:
     app.jinja_loader = ChoiceLoader([PackageLoader("deskgym.viewer"), PackageLoader("deskgym.reports")])
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.globals |= {"link": _link, "site": shared, "CAUSES": CAUSES}
-    app.before_request(_guard)
+    access.protect(app)
     app.after_request(_harden)
     app.register_error_handler(HTTPException, _fault)
     app.register_error_handler(DeskgymError, _fault)
@@ -106,7 +91,7 @@ class Viewer(LoopbackServer):
         tasks: Sequence[Task] = (),
         assets: Path | None = None,
     ) -> None:
-        library = Library(root)
+        library, self._launchers = Library(root), list[Path]()
         self.site = Site(library, shows or (lambda it: not root or library.name_of(it.run) is not None), tasks, assets)
         try:
             super().__init__(_application(self.site), _Handler, port)
@@ -116,11 +101,23 @@ class Viewer(LoopbackServer):
             ) from None
 
     def address(self, page: str = "/") -> str:
-        """A browser sends no fragment. The page keeps the token where no other port can read it, unlike a cookie."""
+        """A browser sends no fragment. The entrance page reads the token from it, and then shows `page`."""
         return f"http://127.0.0.1:{self.port}{page}#token={self.site.token}"
 
     def announce(self, page: str = "/", *, browser: bool = True) -> None:
         print(f"The viewer is at {self.address(page)}", flush=True)
         # With no display, Python would start a text browser in this terminal.
         if browser and (sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))):
-            threading.Thread(target=webbrowser.open, args=(self.address(page),), daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=(self._launcher(page).as_uri(),), daemon=True).start()
+
+    def _launcher(self, page: str) -> Path:
+        """Write a private file that leads to the page. All local users can read a browser's command line."""
+        with tempfile.NamedTemporaryFile("w", prefix="deskgym-viewer-", suffix=".html", delete=False) as file:
+            file.write(f'<!doctype html><meta http-equiv="refresh" content="0;url={escape(self.address(page))}">')
+        self._launchers.append(Path(file.name))
+        return self._launchers[-1]
+
+    def close(self) -> None:
+        super().close()
+        for file in self._launchers:
+            file.unlink(missing_ok=True)

@@ -29,6 +29,9 @@ class Site:
     assets: Path | None = None
     sitting: Sitting | None = None
     token: str = field(default_factory=lambda: secrets.token_urlsafe(24))
+    cookie: str = field(default_factory=lambda: secrets.token_urlsafe(24))
+    """It lets a browser read and watch, once that has shown the token."""
+    cookie_path: str = field(default_factory=lambda: f"/~{secrets.token_hex(8)}")
     writing: threading.Lock = field(default_factory=threading.Lock)
 
     def desktops(self) -> list[Listing]:

@@ -126,15 +126,22 @@ class DesktopEnv(LoadedTask, gymnasium.Env[Any, Any]):
         self.close()
         return False
 
+    @property
+    def _foreign(self) -> bool:
+        """Whether deskgym did not make the machine, and so cannot know what it runs and reaches."""
+        return not (isinstance(self.provider, HostedProvider) and self.provider.link) or self.provider_name == "remote"
+
+    @property
+    def _online(self) -> bool:
+        return self._foreign or self.network
+
     def reset(self, task_config: Object | None = None, seed: object = None, options: object = None) -> Object:  # type: ignore[override]
         """A task that is faulty or `Unavailable` is refused before the desktop is touched."""
         hosted = isinstance(self.provider, HostedProvider) and self.provider.link
-        foreign = not hosted or self.provider_name == "remote"  # What it runs and reaches is not ours to know.
-        online = foreign or self.network
         if task_config is not None:
             file = tasks.checked(task_config, "task_config", self.setup_controller.is_custom)
-            windows = foreign or self.os_type.lower() == "windows"
-            tasks.require(file, self._assets(file.id), network=online, windows=windows)
+            windows = self._foreign or self.os_type.lower() == "windows"
+            tasks.require(file, self._assets(file.id), network=self._online, windows=windows)
         self._traj_no += 1
         self._step_no, self.last_error = 0, ""
         self.action_history.clear()
@@ -147,7 +154,7 @@ class DesktopEnv(LoadedTask, gymnasium.Env[Any, Any]):
             self._set_task_info(task_config)
             self.is_environment_used = bool(self.config)
             with during("setup"):
-                self._set_up(proxy=online and self.enable_proxy and file.proxy)
+                self._set_up(proxy=self._online and self.enable_proxy and file.proxy)
         elif self.evaluator:
             self._new_folder()
         return self._get_obs()

@@ -1,6 +1,7 @@
 """How controllers reach a machine: directly if deskgym starts it, and over HTTP if they are given an address."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable
 from functools import cached_property
@@ -159,7 +160,9 @@ class Hosted:
             return Forward(cast(Desktop, _Current(self, desktop=True)), PORTS[name])
         from deskgym.viewer.server import Viewer
 
-        return Viewer(None, shows=lambda listing: bool(self._broadcast and listing.id == self._broadcast.id))
+        viewer = Viewer(None, shows=lambda listing: bool(self._broadcast and listing.id == self._broadcast.id))
+        print(f"The live view on vnc_port is at {viewer.address('/live')}", file=sys.stderr, flush=True)
+        return viewer
 
     def renew(self) -> None:
         """Destroy the desktop. The next use starts another."""

@@ -1,5 +1,6 @@
 """Checks a task that a program passes in, whose steps, getters and metrics may be the program's own."""
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +10,9 @@ from deskgym.osworld.api.evaluators import getters, metrics
 from deskgym.osworld.assets import Assets
 from deskgym.osworld.loader import has_windows_paths
 from deskgym.osworld.schema import Getter, TaskFile
+
+_GRANT = "--network, network=True or DESKGYM_NETWORK=1"
+logger = logging.getLogger("desktopenv.env")
 
 
 class UnknownName(UsageError, AttributeError):
@@ -46,10 +50,16 @@ def checked(raw: Any, source: str, own_step: Callable[[str], bool]) -> TaskFile:
     return file
 
 
+def offline(why: str) -> Unavailable:
+    return Unavailable(f"The task needs the internet ({_GRANT}): {why}.")
+
+
 def require(file: TaskFile, assets: Assets, *, network: bool, windows: bool) -> None:
-    """Fetch what the task needs. Raises `Unavailable` if it needs more than there is."""
+    """Fetch what the task needs. Raises `Unavailable` if it certainly needs more than there is."""
     if not windows and has_windows_paths(file.model_dump()):
         raise Unavailable("The task needs Windows.")
-    if not network and (why := needs.web(file)):
-        raise Unavailable(f"The task needs the internet (--network, network=True or DESKGYM_NETWORK=1): {why}.")
+    if not network and (why := needs.known_web(file)):
+        raise offline(why)
+    if not network and (why := needs.guessed_web(file)):
+        logger.warning("The task %s may need the internet, which its desktop lacks (%s): %s.", file.id, _GRANT, why)
     needs.prepare(file, assets)

@@ -10,6 +10,7 @@ from werkzeug.serving import WSGIRequestHandler
 from deskgym.core.channel import MAX_FILE_BYTES
 from deskgym.core.errors import DeskgymError, DesktopLost
 from deskgym.core.loopback import LoopbackServer
+from deskgym.osworld.local_users import is_other_users
 from deskgym.osworld.machine import Machine
 from deskgym.osworld.protocol import command_routes, desktop_routes
 from deskgym.osworld.protocol.replies import Refusal, failure
@@ -44,6 +45,8 @@ class GuestServer(LoopbackServer):
     def _answer(self, request: Request) -> Response | HTTPException:
         if _from_a_web_page(request):
             return Forbidden("Only programs on this machine may use this port, and no web page.")
+        if is_other_users(request.environ["werkzeug.socket"]):
+            return Forbidden("Only the user who started this desktop may use this port.")
         if request.path not in _ROUTES:
             return NotFound()
         method, route = _ROUTES[request.path]

@@ -18,10 +18,9 @@ def main(arguments: Sequence[str]) -> int:
     args = flags.for_examining(__doc__, arguments)
     name = args.provider_name or ("vmware" if args.path_to_vm else OUR_IMAGE)
     image = args.path_to_vm or ("osworld" if name in PAIRS else "")  # OSWorld's names mean its own machines.
-    examples = Path(args.test_config_base_dir or Path(args.test_all_meta_path).parent, "examples")
-    names = [(domain, name) for domain, ids in plan.read_index(args).items() for name in ids]
-    if not (files := [examples / domain / f"{it}.json" for domain, it in names if args.example_id in (None, it)]):
-        hint = nearest(args.example_id or "", (name for _, name in names))
+    listed = plan.listed_files(args)
+    if not (files := [file for (_, name), file in listed.items() if args.example_id in (None, name)]):
+        hint = nearest(args.example_id or "", (name for _, name in listed))
         raise UsageError(f"{args.test_all_meta_path} lists no task {args.example_id!r} under {args.domain!r}.{hint}")
     tasks = select(map(str, files), cache if (cache := Path(args.cache_dir)).is_dir() else None)
     settings = Settings(

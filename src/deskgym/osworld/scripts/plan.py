@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from deskgym.core.errors import UsageError, nearest
+from deskgym.osworld import needs, result_layout
 from deskgym.osworld.api import tasks
 from deskgym.osworld.api.setup_controller import SetupController
+from deskgym.osworld.index import task_files
 from deskgym.osworld.loader import read_json
 from deskgym.osworld.parts import Object
 from deskgym.osworld.scripts import results
@@ -22,6 +24,8 @@ class Job:
     name: str
     example: Object
     folder: Path
+    web: str | None
+    """Why the task needs the internet, or seems to."""
 
 
 def _is_name(name: object) -> bool:
@@ -35,7 +39,8 @@ def model_folder(args: argparse.Namespace) -> Path:
     return Path(args.result_dir, args.action_space, args.observation_type, model.strip("/"))
 
 
-def read_index(args: argparse.Namespace) -> dict[str, list[str]]:
+def listed_files(args: argparse.Namespace) -> dict[tuple[str, str], Path]:
+    """Map the domain and name of each chosen task to its file."""
     index = read_json(Path(args.test_all_meta_path))
     if not isinstance(index, dict) or not all(
         _is_name(domain) and isinstance(ids, list) and all(map(_is_name, ids)) for domain, ids in index.items()
@@ -43,28 +48,26 @@ def read_index(args: argparse.Namespace) -> dict[str, list[str]]:
         raise UsageError(f'{args.test_all_meta_path} is not an index of the form {{"domain": ["id", ...]}}.')
     if args.domain != "all" and args.domain not in index:
         raise UsageError(f"{args.test_all_meta_path} has no domain {args.domain!r}.{nearest(args.domain, index)}")
-    return {domain: list(dict.fromkeys(ids)) for domain, ids in index.items() if args.domain in ("all", domain)}
+    base = Path(args.test_config_base_dir or Path(args.test_all_meta_path).parent)
+    if not base.is_dir():
+        raise UsageError(f"There is no folder {base}. --test_config_base_dir names the one that holds examples/.")
+    files = task_files(index, base, "examples_windows" if args.os_type.lower() == "windows" else "examples")
+    return {(domain, name): file for (domain, name), file in files.items() if args.domain in ("all", domain)}
 
 
 def jobs(args: argparse.Namespace) -> tuple[list[Job], list[UsageError]]:
     """The unfinished tasks, and why some files were refused."""
-    examples = Path(args.test_config_base_dir, "examples")
-    if args.os_type.lower() == "windows" and (windows := examples.with_name("examples_windows")).is_dir():
-        examples = windows
-    index, own_step = read_index(args), SetupController("").is_custom
-    if not examples.is_dir():
-        raise UsageError(f"There is no folder {examples}. --test_config_base_dir names the one that holds examples/.")
-    found, refusals = [], []
-    for domain, names in index.items():
-        for name in names:
-            if ((folder := model_folder(args) / domain / name) / results.RESULT).exists():
-                continue
-            try:
-                example = read_json(path := examples / domain / f"{name}.json")
-                tasks.checked(example, str(path), own_step)
-                found.append(Job(f"{domain}/{name}", example, folder))
-            except UsageError as refusal:
-                refusals.append(refusal)
+    found, refusals, own_step = [], [], SetupController("").is_custom
+    for (domain, name), path in listed_files(args).items():
+        if ((folder := model_folder(args) / domain / name) / result_layout.RESULT).exists():
+            continue
+        if result_layout.rollouts(folder):  # Playing the task would empty its folder.
+            raise UsageError(f"{folder} holds rollouts that another harness wrote: choose another --result_dir.")
+        try:
+            file = tasks.checked(example := read_json(path), str(path), own_step)
+            found.append(Job(f"{domain}/{name}", example, folder, needs.web(file)))
+        except UsageError as refusal:
+            refusals.append(refusal)
     return found, refusals
 
 

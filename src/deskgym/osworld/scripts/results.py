@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Collection
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -15,8 +15,8 @@ from deskgym.core.task import Benchmark
 from deskgym.models.usage import Usage
 from deskgym.osworld.loader import UBUNTU, WINDOWS
 from deskgym.osworld.parts import Object
+from deskgym.osworld.result_layout import OUTCOME, RESULT
 
-RESULT, OUTCOME = "result.txt", "outcome.json"
 _WINDOWS_DOMAINS = {"excel", "multi_app", "ppt", "word"}
 
 
@@ -29,10 +29,6 @@ class Outcome(BaseModel):
     protocol: str = ""
     details: Object | None = None
     usage: Usage | None = None
-
-
-Tree = dict[str, dict[str, Outcome]]
-"""One model's outcomes, by domain and id."""
 
 
 def write(path: Path, text: str) -> None:
@@ -79,21 +75,8 @@ def read(folder: Path) -> Outcome:
     return known.model_copy(update={"status": "scored", "score": score, "corrected_score": corrected})
 
 
-def _folders(parent: Path) -> list[Path]:
-    return sorted(each for each in parent.iterdir() if each.is_dir() and each.name != "onboard")
-
-
-def _is_task(folder: Path) -> bool:
-    return not any(folder.glob(f"*/{RESULT}"))  # Otherwise it is a domain of a model named `this/that`.
-
-
-def read_tree(folder: Path, read_one: Callable[[Path], Outcome] = read) -> Tree:
-    domains = {each.name: [task for task in _folders(each) if _is_task(task)] for each in _folders(folder)}
-    return {domain: {task.name: read_one(task) for task in tasks} for domain, tasks in domains.items() if tasks}
-
-
-def benchmark_of(tree: Tree) -> Benchmark:
-    return WINDOWS if tree and _WINDOWS_DOMAINS.issuperset(tree) else UBUNTU
+def benchmark_of(domains: Collection[str]) -> Benchmark:
+    return WINDOWS if domains and _WINDOWS_DOMAINS.issuperset(domains) else UBUNTU
 
 
 def log_task(example: Object, folder: str | Path, args: Any, status: str, score: float | None, error: str = "") -> None:

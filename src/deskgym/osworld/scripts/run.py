@@ -19,8 +19,10 @@ from deskgym.core.errors import HarnessError, HostError, Unavailable, UsageError
 from deskgym.core.terminal import printable
 from deskgym.models.budget import Budget, Limits
 from deskgym.models.journal import Journal
+from deskgym.osworld.api import tasks
 from deskgym.osworld.api.environment import DesktopEnv
 from deskgym.osworld.api.links import Hosted
+from deskgym.osworld.result_layout import RESULT
 from deskgym.osworld.scripts import agents, flags, logs, plan, results, show_result
 from deskgym.osworld.scripts.episode import run_single_example
 from deskgym.osworld.scripts.plan import Job
@@ -75,7 +77,7 @@ class _Run:
             logger.info("%s: another run is playing it", job.name)
             return
         try:
-            if not (job.folder / results.RESULT).exists():
+            if not (job.folder / RESULT).exists():
                 for left in job.folder.iterdir():
                     if left.is_dir() and not left.is_symlink():
                         shutil.rmtree(left)
@@ -93,6 +95,8 @@ class _Run:
         try:
             with during("runner"), journal.opened():
                 self._budget.check()
+                if job.web and not env._online:  # `reset` lets a guess pass, but here a 0 would lower the rate.
+                    raise tasks.offline(job.web)
                 run_single_example(agent, env, example, args.max_steps, instruction, args, job.folder, scores)
         except HostError:
             raise

@@ -4,14 +4,29 @@ import argparse
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from statistics import fmean
 
 from deskgym.core.errors import UsageError
 from deskgym.core.task import Benchmark
 from deskgym.core.terminal import printable
+from deskgym.osworld import result_layout
+from deskgym.osworld.result_layout import OUTCOME, RESULT
 from deskgym.osworld.scripts import results
-from deskgym.osworld.scripts.results import Outcome, Tree
+from deskgym.osworld.scripts.results import Outcome
 from deskgym.reports.benchmarks import comparable
 from deskgym.reports.breakdowns import GROUPS
+
+Tree = dict[str, dict[str, Outcome]]
+"""One model's outcomes, by domain and id."""
+
+
+def _task_outcome(folders: Iterable[Path]) -> Outcome:
+    """A task with several rollouts counts once, with the mean of those that have a score."""
+    outcomes = [results.read(folder) for folder in folders]
+    if len(scored := [each for each in outcomes if each.status == "scored"]) < 2:
+        return (scored or outcomes)[0]
+    means = {key: fmean(getattr(each, key) or 0 for each in scored) for key in ("score", "corrected_score")}
+    return scored[0].model_copy(update=means)
 
 
 def _rate(label: str, outcomes: Iterable[Outcome], detailed: bool) -> str:
@@ -60,7 +75,10 @@ def _lines(tree: Tree, detailed: bool) -> Iterator[str]:
 
 def show(folder: Path, *, detailed: bool) -> None:
     """Print one model's results, and write its `all_result.json`."""
-    tree = results.read_tree(folder)
+    tree = {
+        domain: {name: _task_outcome(episodes.values()) for name, episodes in tasks.items()}
+        for domain, tasks in result_layout.episode_folders(folder).items()
+    }
     for line in (f"Results in {folder}", *_lines(tree, detailed)):
         print(printable(line))
     scores = {
@@ -75,8 +93,8 @@ def show(folder: Path, *, detailed: bool) -> None:
 
 def _models(args: argparse.Namespace) -> list[Path]:
     root, wanted = Path(args.result_dir), (args.action_space, args.observation_type, args.model)
-    files = (file for name in (results.RESULT, results.OUTCOME) for file in root.glob(f"*/*/*/*/**/{name}"))
-    found = {file.parents[2].relative_to(root).parts for file in files}
+    files = (file for name in (RESULT, OUTCOME) for file in root.glob(f"*/*/*/*/**/{name}"))
+    found = {result_layout.model_folder(file.parent).relative_to(root).parts for file in files}
     return sorted(
         root.joinpath(*parts)
         for parts in found

@@ -29,7 +29,7 @@ async function load(player) {
   try {
     for (let query; query !== location.search; ) {
       query = location.search;
-      const page = parsed(await (await fetch(`/frame${query}&side=${player.dataset.side}`)).text());
+      const page = parsed(await (await fetch(`frame${query}&side=${player.dataset.side}`)).text());
       const picture = page.querySelector("image")?.getAttribute("href");
       // With the picture at hand, the swap does not flash. A damaged one shows the frame's own notice.
       if (picture) await Promise.allSettled([Object.assign(new Image(), { src: picture }).decode()]);

@@ -1,7 +1,7 @@
 // A running desktop, through noVNC.
 
-import RFB from "/novnc/core/rfb.js";
-import keysyms from "/novnc/core/input/keysymdef.js";
+import RFB from "../novnc/core/rfb.js";
+import keysyms from "../novnc/core/input/keysymdef.js";
 import { token } from "./page.js";
 
 // X has older codes for many characters. The server knows only Unicode's.
@@ -13,13 +13,13 @@ const button = document.querySelector("#take-over");
 let link;
 
 async function connect(control) {
-  if (control && !(await fetch("/control", { method: "POST", headers: { Authorization: `Bearer ${token()}` } })).ok) {
+  if (control && !(await fetch("control", { method: "POST", headers: { Authorization: `Bearer ${token()}` } })).ok) {
     status.textContent = "Taking over needs the token: open the address that deskgym printed.";
     return;
   }
   const query = new URLSearchParams({ desktop: desktop.dataset.id, ...(control && { control: token() }) });
   const earlier = link;
-  const mine = (link = new RFB(desktop, `ws://${location.host}/vnc?${query}`));
+  const mine = (link = new RFB(desktop, new URL(`vnc?${query}`, location.href).href.replace(/^http/, "ws")));
   earlier?.disconnect();
   Object.assign(mine, { viewOnly: !control, scaleViewport: true });
   mine.addEventListener("connect", () => {

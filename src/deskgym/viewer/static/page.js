@@ -1,13 +1,6 @@
-// What every page does: it keeps the token, stays fresh, and sends its forms.
+// What every page does: it stays fresh, and sends its forms with the token that the entrance has kept.
 
 const FRESH_MS = 1500;
-const given = new URLSearchParams(location.hash.slice(1)).get("token");
-if (given) {
-  localStorage.setItem("token", given);
-  history.replaceState(null, "", location.pathname + location.search);
-}
-// Pasting the printed address into an open tab changes only the fragment.
-addEventListener("hashchange", () => location.hash.startsWith("#token=") && location.reload());
 
 export const token = () => localStorage.getItem("token") ?? "";
 export const parsed = (html) => new DOMParser().parseFromString(html, "text/html");
@@ -19,7 +12,7 @@ let asked = 0;
 async function refresh() {
   const mine = ++asked;
   const reply = await fetch(location.href).catch(() => null);
-  document.querySelector("#offline").hidden = Boolean(reply);
+  document.querySelector("#offline").hidden = Boolean(reply) && reply.status !== 403;
   const page = reply?.ok && parsed(await reply.text());
   if (!page || mine !== asked) return;
   for (const part of document.querySelectorAll("[data-fresh]")) {

@@ -56,9 +56,10 @@ def has_page_numbers_in_footers(result: File) -> Verdict:
 
 
 @metric("docs")
-def contains_page_break(result: File, rules: Object) -> Verdict:
+def contains_page_break(result: File, rules: Object | None = None) -> Verdict:
+    """Tasks that were written for OSWorld's earlier form of this metric have no rules."""
     count = len(read(result, lambda document: document.element.xpath("w:body/w:p/w:r//w:br[@w:type = 'page']")))
-    if count and rules.get("page_break_count") is not None:
+    if count and rules and rules.get("page_break_count") is not None:
         return equal("The number of page breaks", count, rules["page_break_count"])
     return Verdict(count > 0, f"The number of page breaks is {count}.")
 
