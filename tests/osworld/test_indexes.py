@@ -78,7 +78,8 @@ def test_of_ones_own_tasks_with_one_id_only_the_second_is_refused(tmp_path):
     for name, identity in {"a": "same", "b": "same", "c": "other"}.items():
         check = {"type": "file_content", "path": name, "matches": "x"}
         (tmp_path / f"{name}.json").write_text(json.dumps({"id": identity, "instruction": "Do.", "eval": check}))
-    assert [Path(task.source).stem for task in select([str(tmp_path)], refused=(refused := []))] == ["a", "c"]
+    tasks = select([str(tmp_path)], refused=(refused := []))
+    assert [Path(task.source).stem for task in tasks] == ["a", "c"]
     assert len(refused) == 1 and all(part in refused[0] for part in ("'same'", "a.json", "b.json"))
 
 
