@@ -66,9 +66,25 @@ def test_actions(env):
     assert env.action_history[-1] == {"action_type": "CLICK", "x": 1}
 
 
-def test_the_vnc_port_has_the_live_view(env):
-    page = httpx.get(f"http://{env.vm_ip}:{env.vnc_port}/vnc.html", follow_redirects=True, trust_env=False)
-    assert f'data-id="{env.link._broadcast.id}"' in page.text
+def test_the_vnc_port_has_the_live_view_behind_the_printed_token(env, capsys):
+    with httpx.Client(base_url=f"http://{env.vm_ip}:{env.vnc_port}", follow_redirects=True, trust_env=False) as client:
+        assert client.get("/vnc.html").status_code == 403
+        client.headers["Authorization"] = f"Bearer {capsys.readouterr().err.partition('#token=')[2].split()[0]}"
+        assert f'data-id="{env.link._broadcast.id}"' in client.get("/vnc.html").text
+
+
+def test_a_task_like_osworlds_quickstart_is_played_without_the_network(env, caplog):
+    click = {"type": "execute", "parameters": {"command": ["python", "-c", "import pyautogui; pyautogui.click(9, 99)"]}}
+    evaluator = {
+        "func": "check_include_exclude",
+        "result": {"type": "vm_command_line", "command": "which spotify"},
+        "expected": {"type": "rule", "rules": {"include": ["spotify"], "exclude": ["not found"]}},
+    }
+    task = note_task(instruction="Please install Spotify.", config=[click], evaluator=evaluator)
+    assert not env.network and env.reset(task)["instruction"] == "Please install Spotify."
+    assert "may need the internet" in caplog.text
+    env.step("pyautogui.rightClick()")
+    assert (env.last_error, env.evaluate()) == ("", 0)
 
 
 @pytest.mark.parametrize("by_address", [False, True])
@@ -201,6 +217,7 @@ def test_the_desktop_takes_the_scripts_password(provider):
     ("task", "kind", "said"),
     [
         (WEB, Unavailable, "needs the internet"),
+        (note_task(network=True), Unavailable, "its file says so"),
         (note_task(config=[{"type": "open", "parameters": {"path": "C:\\a.txt"}}]), Unavailable, "Windows"),
         (note_task(evaluator={"func": "exact_mach", "result": rule("")}), AttributeError, "evaluator.func"),
         (note_task(config=[{"type": "nap", "parameters": {}}]), AssertionError, "config.0.type"),

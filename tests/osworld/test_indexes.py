@@ -38,12 +38,20 @@ def listed(index, refused=None, **domains):
         (["examples/os/a", "examples_extra/vlc/b"], []),
         (["examples_de/os/a", "examples_de/player/b"], ["examples/player/b"]),
         (["tasks/a", "tasks/b"], []),
+        (["examples/os/a/a", "examples/vlc/b/b"], []),
+        (["examples_de/os/a/a", "examples_de/vlc/b/b"], ["examples/os/c"]),
     ],
     ids=lambda names: names[-1] if names else "",
 )
 def test_an_index_finds_its_tasks_wherever_they_are_kept(tmp_path, wanted, others):
     write(tmp_path, *wanted, *others)
     assert list(listed(tmp_path / "all.json", os=["a"], vlc=["b"]).values()) == wanted
+    assert [task.domain for task in select([str(tmp_path / "all.json")])] == ["os", "vlc"]
+
+
+def test_a_domain_may_be_named_as_a_field_of_a_task_is(tmp_path):
+    write(tmp_path, "examples/clock/a", "examples/files/b")
+    assert list(listed(tmp_path / "all.json", clock=["a"], files=["b"])) == ["a", "b"]
 
 
 def test_an_index_may_have_a_folder_of_its_own(tmp_path):
@@ -55,6 +63,12 @@ def test_a_missing_task_is_not_taken_from_a_translation_or_another_domain(tmp_pa
     write(tmp_path, "examples/os/a", "examples/os/b", "examples/gimp/d", "examples_de/os/c")
     found = listed(tmp_path / "all.json", refused := [], os=["a", "b", "c"], vlc=["d", "e"])
     assert list(found) == ["a", "b"] and len(refused) == 3 and "examples/os/c.json" in refused[0]
+
+
+def test_another_domains_folder_does_not_stand_in_for_one_that_exists(tmp_path):
+    write(tmp_path, "examples/os/a", "examples/os/b", "examples/vlc/c")
+    assert list(listed(tmp_path / "all.json", refused := [], os=["a"], vlc=["b"])) == ["a"]
+    assert len(refused) == 1 and "examples/vlc/b.json" in refused[0]
 
 
 def test_an_index_that_fits_two_folders_alike_is_refused(tmp_path):
@@ -81,6 +95,16 @@ def test_of_ones_own_tasks_with_one_id_only_the_second_is_refused(tmp_path):
     tasks = select([str(tmp_path)], refused=(refused := []))
     assert [Path(task.source).stem for task in tasks] == ["a", "c"]
     assert len(refused) == 1 and all(part in refused[0] for part in ("'same'", "a.json", "b.json"))
+
+
+def test_a_derived_benchmarks_own_fields_may_have_the_names_of_ours(tmp_path):
+    theirs = {"tags": {"safe": True}, "version": "2.1", "image": "a.png", "files": ["a.txt"], "solution": "Type it."}
+    write(tmp_path, "theirs", **theirs, max_steps=7)
+    (task,) = select([str(tmp_path / "theirs.json")])
+    assert (task.tags, task.version, task.image, task.max_steps) == ({"osworld"}, 1, None, 7)
+    write(tmp_path, "mistyped", image={"pakages": ["inkscape"]})
+    with pytest.raises(UsageError, match="pakages"):
+        select([str(tmp_path / "mistyped.json")])
 
 
 def test_the_earlier_form_of_contains_page_break_has_no_rules(tmp_path):

@@ -1,7 +1,6 @@
 """Which of the driver's keys a run sends to Ray's nodes."""
 
 import json
-import os
 
 import pytest
 from api_tasks import note_task
@@ -9,7 +8,7 @@ from commands import command
 from helpers import TASK_FILE
 
 from deskgym.core.errors import UsageError
-from deskgym.runs import cluster, parcels, variables
+from deskgym.runs import cluster, variables
 from deskgym.runs.judging import model_judge
 from deskgym.runs.stores import place
 
@@ -116,12 +115,3 @@ def test_a_variable_that_cannot_be_sent_is_refused(sent, name, said):
 def test_the_actors_beside_the_driver_get_only_the_stores_keys():
     assert keys_in(variables.for_own_machine()) == set() and "PATH" in variables.for_own_machine()
     assert keys_in(variables.for_own_machine(place("s3://bucket/run"))) == AWS
-
-
-def test_a_file_that_holds_a_withheld_key_is_not_sent(tmp_path, caplog):
-    (project := tmp_path / "project").mkdir()
-    for file, name in {"other.sh": "STRIPE_API_KEY", "needed.sh": "OPENAI_API_KEY"}.items():
-        (project / file).write_text(f"export {name}={os.environ[name]}\n")
-    withheld = variables.withheld_secrets([os.environ["OPENAI_API_KEY"]])
-    parcels.unpack(parcels.pack(project, secrets=withheld)[1], tmp_path / "there")
-    assert os.listdir(tmp_path / "there") == ["needed.sh"] and "other.sh holds STRIPE_API_KEY" in caplog.text

@@ -1,12 +1,19 @@
 """The token that steps a served environment learns no expected value, and a grader's token steps nothing."""
 
+import asyncio
 import json
+import os
+import subprocess
 from contextlib import closing
 from urllib.parse import urlencode
 
 import deskgym_client as thin
 import httpx
+import httpx2
 import pytest
+from helpers import DESKGYM, environment
+from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
@@ -76,6 +83,28 @@ def test_only_a_graders_token_reads_what_a_tasks_author_wrote(url, caplog):
         with pytest.raises(thin.HarnessError, match="server's log") as failure:
             env.step("shell('printf crash > note.txt')")
         assert failure.value.phase == "grade" and SECRET not in str(failure.value) and SECRET in caplog.text
+
+
+def test_mcp_over_http_gives_scores_alone(provider, tmp_path):
+    (file := tmp_path / "colour.py").write_text(f"from {__name__} import TASK")
+    variables = environment(DESKGYM_TOKEN=POLICY)
+    variables["PYTHONPATH"] += os.pathsep + os.path.dirname(__file__)
+
+    async def finish(url):
+        async with (
+            httpx2.AsyncClient(headers={"Authorization": f"Bearer {POLICY}"}, timeout=300) as http,
+            Client(streamable_http_client(url, http_client=http)) as client,
+        ):
+            return await client.call_tool("done", {})
+
+    command = [DESKGYM, "mcp", file, "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=variables) as process:
+        try:
+            reply = asyncio.run(finish(process.stdout.readline().split()[-1]))
+        finally:
+            process.terminate()
+    assert [check["score"] for check in reply.structured_content["checks"]][:2] == [0, 1]
+    assert SECRET not in reply.model_dump_json()
 
 
 def test_a_graders_token_leases_and_steps_nothing(url):

@@ -24,6 +24,8 @@ def page(browser):
         tab.set_default_timeout(60_000)
         tab.on("pageerror", faults.append)
         tab.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
-        tab.on("request", lambda it: it.url.startswith(("http://127.0.0.1:", "data:")) or faults.append(it.url))
+        tab.on(
+            "request", lambda it: it.url.startswith(("http://127.0.0.1:", "data:", "file:")) or faults.append(it.url)
+        )
         yield tab
     assert not faults

@@ -6,8 +6,8 @@ import json
 from dataclasses import asdict, replace
 from types import SimpleNamespace
 
-import httpx
 import pytest
+from commands import client_of
 from helpers import TASK
 from made_runs import result, write_run
 
@@ -72,11 +72,11 @@ def test_an_export_names_the_damage(run, kind, name, changes):
 
 def test_the_viewer_shows_what_it_can(run):
     spoil(run / CALL, {"failures": None})
-    with Viewer(run.parent) as viewer:
-        assert "Reply 1" in httpx.get(viewer.address("/episode?run=run&task=calc/a&seed=0"), trust_env=False).text
+    with Viewer(run.parent) as viewer, client_of(viewer) as client:
+        assert "Reply 1" in client.get("/episode?run=run&task=calc/a&seed=0").text
     spoil(run / "manifest.json", {"created": "0001-01-01T00:00:00+23:00"})
-    with Viewer(run.parent) as viewer:
-        assert "manifest.json is damaged" in httpx.get(viewer.address(), trust_env=False).text
+    with Viewer(run.parent) as viewer, client_of(viewer) as client:
+        assert "manifest.json is damaged" in client.get("/").text
 
 
 def test_a_run_that_is_slow_to_read_is_read_less_often(run, monkeypatch):

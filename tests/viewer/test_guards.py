@@ -1,9 +1,12 @@
 """What the viewer's server refuses."""
 
+import itertools
+import re
 import socket
 
 import httpx
 import pytest
+from commands import client_of
 from made_runs import MARKUP, result, write_run
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
@@ -25,6 +28,12 @@ def viewer(tmp_path):
 
 @pytest.fixture
 def client(viewer):
+    with client_of(viewer) as opened:
+        yield opened
+
+
+@pytest.fixture
+def stranger(viewer):
     with httpx.Client(base_url=f"http://127.0.0.1:{viewer.port}", trust_env=False) as opened:
         yield opened
 
@@ -49,10 +58,37 @@ def test_other_hosts_and_sites_are_refused(client):
         assert client.get("/", headers=headers).status_code == 200, headers
 
 
-def test_writing_and_control_need_the_token(viewer, client, tmp_path):
+def test_no_route_answers_without_the_token(viewer, stranger):
+    rules = viewer._server.app.url_map.iter_rules()
+    paths = {re.sub("<[^>]*>", "page", rule.rule) for rule in rules if "GET" in rule.methods}
+    assert paths >= {"/", "/episode", "/file", "/live", "/vnc", "/report"}
+    query = EPISODE | {"name": "manifest.json"}
+    for path, root in itertools.product(paths, ("", viewer.site.cookie_path)):
+        for headers in ({}, {"Authorization": "Bearer wrong"}, {"Cookie": "deskgym="}):
+            reply = stranger.get(root + path, params=query, headers=headers)
+            assert reply.status_code == 403 and "calc/a" not in reply.text, path
+    with pytest.raises(InvalidStatus, match="403"):
+        connect(f"ws://127.0.0.1:{viewer.port}/vnc?desktop=x", proxy=None)
+    assert stranger.post("/admission").status_code == 403
+
+
+def test_the_cookie_only_reads(viewer, stranger):
+    root = stranger.post("/admission", headers={"Authorization": f"Bearer {viewer.site.token}"}).text
+    assert "calc/a" in stranger.get(f"{root}/run?run=run").text
+    assert stranger.post(f"{root}/review", params=EPISODE, data={"note": "x"}).status_code == 403
+    assert stranger.get(f"{root}/run?run=run&control=").status_code == 403
+
+
+def test_the_file_that_opens_the_browser_ends_with_the_viewer():
+    with Viewer(None) as viewer:
+        assert (launcher := viewer._launcher("/")).exists()
+    assert not launcher.exists()
+
+
+def test_writing_and_control_need_the_token(viewer, stranger, tmp_path):
     for path in ("/review", "/answer", "/control", "/play/act", "/play/grade", "/play/save"):
         for headers in ({}, {"Authorization": "Bearer wrong"}):
-            assert client.post(path, params=EPISODE, data={"note": "x"}, headers=headers).status_code == 403
+            assert stranger.post(path, params=EPISODE, data={"note": "x"}, headers=headers).status_code == 403
     for query, origin in (
         ("control=", None),
         ("control=é", None),
@@ -63,10 +99,9 @@ def test_writing_and_control_need_the_token(viewer, client, tmp_path):
     assert not (tmp_path / "runs/run/reviews").exists()
 
 
-def test_a_faulty_review_is_refused_with_its_cause(viewer, client, tmp_path):
+def test_a_faulty_review_is_refused_with_its_cause(client, tmp_path):
     def post(data, **episode):
-        headers = {"Authorization": f"Bearer {viewer.site.token}"}
-        return client.post("/review", params=EPISODE | episode, data=data, headers=headers)
+        return client.post("/review", params=EPISODE | episode, data=data)
 
     for data, cause in (
         ({}, "Write a note"),

@@ -9,10 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import av
-import httpx
 from api_tasks import WRITE, note_task
 from browsing import browser, page  # noqa: F401
-from commands import command, report
+from commands import client_of, command, report
 from helpers import DESKGYM, TASK, TASK_FILE, cli, environment
 from playwright.sync_api import expect
 
@@ -66,9 +65,13 @@ def test_a_run_is_watched_and_taken_over(page, provider, tmp_path):
         f"{environment()['PYTHONPATH']}:{Path(__file__).parent}:{Path(__file__).parents[1] / 'osworld'}"
     )
     with started(*run, "--headless", "False", cwd=tmp_path, **variables) as (process, address):
-        page.goto(address.partition("#")[0])
+        # The browser is given a private file, because all users can read its command line.
+        opened = wait_for(lambda: "".join(file.read_text() for file in tmp_path.glob("opened")), "the browser", 60)
+        launcher = Path(opened.strip().removeprefix("file://"))
+        assert launcher.stat().st_mode & 0o777 == 0o600 and address in launcher.read_text()
+        page.goto(address)
         connected(page, "View only")
-        assert (tmp_path / "opened").read_text().strip() == address
+        page.evaluate("localStorage.clear()")
         page.get_by_role("button", name="Take over").click()
         expect(page.get_by_role("status")).to_contain_text("needs the token")
 
@@ -83,7 +86,8 @@ def test_a_run_is_watched_and_taken_over(page, provider, tmp_path):
 
         # Another viewer finds the desktop by its run, and shows the steps as they come.
         with Viewer(tmp_path) as other, Viewer(tmp_path / "elsewhere") as unrelated:
-            assert "No desktop is running" in httpx.get(unrelated.address("/live"), trust_env=False).text
+            with client_of(unrelated) as client:
+                assert "No desktop is running" in client.get("/live").text
             page.goto(other.address("/episode?run=run&task=test/note&seed=0"))
             expect(page.locator("#heading .badge")).to_have_text("running")
             expect(page.locator(".strip li").nth(page.locator(".strip li").count() + 1)).to_be_attached()

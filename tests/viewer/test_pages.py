@@ -32,9 +32,21 @@ def tasks(page):
     return page.locator(".episodes td:first-child")
 
 
+def test_a_browser_needs_the_token_once_and_tells_no_other_port(page, viewer, tmp_path):
+    plain = viewer.address(EPISODE).partition("#")[0]
+    page.goto(plain)
+    expect(page.get_by_role("alert")).to_contain_text("needs the token")
+    for address in (viewer._launcher(EPISODE).as_uri(), plain):
+        page.goto(address)
+        expect(page.locator(".instruction")).to_have_text(MARKUP)
+        assert viewer.site.token not in page.url
+    with Viewer(tmp_path) as other, page.expect_request(lambda request: f":{other.port}/" in request.url) as sent:
+        page.goto(other.address().partition("#")[0])
+        assert "cookie" not in sent.value.all_headers()
+
+
 def test_episodes_are_filtered_searched_and_follow_the_run(page, viewer, tmp_path):
     page.goto(viewer.address())
-    assert "token" not in page.url
     page.get_by_role("link", name="agent", exact=True).click()
     expect(tasks(page)).to_have_count(5)
     page.get_by_label("Search").fill("TOTAL off")
@@ -105,17 +117,13 @@ def test_two_episodes_step_side_by_side(page, viewer):
 
 def test_an_override_needs_the_token_and_keeps_the_grade(page, viewer, tmp_path):
     before = (stored := tmp_path / "agent/episodes/calc.a/seed-0/result.json").read_bytes()
-    for address in (
-        viewer.address(EPISODE).partition("#")[0] + "&tab=review",
-        viewer.address(f"{EPISODE}&tab=review&step=2"),
-    ):
-        page.goto(address)
-        page.get_by_label("Note").fill(MARKUP)
-        page.get_by_label("Override").fill("0.5")
+    page.goto(viewer.address(f"{EPISODE}&tab=review&step=2"))
+    page.get_by_label("Note").fill(MARKUP)
+    page.get_by_label("Override").fill("0.5")
+    for token, place, said in (("wrong", "output", "needs the token"), (viewer.site.token, ".review p", MARKUP)):
+        page.evaluate("token => localStorage.setItem('token', token)", token)
         page.get_by_role("button", name="Save").click()
-        expect(page.locator(".review p" if "#" in address else "output")).to_contain_text(
-            MARKUP if "#" in address else "needs the token"
-        )
+        expect(page.locator(place)).to_contain_text(said)
     page.get_by_role("link", name="Grade").click()
     expect(page.locator("[data-tab=grade] h2").first).to_have_text("Score 0.5 by a person. The grader gave 0.")
     assert stored.read_bytes() == before

@@ -50,9 +50,12 @@ def test_a_tree_may_mix_layouts_and_unfinished_rollouts_count(tmp_path):
         report(tmp_path / "vlc")
 
 
-@pytest.mark.parametrize(("domain", "has_flags"), [("os", False), ("shop", True)])
-def test_tasks_that_are_named_by_numbers_are_no_rollouts(tmp_path, domain, has_flags):
-    write(tmp_path / "screenshot/model", {f"{domain}/0": 1, f"{domain}/1": 0})
+@pytest.mark.parametrize(
+    ("model", "domain", "has_flags"),
+    [("model", "os", False), ("model", "shop", True), ("screenshot/model", "shop", False)],
+)
+def test_tasks_that_are_named_by_numbers_are_no_rollouts(tmp_path, model, domain, has_flags):
+    write(tmp_path / model, {f"{domain}/0": 1, f"{domain}/1": 0})
     if has_flags:
-        (tmp_path / "screenshot/model/args.json").write_text("{}")
+        (tmp_path / model / "args.json").write_text("{}")
     assert episodes(tmp_path) == [(domain, "0", 0, 1), (domain, "1", 0, 0)]

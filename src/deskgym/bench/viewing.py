@@ -70,10 +70,10 @@ def _seconds(browser: "Browser", folder: Path, page: str, sign: str) -> float:
     command = [sys.executable, "-c", "from deskgym.cli import main; main()", "view", str(folder), "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server, browser.new_page() as tab:
         try:
-            if not (address := re.search("http://[^/]+", server.stdout.readline() if server.stdout else "")):
+            if not (address := re.search(r"(http://[^/]+)/(#\S+)", server.stdout.readline() if server.stdout else "")):
                 raise HarnessError("The viewer did not start.")
             began = time.perf_counter()
-            tab.goto(address[0] + page)
+            tab.goto(address[1] + page + address[2])
             tab.wait_for_selector(sign)
             return time.perf_counter() - began
         finally:

@@ -45,8 +45,8 @@ def mcp(
         if port is None:
             server(environment, seed).run()
             return
-        tokens = listening.read_tokens(None)
-        with listening.Listener(server(environment, seed).streamable_http_app(), tokens, "127.0.0.1", port) as listener:
+        tokens, app = listening.read_tokens(None), server(environment, seed, redacted=True).streamable_http_app()
+        with listening.Listener(app, tokens, "127.0.0.1", port) as listener:
             print(f"Serving MCP at {listener.url}/mcp", flush=True)
             listening.tell_token(tokens)
             options.wait_for_the_end()

@@ -21,6 +21,8 @@ from deskgym.desktop import setup
 from deskgym.osworld import loader as osworld
 from deskgym.osworld.index import task_files
 
+_LISTS_OF_A_TASK = {"tags", "eval", "solution", "near_misses", "alternatives", "config", "related_apps"}
+
 
 def _scenario(build: Callable[[Random], Scenario], fields: Fields, names: list[str], rng: Random) -> Scenario:
     scenario = build(rng)
@@ -84,16 +86,19 @@ def _task(raw: Any, path: Path, assets: Path | None) -> Task:
     return with_state_found(task, path)
 
 
-def _listed(path: Path, assets: Path | None) -> Task | UsageError:
+def _listed(domain: str, path: Path, assets: Path | None) -> Task | UsageError:
+    """Load a task of an index. Unless its file names a domain, it has the index's, whatever its folder is called."""
     try:
-        return replace(_task(reading.read(path), path, assets), source=str(path.absolute()))
+        task = _task(reading.read(path), path, assets)
     except UsageError as refusal:
         return refusal
+    path = path.absolute()
+    return replace(task, domain=domain if task.domain == path.parent.name else task.domain, source=str(path))
 
 
 def _is_index(raw: Any) -> bool:
     """Ids by domain. A task that lacks its instruction may hold nothing but lists too."""
-    if not isinstance(raw, dict) or not raw or raw.keys() & Fields.model_fields:
+    if not isinstance(raw, dict) or raw.keys() <= _LISTS_OF_A_TASK:
         return False
     return all(isinstance(ids, list) and all(isinstance(name, str) for name in ids) for ids in raw.values())
 
@@ -107,4 +112,4 @@ def load(path: Path, assets: Path | None) -> list[Task | UsageError] | None:
         return [_task(raw, path, assets)]
     if not any(raw.values()):
         raise UsageError(f"The index {path} lists no task.")
-    return [_listed(file, assets) for file in task_files(raw, path.parent).values()]
+    return [_listed(domain, file, assets) for (domain, _), file in task_files(raw, path.parent).items()]

@@ -1,6 +1,7 @@
 """The fields that a data task may have beside OSWorld's."""
 
 from datetime import datetime
+from types import UnionType
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
@@ -16,6 +17,17 @@ from deskgym.env.parsing import parse
 _OSWORLDS = """
 id instruction config proxy network related_apps snapshot source trajectory fixed_ip possibility_of_env_change hint
 """
+_SHAPES: dict[str, type | UnionType] = {
+    "domain": str,
+    "version": int,
+    "tags": list | str,
+    "image": dict,
+    "initial_state": str,
+    "files": dict,
+    "solution": list,
+    "alternatives": list,
+}
+"""Derived benchmarks use such names too. Beside an `evaluator`, a value of another shape is theirs, and is ignored."""
 
 
 def _turn(turn: Any) -> Any:
@@ -112,6 +124,8 @@ class Fields(Strict):
                 raise ValueError(f"{unknown[0][:60]}: unknown field.{nearest(unknown[0][:60], known)}")
             if not raw.get("eval"):
                 raise ValueError("eval: Field required, or else OSWorld's evaluator")
+        else:
+            raw = {key: value for key, value in raw.items() if isinstance(value, _SHAPES.get(key, object))}
         return {key: value for key, value in raw.items() if value is not None}
 
     @model_validator(mode="after")

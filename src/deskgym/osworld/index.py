@@ -1,7 +1,7 @@
 """Finds the task files that an index lists.
 
-OSWorld keeps them in `examples/DOMAIN/ID.json`. Derived benchmarks rename `examples/`, have several such folders, or
-rename a domain's folder, and their indexes do not say so.
+OSWorld keeps them in `examples/DOMAIN/ID.json`. Derived benchmarks rename `examples/`, have several such folders,
+rename a domain's folder or give each task a folder of its own. Their indexes do not say so.
 """
 
 import os
@@ -16,28 +16,36 @@ Index = Mapping[str, Sequence[str]]
 _MAX_DEPTH = 3
 
 
+def _file(folder: Path, name: str) -> Path:
+    """Return `NAME.json` in the folder, or `NAME/NAME.json` if only that exists."""
+    plain, nested = folder / f"{name}.json", folder / name / f"{name}.json"
+    return nested if not os.path.isfile(plain) and os.path.isfile(nested) else plain
+
+
 def _folders(start: Path, depth: int) -> Iterator[tuple[Path, set[str]]]:
-    """Yield `start` and the folders below it, each with the names of its JSON files."""
+    """Yield `start` and the folders below it, each with the names of the tasks that it may hold."""
     _, folders, files = next(os.walk(start), (None, [], []))
-    yield start, {name.removesuffix(".json") for name in files if name.endswith(".json")}
+    nested = {name for name in folders if os.path.isfile(start / name / f"{name}.json")}
+    yield start, nested | {name.removesuffix(".json") for name in files if name.endswith(".json")}
     for name in sorted(folders) if depth else ():
         if not name.startswith("."):
             yield from _folders(start / name, depth - 1)
 
 
-def _candidates(index: Index, base: Path) -> dict[str, Counter[Path]]:
-    """For each domain, count how many of its files each folder holds."""
+def _candidates(index: Index, base: Path) -> dict[str, dict[Path, int]]:
+    """For each domain, map the folders that may be its own to how many of its tasks they hold."""
     folders = dict(_folders(base, _MAX_DEPTH))
     if not any("examples" in folder.name for folder in folders):  # The index has a folder of its own, such as splits/.
         for beside in sorted(base.parent.glob("*examples*")):
             folders |= _folders(beside, _MAX_DEPTH - 1)
-    found: dict[str, Counter[Path]] = {}
+    found: dict[str, dict[Path, int]] = {domain: {} for domain in index}
     for domain, listed in index.items():
-        names, found[domain] = set(listed), Counter()
-        for folder, files in folders.items():
-            count = len(names & files)
-            # A few ids recur in other domains, so a folder of another name must hold most of them.
-            if count > (0 if folder.name == domain else len(names) / 2):
+        names = set(listed)
+        for folder, held in folders.items():
+            count = len(names & held)
+            # Names recur in other domains. A renamed folder holds most of them, and none beside it has the right name.
+            is_renamed = count > len(names) / 2 and folder.parent / domain not in folders
+            if count and (folder.name == domain or is_renamed):
                 found[domain][folder] = count
     return found
 
@@ -57,7 +65,7 @@ def _domain_folders(index: Index, base: Path, usual: Path) -> dict[str, Path]:
         if len(best) > 1:
             raise UsageError(
                 f"The index's tasks of {domain!r} are both in {best[0]} and in {best[1]}. "
-                "Select one of these folders, or move the index into the folder above it."
+                "Select one of these folders, or move the index into the one above it."
             )
         if best:
             chosen[domain] = best[0]
@@ -67,12 +75,11 @@ def _domain_folders(index: Index, base: Path, usual: Path) -> dict[str, Path]:
 def task_files(index: Index, base: Path, usual: str = "examples") -> dict[tuple[str, str], Path]:
     """Map each domain and name to its file below `base`. A file that is nowhere gets the path where it should be."""
     listed = [(domain, name) for domain, names in index.items() for name in names]
-    files = {(domain, name): base / usual / domain / f"{name}.json" for domain, name in listed}
+    files = {(domain, name): _file(base / usual / domain, name) for domain, name in listed}
     if all(map(os.path.isfile, files.values())):
         return files
     base = Path(os.path.abspath(base))
-    folders = _domain_folders(index, base, base / usual)
-    if not folders:
+    if not (folders := _domain_folders(index, base, base / usual)):
         first = next(iter(files.values()))
         raise UsageError(f"None of the index's tasks is in {base} or the folders below it. The first would be {first}.")
-    return files | {(domain, name): folders[domain] / f"{name}.json" for domain, name in listed if domain in folders}
+    return files | {(domain, name): _file(folders[domain], name) for domain, name in listed if domain in folders}

@@ -7,7 +7,9 @@ hold a slash, so the depth of a folder does not tell the two apart.
 import os
 import re
 from pathlib import Path
+from typing import get_args
 
+from deskgym.core.observation import ObservationType
 from deskgym.osworld.loader import DOMAINS, UUID
 
 RESULT, OUTCOME, TRAJECTORY = "result.txt", "outcome.json", "traj.jsonl"
@@ -35,24 +37,33 @@ def _is_rollout(episode: Path) -> bool:
         return True
     if os.path.isfile(parent.parent / _FLAGS) or DOMAINS.fullmatch(parent.name):
         return False
-    return bool(DOMAINS.fullmatch(parent.parent.name) or _ROLLOUT.fullmatch(episode.name))
+    if DOMAINS.fullmatch(parent.parent.name):
+        return True
+    is_below_a_model = parent.parent.parent.name in get_args(ObservationType)
+    return bool(_ROLLOUT.fullmatch(episode.name)) and not is_below_a_model
 
 
 def model_folder(episode: Path) -> Path:
+    """Return the folder of the model that played an episode."""
     return episode.parents[2 if _is_rollout(episode) else 1]
 
 
 def is_model_folder(folder: Path) -> bool:
+    """Tell whether a folder has tasks two levels down, or rollouts three levels down."""
     files = (file for depth in ("*/*", "*/*/*") for name in _EPISODE_FILES for file in folder.glob(f"{depth}/{name}"))
     return any(_is_rollout(file.parent) == (file.parents[2] != folder) for file in files)
 
 
 def rollouts(task: Path) -> dict[int, Path]:
     """Map seeds to a task's rollouts. The seeds are the folders' own numbers, if they all have different ones."""
-    # Beside a task's own results, a folder needs both signs. Otherwise it may be a copy, or the agent's own.
-    signs = all if _is_episode(task) else any
-    found = [it for it in _folders(task) if signs([_is_episode(it), _ROLLOUT.fullmatch(it.name)]) and _is_rollout(it)]
-    numbered = {int(match[1]): each for each in found if (match := _ROLLOUT.fullmatch(each.name))}
+    # Beside a task's own results, a rollout needs both results and a number: other folders are copies or logs.
+    suffices = all if _is_episode(task) else any
+    found = [
+        folder
+        for folder in _folders(task)
+        if suffices([_is_episode(folder), _ROLLOUT.fullmatch(folder.name)]) and _is_rollout(folder)
+    ]
+    numbered = {int(match[1]): folder for folder in found if (match := _ROLLOUT.fullmatch(folder.name))}
     return dict(sorted(numbered.items()) if len(numbered) == len(found) else enumerate(found))
 
 

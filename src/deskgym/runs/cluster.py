@@ -98,7 +98,7 @@ class Cluster:
 
     def _parcel(self, folder: Path, name: str, others: Sequence[Path] = ()) -> "node.Parcel":
         if folder not in self._parcels:
-            digest, data = parcels.pack(folder, others, variables.withheld_secrets(self._variables.values()))
+            digest, data = parcels.pack(folder, others)
             self._parcels[folder] = node.Parcel(digest, name, ray.put(data))
         return self._parcels[folder]
 
@@ -108,7 +108,7 @@ class Cluster:
         file, own = Path(task.source), assets and assets / task.id.partition("@")[0]
         folder = self._parcel(file.parent, "/".join(file.parent.parts[1:][-2:]) or "root", [assets] if assets else [])
         packed = self._parcel(own, own.name) if own and own.is_dir() else None
-        return node.FileTask(task.id, task.digest, folder, file.name, packed)
+        return node.FileTask(task.id, task.domain, task.digest, folder, file.name, packed)
 
     def pack(self, tasks: Sequence[Task], settings: Settings, belongings: parcels.Belongings) -> None:
         """The tasks, and the user's modules that the settings name."""

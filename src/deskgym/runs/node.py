@@ -47,7 +47,7 @@ class Parcel:
 
     digest: str
     name: str
-    """Where it goes below its digest's folder. A task's domain and system come from its folders' names."""
+    """Where it goes below its digest's folder. A task's benchmark and system come from its folders' names."""
     data: Any
 
     def opened(self) -> Path:
@@ -64,6 +64,7 @@ class FileTask:
     """A task that the node loads again from its file."""
 
     id: str
+    domain: str
     digest: str
     folder: Parcel
     file: str
@@ -218,7 +219,7 @@ class _Worker:
         assets = sent.assets.opened().parent if sent.assets else None
         for task in self._selected(sent.folder.opened() / sent.file, assets):
             if task.digest == sent.digest and sent.id.startswith(task.id):
-                return replace(task, id=sent.id)
+                return replace(task, id=sent.id, domain=sent.domain)
         raise HostError(f"The task {sent.id} does not load there as it does here: keep its files in its own folder.")
 
     def ready(self, provider: Provider, image: str) -> None:

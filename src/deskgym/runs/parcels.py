@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import logging
 import os
 import shutil
 import sys
@@ -10,7 +9,7 @@ import sysconfig
 import tempfile
 import time
 import zipfile
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,7 +21,6 @@ MAX_BYTES = 512 << 20
 _KEPT_SECONDS = 24 * 3600
 _MARKS = (("pyvenv.cfg",), ("manifest.json", "packages.json"), ("CACHEDIR.TAG",))
 """Of a virtual environment, a run and a cache."""
-logger = logging.getLogger("deskgym.cluster")
 
 
 @dataclass(frozen=True)
@@ -50,12 +48,8 @@ def _files(folder: Path, others: Collection[Path]) -> Iterator[Path]:
         )
 
 
-def pack(folder: Path, others: Collection[Path] = (), secrets: Mapping[str, bytes] | None = None) -> tuple[str, bytes]:
-    """Return a folder's digest and its bytes.
-
-    Hidden files, runs, virtual environments and the folders `others` are left out. So is a file that holds one of the
-    `secrets`, such as the script that exports them.
-    """
+def pack(folder: Path, others: Collection[Path] = ()) -> tuple[str, bytes]:
+    """Its digest and its bytes. Hidden files, runs, virtual environments and the folders `others` are left out."""
     packed, size = io.BytesIO(), 0
     with zipfile.ZipFile(packed, "w") as archive:
         for file in _files(folder, others):
@@ -64,11 +58,7 @@ def pack(folder: Path, others: Collection[Path] = (), secrets: Mapping[str, byte
                     f"{folder} is sent to each node, and holds more than {MAX_BYTES >> 20} MiB: "
                     "move the tasks or the agent to a folder of their own."
                 )
-            data = file.read_bytes()
-            if held := [name for name, secret in (secrets or {}).items() if secret in data]:
-                logger.warning("%s holds %s, and is sent to no node without --ray-env %s.", file, held[0], held[0])
-            else:
-                archive.writestr(zipfile.ZipInfo(file.relative_to(folder).as_posix()), data)
+            archive.writestr(zipfile.ZipInfo(file.relative_to(folder).as_posix()), file.read_bytes())
     return hashlib.sha256(bytes(folder) + packed.getvalue()).hexdigest()[:16], packed.getvalue()
 
 

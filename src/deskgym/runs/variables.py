@@ -23,8 +23,6 @@ _SECRET = re.compile(r"\w*(KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL|CONNECTION_STRIN
 _OF_ONE_MACHINE = re.compile(r"DESKGYM_(CACHE|UPLOADS|LOCAL_PROVIDER)|\w+_(FILE|PATH|PROFILE|CREDENTIALS)")
 _OF_MODELS = re.compile(r"\w+_API_KEY|AZURE_OPENAI_\w+|AWS_BEARER_TOKEN_\w+")
 """These share a prefix with a cloud's variables, and are none of them."""
-_MIN_SECRET_LENGTH = 16
-"""A shorter value is a placeholder, such as EMPTY."""
 
 # Of the names that match a pattern of settings, secrets are left out. A pattern of credentials takes them too.
 _GENERAL_SETTINGS = r"DESKGYM_(?!REMOTE)\w+|HF_ENDPOINT"
@@ -128,15 +126,3 @@ def for_nodes(
 def for_own_machine(out: Place | None = None) -> dict[str, str]:
     """Choose the variables for a process beside the driver, which may write to `out`. They too pass through Ray."""
     return _values({*_settings(_LOCAL_SETTINGS), *(_of_store(out) if out else ())})
-
-
-def withheld_secrets(sent: Collection[str]) -> dict[str, bytes]:
-    """The secrets among the driver's variables whose values are not `sent`, by name."""
-    return {
-        name: os.fsencode(value.strip())
-        for name, value in os.environ.items()
-        if _SECRET.fullmatch(name)
-        and len(value.strip()) >= _MIN_SECRET_LENGTH
-        and value not in sent
-        and not os.path.exists(value)
-    }

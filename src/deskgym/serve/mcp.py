@@ -16,6 +16,7 @@ from deskgym.core.errors import DeskgymError, HarnessError, during
 from deskgym.core.task import Scenario, Task
 from deskgym.desktop.elements import table
 from deskgym.env.environment import Environment
+from deskgym.serve import redaction
 from deskgym.serve.telling import manual, told
 
 BLANK = Task(
@@ -38,7 +39,8 @@ def _result(parts: list[str | bytes], *, failed: bool = False) -> CallToolResult
 class _Tools:
     """The desktop starts with the first call, so that a client's handshake does not wait for it."""
 
-    def __init__(self, environment: Environment, seed: int) -> None:
+    def __init__(self, environment: Environment, seed: int, redacted: bool) -> None:
+        self._redacted = redacted
         self._environment, self._seed, self._lock = environment, seed, threading.Lock()
         self._has_task, self._started = environment.task is not BLANK, False
 
@@ -54,7 +56,8 @@ class _Tools:
             except HarnessError as error:
                 if isinstance(error.__cause__, ResetNeeded):
                     raise ToolError("The episode is over. `restart` begins another.") from None
-                raise ToolError(f"The harness failed, and there is no score: {error} Call `restart`.") from error
+                cause = redaction.message(error) if self._redacted else error
+                raise ToolError(f"The harness failed, and there is no score: {cause} Call `restart`.") from error
             except DeskgymError as error:
                 raise ToolError(str(error)) from error
 
@@ -65,6 +68,8 @@ class _Tools:
             if "ending" not in info or not self._has_task:
                 return _result(parts, failed=bool(observation["error"]))
             grade = environment.grade()
+            if self._redacted:
+                grade = redaction.grade(grade, environment.scenario)
         lines = [f"The episode is over ({info['ending']}). Score: {'pending' if grade.pending else f'{grade.score:g}'}"]
         lines += [f"{'pass' if it.passed else 'FAIL'} {it.name}: {it.reason}" for it in grade.checks]
         result = _result(["\n".join(lines)])
@@ -123,8 +128,10 @@ class _Tools:
         return self.look()
 
 
-def server(environment: Environment, seed: int) -> MCPServer:
-    tools, what = _Tools(environment, seed), "A Linux desktop" + " with a task to do" * (environment.task is not BLANK)
+def server(environment: Environment, seed: int, *, redacted: bool = False) -> MCPServer:
+    """If it is `redacted`, a client gets scores, and no names, reasons or expected values."""
+    tools = _Tools(environment, seed, redacted)
+    what = "A Linux desktop" + " with a task to do" * (environment.task is not BLANK)
     offered = MCPServer(
         "deskgym", instructions=f"{what}. Call `look` first.", version=version("deskgym"), log_level="WARNING"
     )

@@ -13,7 +13,7 @@ from deskgym.core.grade import CheckResult, Grade, PreferenceResult, Questions, 
 from deskgym.core.task import Scenario
 from deskgym.env.snapshots import Diverged
 
-HIDDEN = "Hidden: it takes a grader's token."
+HIDDEN = "The reason is hidden from a token that steps the environment."
 _PLAIN_INFO = (
     "task", "seed", "steps", "method", "warm", "timings", "actions", "settled", "error", "mistakes", "ending", "score",
     "pending", "taken_over",
@@ -24,8 +24,8 @@ logger = logging.getLogger("deskgym.serve")
 
 def grade(whole: Grade, scenario: Scenario) -> Grade:
     """Keep the scores. Checks are named by their place in the task, and those that the harness adds come last."""
-    names = {check.name for check in scenario.checks}
-    checks = sorted(whole.checks, key=lambda check: check.name not in names)
+    places = {check.name: place for place, check in enumerate(scenario.checks)}
+    checks = sorted(whole.checks, key=lambda check: places.get(check.name, len(places)))
     return Grade(
         **whole.model_dump(include=_SCORES),
         checks=tuple(
