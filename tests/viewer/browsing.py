@@ -28,4 +28,4 @@ def page(browser):
             "request", lambda it: it.url.startswith(("http://127.0.0.1:", "data:", "file:")) or faults.append(it.url)
         )
         yield tab
-    assert not faults
+    assert not faults, faults

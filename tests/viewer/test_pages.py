@@ -42,7 +42,8 @@ def test_a_browser_needs_the_token_once_and_tells_no_other_port(page, viewer, tm
         assert viewer.site.token not in page.url
     with Viewer(tmp_path) as other, page.expect_request(lambda request: f":{other.port}/" in request.url) as sent:
         page.goto(other.address().partition("#")[0])
-        assert "cookie" not in sent.value.all_headers()
+        expect(page.get_by_role("alert")).to_contain_text("needs the token")
+    assert "cookie" not in sent.value.all_headers()
 
 
 def test_episodes_are_filtered_searched_and_follow_the_run(page, viewer, tmp_path):

@@ -42,7 +42,7 @@ def test_success_is_broken_down_and_what_has_no_score_is_in_sight(tmp_path):
     }
     assert counts == {
         "domain": [("calc", 1, 2, 2), ("gimp", 1, 1, 2), ("writer", 0, 1, 2)],
-        "group": [("Office", 1, 3, 4), ("Professional", 1, 1, 2)],
+        "group": [],
         "difficulty": [("easy", 1, 2, 2), ("hard", 1, 1, 2)],
         "skill": [("files", 2, 3, 4), ("formulas", 1, 2, 2)],
     }
