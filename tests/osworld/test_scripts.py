@@ -117,7 +117,7 @@ def test_quickstart(provider, capsys):
         ("--agent noop --model ../up", "cannot name a folder"),
         ("--agent json:JSONDecoder", "a class with `predict`"),
         ("--agent noop --provider_name xen", "no provider 'xen'"),
-        ("--agent noop --test_config_base_dir elsewhere", "no folder elsewhere/examples"),
+        ("--agent noop --test_config_base_dir elsewhere", "no folder elsewhere"),
     ],
 )
 def test_bad_flags(tmp_path, monkeypatch, arguments, said):

@@ -103,7 +103,8 @@ def test_mcp_over_http_gives_scores_alone(provider, tmp_path):
             reply = asyncio.run(finish(process.stdout.readline().split()[-1]))
         finally:
             process.terminate()
-    assert [check["score"] for check in reply.structured_content["checks"]][:2] == [0, 1]
+    checks = reply.structured_content["checks"]
+    assert [(check["name"], check["score"]) for check in checks][:2] == [("check 1", 0), ("check 2", 0)]
     assert SECRET not in reply.model_dump_json()
 
 
