@@ -19,6 +19,9 @@ from deskgym.data_tasks import reading
 from deskgym.data_tasks.schema import Fields
 from deskgym.desktop import setup
 from deskgym.osworld import loader as osworld
+from deskgym.osworld.index import task_files
+
+_LISTS_OF_A_TASK = {"tags", "eval", "solution", "near_misses", "alternatives", "config", "related_apps"}
 
 
 def _scenario(build: Callable[[Random], Scenario], fields: Fields, names: list[str], rng: Random) -> Scenario:
@@ -83,28 +86,30 @@ def _task(raw: Any, path: Path, assets: Path | None) -> Task:
     return with_state_found(task, path)
 
 
-def _listed(path: Path, assets: Path | None) -> Task | UsageError:
+def _listed(domain: str, path: Path, assets: Path | None) -> Task | UsageError:
+    """Load a task of an index. Unless its file names a domain, it has the index's, whatever its folder is called."""
     try:
-        return _task(reading.read(path), path, assets)
+        task = _task(reading.read(path), path, assets)
     except UsageError as refusal:
         return refusal
+    path = path.absolute()
+    return replace(task, domain=domain if task.domain == path.parent.name else task.domain, source=str(path))
 
 
 def _is_index(raw: Any) -> bool:
     """Ids by domain. A task that lacks its instruction may hold nothing but lists too."""
-    if not isinstance(raw, dict) or not raw or raw.keys() & Fields.model_fields:
+    if not isinstance(raw, dict) or raw.keys() <= _LISTS_OF_A_TASK:
         return False
     return all(isinstance(ids, list) and all(isinstance(name, str) for name in ids) for ids in raw.values())
 
 
 def load(path: Path, assets: Path | None) -> list[Task | UsageError] | None:
-    """The task in a JSON or YAML file, or the tasks of an index, which are in `examples/` beside it."""
+    """The task in a JSON or YAML file, or the tasks of an index, which are in folders beside it."""
     if path.suffix.lower() not in reading.SUFFIXES:
         return None
     raw = reading.read(path)
     if not _is_index(raw):
         return [_task(raw, path, assets)]
-    files = [path.parent / "examples" / domain / f"{name}.json" for domain, ids in raw.items() for name in ids]
-    if not files:
+    if not any(raw.values()):
         raise UsageError(f"The index {path} lists no task.")
-    return [_listed(file, assets) for file in files]
+    return [_listed(domain, file, assets) for (domain, _), file in task_files(raw, path.parent).items()]

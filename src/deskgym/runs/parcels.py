@@ -25,10 +25,12 @@ _MARKS = (("pyvenv.cfg",), ("manifest.json", "packages.json"), ("CACHEDIR.TAG",)
 
 @dataclass(frozen=True)
 class Belongings:
-    """What the tasks were selected with."""
+    """What the user has named that nodes need too."""
 
     assets: Path | None = None
     plugins: Sequence[str] = ()
+    variables: Sequence[str] = ()
+    """The names of environment variables."""
 
 
 def _is_left_out(folder: Path, others: Collection[Path]) -> bool:
