@@ -83,4 +83,9 @@ class Dialogue:
                 return False
             return True
 
-        return ask(send, question, read, shrink=shrink, templates=self.templates, repairs=self.repairs)
+        sizes = self.history, self.tree_tokens
+
+        def restore() -> None:
+            self.history, self.tree_tokens = sizes
+
+        return ask(send, question, read, shrink=shrink, restore=restore, templates=self.templates, repairs=self.repairs)

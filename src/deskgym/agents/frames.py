@@ -12,13 +12,15 @@ from PIL import Image
 
 from deskgym.core.errors import ActionError
 from deskgym.core.observation import Box, Element
-from deskgym.models import claude
+from deskgym.models import claude, gpt
+from deskgym.models.endpoints import Endpoint
 from deskgym.models.messages import Picture
 
 Size = tuple[int, int]
 Coordinates = Literal["auto", "pixels", "thousandths"]
 _MAX_PNG_BYTES = 3_500_000  # As base64 it stays below the 5 MB that Bedrock and Vertex AI take.
 _LONG_SIDE, _SHORT_SIDE = 1920, 1080
+_TILED_SHORT_SIDE = 768
 
 
 def _shrunk(size: Size, factor: float) -> Size:
@@ -30,11 +32,22 @@ def full_hd(size: Size) -> Size:
     return _shrunk(size, min(_LONG_SIDE / max(size), _SHORT_SIDE / min(size)))
 
 
+def _in_patches(size: Size, edge: int, patch: int, most: int) -> Size:
+    """Return the largest size with no side above `edge` that is covered by `most` squares of `patch` pixels."""
+    candidates = (_shrunk(size, side / max(size)) for side in range(min(max(size), edge), 0, -1))
+    return next(each for each in candidates if math.ceil(each[0] / patch) * math.ceil(each[1] / patch) <= most)
+
+
 def _for_claude(size: Size, model: str) -> Size:
     edge, patches = claude.image_limits(model)
+    return _in_patches(full_hd(size), edge, 28, patches)
+
+
+def _for_gpt(size: Size, model: str) -> Size:
     size = full_hd(size)
-    candidates = (_shrunk(size, side / max(size)) for side in range(min(max(size), edge), 0, -1))
-    return next(each for each in candidates if math.ceil(each[0] / 28) * math.ceil(each[1] / 28) <= patches)
+    if patches := gpt.image_patches(model):
+        return _in_patches(size, _LONG_SIDE, 32, patches)
+    return _shrunk(size, _TILED_SHORT_SIDE / min(size))
 
 
 def smart_resize(size: Size, factor: int, least: int, most: int) -> Size:
@@ -66,6 +79,17 @@ def number(value: object) -> float:
     raise ActionError(f"{str(value)[:40]!r} is not a number.")
 
 
+def numbers(value: object) -> list[float]:
+    """Read a list of numbers. Models also write it as text, inside another list, or as an object with `x` and `y`."""
+    if isinstance(value, str):
+        value = re.findall(r"[^\s,\uff0c()\[\]]+", re.sub(r"</?(point|bbox)>", " ", value))
+    elif isinstance(value, dict) and value.keys() == {"x", "y"}:
+        value = value["x"], value["y"]
+    if not isinstance(value, list | tuple):
+        raise ActionError(f"{str(value)[:60]} is not a list of numbers.")
+    return numbers(value[0]) if len(value) == 1 and isinstance(value[0], list) else list(map(number, value))
+
+
 @dataclass(frozen=True)
 class Frame:
     screen: Size
@@ -80,12 +104,19 @@ class Frame:
 
     def point(self, place: object) -> tuple[int, int]:
         """From the model's `[x, y]` to a pixel of the screen."""
-        if not (isinstance(place, list | tuple) and len(place) == 2):
+        if len(values := numbers(place)) != 2:
             raise ActionError(f"A point is two numbers, x and y, not {str(place)[:60]}.")
-        x, y = map(number, place)
+        x, y = values
         if not (0 <= x <= self.units[0] and 0 <= y <= self.units[1]):
             raise ActionError(f"The point ({x:g}, {y:g}) is off the screen, which is {self.units[0]}x{self.units[1]}.")
         return min(round(x * self.factors[0]), self.screen[0] - 1), min(round(y * self.factors[1]), self.screen[1] - 1)
+
+    def centre(self, place: object) -> tuple[int, int]:
+        """Like `point`, but the model may also give a box: left, top, right and bottom."""
+        match numbers(place):
+            case [left, top, right, bottom]:
+                return self.point(((left + right) / 2, (top + bottom) / 2))
+        return self.point(place)
 
     def in_units(self, x: float, y: float) -> tuple[int, int]:
         return round(x / self.factors[0]), round(y / self.factors[1])
@@ -118,10 +149,25 @@ class Frame:
 
 def frame_for(model: str, screen: Size, scale: float = 1, coordinates: Coordinates = "auto") -> Frame:
     """The picture is sent at a size that the model's service does not change again."""
-    other = partial(_for_claude, model=model) if "claude" in model else full_hd
+    other: Callable[[Size], Size] = full_hd
+    if "claude" in model.lower():
+        other = partial(_for_claude, model=model)
+    elif gpt.version(model):
+        other = partial(_for_gpt, model=model)
     matches = ((fit, grid) for pattern, fit, grid in _FAMILIES if re.search(pattern, model, re.IGNORECASE))
     fit, grid = next(matches, (other, False))
     size = fit(_shrunk(screen, scale))
     return Frame(
         screen, size, (1000, 1000) if coordinates == "thousandths" or (grid and coordinates == "auto") else size
     )
+
+
+def frame_for_any_model(screen: Size) -> Frame:
+    """Return a frame in pixels whose picture neither OpenAI's nor Anthropic's services shrink, whatever the model."""
+    size = _for_claude(_for_gpt(screen, "gpt-4o"), "claude-sonnet-4")
+    return Frame(screen, size, size)
+
+
+def family_of(endpoint: Endpoint) -> str:
+    """Return the name for `frame_for`. An Azure deployment may have any name, and then gets the smallest picture."""
+    return f"{endpoint.name} gpt-4o" if endpoint.service == "azure" else endpoint.name

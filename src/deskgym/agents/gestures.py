@@ -26,6 +26,8 @@ from deskgym.core.errors import ActionError
 from deskgym.core.validation import explain
 
 PIXELS_PER_NOTCH = 100
+USUAL_NOTCHES = 5
+"""How far a scroll goes for which the model gives only a direction."""
 CLICKS: dict[str, dict[str, Any]] = {
     "left_click": {},
     "right_click": {"button": "right"},

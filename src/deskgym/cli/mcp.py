@@ -14,6 +14,9 @@ def mcp(
     ] = None,
     observation: Annotated[ObservationType, typer.Option(help="What comes back from an action.")] = "screenshot",
     max_steps: Annotated[int | None, typer.Option(min=1, help="Turns allowed.", show_default="the task's")] = None,
+    model: Annotated[
+        str | None, typer.Option(help="The client's model, to size screenshots for.", show_default="any model")
+    ] = None,
     screen: options.Screen = "1920x1080",
     observe: options.Observe = None,
     allow: options.Allow = None,
@@ -43,10 +46,11 @@ def mcp(
         input_only=input_only,
     ) as environment:
         if port is None:
-            server(environment, seed).run()
+            server(environment, seed, model).run()
             return
         tokens = listening.read_tokens(None)
-        with listening.Listener(server(environment, seed).streamable_http_app(), tokens, "127.0.0.1", port) as listener:
+        application = server(environment, seed, model).streamable_http_app()
+        with listening.Listener(application, tokens, "127.0.0.1", port) as listener:
             print(f"Serving MCP at {listener.url}/mcp", flush=True)
             listening.tell_token(tokens)
             options.wait_for_the_end()

@@ -1,5 +1,10 @@
-"""What a failed request means: try again, send less, or stop the run."""
+"""What a failed request means: try again, send less, or stop the run.
 
+No wording is taken to mean that a request is too large, because every server has its own. A request that is rejected
+for an unknown reason may be too large, and the agent finds out by sending less.
+"""
+
+import json
 import re
 import time
 from collections.abc import Mapping
@@ -10,18 +15,22 @@ from deskgym.core.errors import HarnessError, HostError, UsageError
 from deskgym.core.terminal import printable
 from deskgym.models.endpoints import Endpoint
 
-# Few services have a code for these, so their wording is matched too.
-_OVERFLOW = re.compile(
-    r"context_length_exceeded|exceed_context_size|request_too_large|maximum (context|model) length"
-    r"|(prompt|input) is too long|exceeds? (the )?(available )?context|exceeds the maximum number of tokens"
-    r"|at most \d+ image|too many images|payload size exceeds",
-    re.IGNORECASE,
+_NO_FUNDS = re.compile(
+    r"spend_limit_reached|billing_error|billing_hard_limit|billing_required|credit balance is too low"
+    r"|reached your specified (\w+ )?API usage limits|spending cap|Arrearage|FreeTierOnly|Free allocated quota"
 )
-_NO_FUNDS = re.compile(r"spend_limit_reached|insufficient_quota|billing_error|credit balance is too low")
 _WRONG_KEY = re.compile(r"API_KEY_INVALID|API key not valid")
 _WRONG_MODEL = re.compile(r"model_not_found|model identifier is invalid|not a valid model|invalid model", re.IGNORECASE)
 _NO_VISION = re.compile(r"image input is not supported|not a multimodal model|does not support image", re.IGNORECASE)
-_POLICY = re.compile(r"content_filter|content_policy_violation|invalid_prompt")
+_POLICY = re.compile(
+    r"content.?filter(?!_error)|content_policy_violation|invalid_prompt|(bio|cyber)_policy|data_?inspection_?failed"
+    r"|may contain inappropriate content|SensitiveContentDetected|requires moderation",
+    re.IGNORECASE,
+)
+# DashScope says `insufficient_quota` for its limit on tokens per minute, and OpenAI for an empty account.
+_QUOTA = "insufficient_quota"
+_DASHSCOPE = re.compile(r"dashscope|aliyun|alibabacloud|#token-limit|Allocated quota exceeded")
+_STATUS_BY_TYPE = {400: r"invalid|validation|bad_?request|context", 429: r"rate_?limit|throttl|quota", 529: "overload"}
 
 
 class Failed(Exception):
@@ -30,6 +39,16 @@ class Failed(Exception):
     def __init__(self, status: int | None, text: str, headers: Mapping[str, str] | None = None) -> None:
         super().__init__(text)
         self.status, self.text, self.headers = status, text, headers or {}
+
+    @classmethod
+    def in_body(cls, error: object) -> "Failed":
+        """Make the failure for an error that came after a status of 200. Its code or type gives the real status."""
+        text, fields = json.dumps(error), error if isinstance(error, dict) else {}
+        if re.fullmatch(r"[45]\d\d", code := str(fields.get("code"))):
+            return cls(int(code), text)
+        kind = f"{code} {fields.get('type')}".lower()
+        statuses = (status for status, pattern in _STATUS_BY_TYPE.items() if re.search(pattern, kind))
+        return cls(400 if _POLICY.search(text) else next(statuses, 500), text)
 
     def retry_after(self) -> float | None:
         """The seconds that the service asks us to wait. What cannot be read counts as not asked."""
@@ -47,8 +66,19 @@ class Outage(HarnessError):
     """The service may answer later."""
 
 
-class ContextOverflow(HarnessError):
-    """The request is more than the model takes."""
+class ServerError(Outage):
+    """A compatible server failed on the request. Some answer in this way to a request that is too large."""
+
+
+class Rejected(HarnessError):
+    """The service does not take the request. It may take a smaller one."""
+
+
+class FirstRequestRejected(UsageError):
+    """The service has taken no request yet. Unless it takes a smaller one, the user's settings are at fault."""
+
+
+REJECTIONS = (Rejected, FirstRequestRejected)
 
 
 class Declined(HarnessError):
@@ -59,16 +89,23 @@ class OutOfFunds(HostError):
     """No further call may be paid for, so the run stops. It can be resumed."""
 
 
-def diagnose(failed: Failed, endpoint: Endpoint, *, proven: bool) -> HarnessError | UsageError:
-    """`proven` says that this run has had answers, so that its settings are not what the service objects to."""
+def diagnose(failed: Failed, endpoint: Endpoint, *, proven: bool, last_try: bool) -> HarnessError | UsageError:
+    """`proven` says that this run has had answers, so that its settings are not what the service objects to.
+
+    `last_try` says that the retries are used up.
+    """
     status, text, model = failed.status, failed.text, f"the model {endpoint.name!r} at {endpoint.place}"
     key = endpoint.key(required=False) or ""
     said = printable(text.replace(key, "***") if len(key) >= 8 else text)[:500]
     said = f"{status}: {said}" if status else said
-    if status == 413 or (status != 429 and _OVERFLOW.search(text)):
-        return ContextOverflow(f"The request is too large for {model} ({said}).")
-    if status == 402 or _NO_FUNDS.search(text):
+    passing = status is None or status in (408, 409, 429) or status >= 500
+    # A quota that nobody has explained is taken for a throttle, until it has outlasted the retries.
+    throttled = _QUOTA in text and bool(_DASHSCOPE.search(f"{endpoint.place} {text}"))
+    used_up = _QUOTA in text and not throttled and (last_try or not passing or not endpoint.url)
+    if status == 402 or used_up or _NO_FUNDS.search(text):
         return OutOfFunds(f"The account has no funds left for {model} ({said}).")
+    if not passing and _POLICY.search(text):
+        return Declined(f"The request was declined by {model} ({said}).")
     if status == 404 or _WRONG_MODEL.search(text):
         return UsageError(f"Unknown model, or a wrong address: {model} ({said}).")
     if status in (401, 403) or _WRONG_KEY.search(text):
@@ -77,7 +114,8 @@ def diagnose(failed: Failed, endpoint: Endpoint, *, proven: bool) -> HarnessErro
         return UsageError(f"{whose} refused for {model} ({said}).")
     if _NO_VISION.search(text):
         return UsageError(f"No images can be sent to {model}: use --observation a11y_tree ({said}).")
-    if status is None or status in (408, 409, 429) or status >= 500:
-        return Outage(f"No answer from {model} ({said}).")
-    kind = Declined if _POLICY.search(text) else HarnessError if proven else UsageError
-    return kind(f"The request was rejected by {model} ({said}).")
+    if passing or throttled:
+        outage = ServerError if status in (500, 501) and endpoint.url else Outage
+        return outage(f"No answer from {model} ({said}).")
+    rejection = Rejected if proven or status == 413 else FirstRequestRejected
+    return rejection(f"The request was rejected by {model} ({said}).")

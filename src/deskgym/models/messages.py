@@ -11,6 +11,8 @@ from deskgym.models import Effort
 from deskgym.models.usage import Usage
 
 Json = dict[str, Any]
+Fields = tuple[str, ...]
+"""Names of a request's fields. `reasoning.summary` names a field within a field."""
 Outcome = Literal["complete", "cut-short", "overflowed", "malformed", "refused"]
 
 
@@ -88,6 +90,17 @@ class Reply:
     usage: Usage
     items: Sequence[Json] = ()
     """The model's blocks, items, parts or tool calls, as they came."""
+    crowded: bool = False
+    """It was cut short before its limit of tokens, after a prompt that took most of the context."""
+
+
+def without(request: Json, fields: Fields) -> Json:
+    """Return a copy that lacks these fields."""
+    kept = {name: value for name, value in request.items() if name not in fields}
+    for outer, _, inner in (name.partition(".") for name in fields):
+        if inner and outer in kept:
+            kept[outer] = without(kept[outer], (inner,))
+    return kept
 
 
 def present(**values: object) -> Json:

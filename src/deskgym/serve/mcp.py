@@ -16,7 +16,8 @@ from deskgym.core.errors import DeskgymError, HarnessError, during
 from deskgym.core.task import Scenario, Task
 from deskgym.desktop.elements import table
 from deskgym.env.environment import Environment
-from deskgym.serve.telling import manual, told
+from deskgym.models.messages import Picture
+from deskgym.serve.telling import ModelView
 
 BLANK = Task(
     id="desktop",
@@ -24,13 +25,18 @@ BLANK = Task(
     build=lambda _: Scenario(instruction="Use the desktop.", setup=[], checks=[], feasible=False),
     max_steps=2**31,
 )
-Target = Annotated[tuple[int, int] | str, Field(description="A point, [x, y], or the name of an element.")]
+# A tuple's schema has `prefixItems`, which OpenAI and Gemini reject.
+Point = Annotated[list[float], Field(min_length=2, max_length=2)]
+_TARGET = Field(description="A point of the screenshot, [x, y], or the name of an element.")
+Target = Annotated[Point | str, _TARGET]
 
 
-def _result(parts: list[str | bytes], *, failed: bool = False) -> CallToolResult:
+def _result(parts: list[str | Picture], *, failed: bool = False) -> CallToolResult:
     content: list[ContentBlock] = [
-        TextContent(type="text", text=it) if isinstance(it, str) else Image(data=it, format="png").to_image_content()
-        for it in parts
+        TextContent(type="text", text=part)
+        if isinstance(part, str)
+        else Image(data=part.data, format=part.kind).to_image_content()
+        for part in parts
     ]
     return CallToolResult(content=content, is_error=failed)
 
@@ -38,9 +44,9 @@ def _result(parts: list[str | bytes], *, failed: bool = False) -> CallToolResult
 class _Tools:
     """The desktop starts with the first call, so that a client's handshake does not wait for it."""
 
-    def __init__(self, environment: Environment, seed: int) -> None:
-        self._environment, self._seed, self._lock = environment, seed, threading.Lock()
-        self._has_task, self._started = environment.task is not BLANK, False
+    def __init__(self, view: ModelView, seed: int) -> None:
+        self._view, self._environment, self._seed, self._lock = view, view.environment, seed, threading.Lock()
+        self._has_task, self._started = view.environment.task is not BLANK, False
 
     @contextmanager
     def _using(self) -> Iterator[Environment]:
@@ -60,8 +66,8 @@ class _Tools:
 
     def _turn(self, turn: object) -> CallToolResult:
         with self._using() as environment:
-            observation, _, _, _, info = environment.step(turn)
-            parts = told(observation)
+            observation, info = self._view.step(turn)
+            parts = self._view.told(observation)
             if "ending" not in info or not self._has_task:
                 return _result(parts, failed=bool(observation["error"]))
             grade = environment.grade()
@@ -76,12 +82,13 @@ class _Tools:
         with self._using() as environment:
             environment._outputs = []
             environment._last = environment._observe("")
-            return _result(told(environment._last, task=self._has_task))
+            return _result(self._view.told(environment._last, task=self._has_task))
 
     def elements(self) -> CallToolResult:
         """A table of what is on the screen, with each element's role, name, text and box."""
         with self._using() as environment:
-            return _result([table(environment.desktop.elements()).encode(errors="replace").decode()])
+            tree = self._view.frame.elements(environment.desktop.elements())
+            return _result([table(tree).encode(errors="replace").decode()])
 
     def click(
         self, target: Target, button: Literal["left", "middle", "right"] = "left", count: int = 1
@@ -97,7 +104,7 @@ class _Tools:
         """Press a key, ["enter"], or a shortcut, ["ctrl", "s"]."""
         return self._turn({"type": "press", "keys": keys})
 
-    def scroll(self, notches: int, target: Target | None = None) -> CallToolResult:
+    def scroll(self, notches: int, target: Annotated[Point | str | None, _TARGET] = None) -> CallToolResult:
         """Turn the wheel. Positive is up."""
         return self._turn({"type": "scroll", "dy": notches, "target": target})
 
@@ -123,8 +130,10 @@ class _Tools:
         return self.look()
 
 
-def server(environment: Environment, seed: int) -> MCPServer:
-    tools, what = _Tools(environment, seed), "A Linux desktop" + " with a task to do" * (environment.task is not BLANK)
+def server(environment: Environment, seed: int, model: str | None = None) -> MCPServer:
+    """`model` names the client's model, for which screenshots are sized. Without it, they suit any model."""
+    view = ModelView(environment, model, "pixels")
+    tools, what = _Tools(view, seed), "A Linux desktop" + " with a task to do" * (environment.task is not BLANK)
     offered = MCPServer(
         "deskgym", instructions=f"{what}. Call `look` first.", version=version("deskgym"), log_level="WARNING"
     )
@@ -132,7 +141,7 @@ def server(environment: Environment, seed: int) -> MCPServer:
         offered.add_tool(reading, annotations=ToolAnnotations(read_only_hint=True))
     for acting in (tools.click, tools.type_text, tools.press, tools.scroll, tools.drag, tools.restart):
         offered.add_tool(acting)
-    offered.add_tool(tools.act, description=manual(environment))
+    offered.add_tool(tools.act, description=view.manual())
     for ending in (tools.done, tools.fail) if environment.task is not BLANK else ():
         offered.add_tool(ending)
     return offered

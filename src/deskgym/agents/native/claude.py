@@ -5,7 +5,7 @@ from types import MappingProxyType
 from typing import Literal
 
 from deskgym.agents import gestures
-from deskgym.agents.frames import frame_for, number
+from deskgym.agents.frames import frame_for, number, numbers
 from deskgym.agents.native.tools import Call, ToolAgent, ToolOptions
 from deskgym.core import keys
 from deskgym.core.actions import Action, Click, Drag, MouseDown, MouseUp, Move, Press, Type, Wait
@@ -30,7 +30,7 @@ class ClaudeOptions(ToolOptions):
 
 def tool_version(model: str, service: str) -> str:
     version = claude.version(model)
-    if version >= (4, 8) and service != "bedrock":
+    if version >= ((5, 6) if service == "bedrock" else (4, 8)):
         return _TOOLSET
     if version >= (4, 6) or (version == (4, 5) and "opus" in model):
         return "computer_20251124"
@@ -69,7 +69,9 @@ class ClaudeAgent(ToolAgent[ClaudeOptions]):
         return {"role": "user", "content": [claude.block(part) for part in (text, picture) if part]}
 
     def said_by_model(self, reply: Reply) -> list[Json]:
-        return [{"role": "assistant", "content": list(reply.items)}] if reply.items else []
+        # The service sometimes writes a blank text, and rejects it when it comes back.
+        blocks = [block for block in reply.items if block["type"] != "text" or block["text"].strip()]
+        return [{"role": "assistant", "content": blocks}] if blocks else []
 
     def goes_on(self, reply: Reply) -> bool:
         return reply.stop_reason in ("pause_turn", "compaction")
@@ -99,7 +101,7 @@ class ClaudeAgent(ToolAgent[ClaudeOptions]):
             case "hold_key":
                 return gestures.holding(keys.keys(given["text"]), gestures.pause(given["duration"]))
             case "wait":
-                return gestures.pause(given["duration"])
+                return gestures.pause(given.get("duration", 1))
             case "mouse_move":
                 return [Move(target=self.frame.point(given["coordinate"]))]
             case "left_mouse_down" | "left_mouse_up":
@@ -122,7 +124,7 @@ class ClaudeAgent(ToolAgent[ClaudeOptions]):
         elif call.name == "cursor_position":
             call.look = lambda: "X={},Y={}".format(*self.frame.in_units(*self.desktop.pointer()))
         else:
-            corners = call.arguments["region"]
+            corners = numbers(call.arguments["region"])
             region = (*self.frame.point(corners[:2]), *self.frame.point(corners[2:]))
             if region[0] >= region[2] or region[1] >= region[3]:
                 raise ActionError("A region is x0, y0, x1, y1, from its top left to its bottom right.")

@@ -50,8 +50,6 @@ class GeminiAgent(ToolAgent[ConfirmOptions]):
 
     def calls(self, reply: Reply) -> list[Call]:
         found = [part["functionCall"] for part in reply.items if "functionCall" in part]
-        if not found and not reply.text:
-            raise ActionError("It had neither an action nor an answer.")
         calls = [Call(each, each.get("name", ""), each.get("args", {})) for each in found]
         for call in calls:
             if isinstance(safety := call.arguments.get("safety_decision"), dict):

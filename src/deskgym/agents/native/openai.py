@@ -11,6 +11,7 @@ from deskgym.agents.native.tools import Call, ConfirmOptions, ToolAgent, confirm
 from deskgym.core import keys
 from deskgym.core.actions import Action, Click, Drag, MouseDown, MouseUp, Move, Press, Scroll, Type, Wait
 from deskgym.core.errors import ActionError
+from deskgym.models import gpt
 from deskgym.models.messages import Json, Picture, Reply, present
 
 _WAIT_SECONDS = 2
@@ -19,32 +20,35 @@ _SIDE_BUTTONS = {"back": "browserback", "forward": "browserforward"}
 
 class OpenAIOptions(ConfirmOptions):
     tool: Literal["auto", "computer", "computer_use_preview"] = "auto"
-    store: bool = False
+    store: bool = True
 
 
 class OpenAIAgent(ToolAgent[OpenAIOptions]):
-    """Every item is sent again in each request, so that nothing needs to be stored at the service."""
+    """Every item is sent again in each request, so it also works for an account that lets nothing be stored."""
 
     schema = OpenAIOptions
     defaults = MappingProxyType({"model": "gpt-5.5"})
     default_service = wire = "openai"
+    optional = (("reasoning.summary",),)  # Only a verified organisation gets summaries.
 
     def reset(self, instruction: str) -> None:
         super().reset(instruction)
         tool, name = self.options.tool, self.model.endpoint.name
         self._preview = "computer-use-preview" in name if tool == "auto" else tool != "computer"
         self._cache_key = uuid.uuid4().hex
-        self.frame = frame_for("gpt", self.desktop.size, self.options.scale)
+        family = "computer-use-preview" if self._preview else f"{name} gpt-5.5"  # In case the name tells nothing.
+        self.frame = frame_for(family, self.desktop.size, self.options.scale)
 
     def request(self) -> Json:
         sampling, (width, height) = self.model.sampling, self.frame.size
+        effort = gpt.effort(self.model.endpoint.name, sampling.effort)
         screen = {"display_width": width, "display_height": height, "environment": "linux"}
         return present(
             model=self.model.endpoint.name,
             instructions=self.system,
             tools=[{"type": "computer_use_preview", **screen} if self._preview else {"type": "computer"}],
             input=self.messages,
-            reasoning=present(effort=sampling.effort, summary="concise" if self._preview else "auto"),
+            reasoning=present(effort=effort, summary="concise" if self._preview else "auto"),
             include=["reasoning.encrypted_content"],
             store=self.options.store,
             truncation="auto" if self._preview else None,  # It might drop the task, but the preview demands it.
@@ -65,7 +69,7 @@ class OpenAIAgent(ToolAgent[OpenAIOptions]):
         return list(reply.items)
 
     def goes_on(self, reply: Reply) -> bool:
-        return all(item.get("phase") == "commentary" for item in reply.items if item["type"] == "message")
+        return {item.get("phase") for item in reply.items if item["type"] == "message"} == {"commentary"}
 
     def calls(self, reply: Reply) -> list[Call]:
         """A call of the tool holds a batch, and each of its actions becomes a `Call`."""
@@ -78,8 +82,6 @@ class OpenAIAgent(ToolAgent[OpenAIOptions]):
                     confirm(self.options.confirm, f"{check.get('code')} ({check.get('message')})")
                 batch = item.get("actions") or [item.get("action") or {"type": "screenshot"}]
                 calls += [Call(item, str(action.get("type")), action) for action in batch]
-        if not calls and not any(item["type"] == "message" for item in reply.items):
-            raise ActionError("It had neither an action nor an answer.")
         return calls
 
     def translate(self, call: Call) -> list[Action]:

@@ -4,34 +4,23 @@ import json
 import re
 from typing import Literal
 
-from deskgym.agents import gestures
+from deskgym.agents import gestures, loose_json
 from deskgym.agents.frames import frame_for, number
 from deskgym.agents.native.chats import ChatAgent, ChatOptions
+from deskgym.agents.native.qwen_calls import FUNCTION, find_calls
 from deskgym.core import keys
 from deskgym.core.actions import Action, Ask, Click, Done, Drag, Fail, Move, Press, Scroll, Type
 from deskgym.core.errors import ActionError
 from deskgym.models.messages import Json, Reply
 
 _LEAST_PIXELS = 50
+_OTHER_NAMES = {"click": "left_click", "drag": "left_click_drag", "move": "mouse_move", "hotkey": "key", "press": "key"}
+_SUCCEEDED = {"success": True, "done": True, "completed": True, "failure": False, "fail": False, "failed": False}
 
 
 class QwenOptions(ChatOptions):
     calls: Literal["auto", "json", "xml"] = "auto"
     scroll_unit: Literal["auto", "pixels", "notches"] = "auto"
-
-
-def _arguments(call: str) -> Json:
-    if call.lstrip().startswith("{") or "<parameter=" not in call:
-        arguments = json.loads(call)["arguments"]
-        return dict(json.loads(arguments) if isinstance(arguments, str) else arguments)
-    found = (re.search(r"<parameter=(\w+)>\n?(.*)", part, re.DOTALL) for part in call.split("</parameter>")[:-1])
-    given: Json = {match[1]: match[2].removesuffix("\n") for match in found if match}
-    values = {name: text if name == "text" else text.strip() for name, text in given.items()}
-    if "coordinate" in values:
-        values["coordinate"] = values["coordinate"].strip("[]()").split(",")
-    if values.get("keys", "").startswith("[") and len(values["keys"]) > 1:
-        values["keys"] = [quoted or plain for _, quoted, plain in re.findall(r"(['\"])(.+?)\1|(\w+)", values["keys"])]
-    return values
 
 
 class QwenAgent(ChatAgent[QwenOptions]):
@@ -52,20 +41,17 @@ class QwenAgent(ChatAgent[QwenOptions]):
         """A server with a tool parser takes the calls out of the text."""
         calls = []
         for call in reply.items:
-            with gestures.reading("computer_use"):
-                body = {"name": call["name"], "arguments": _arguments(json.dumps(call))}
+            with gestures.reading(FUNCTION):
+                given = call["arguments"]
+                body = {"name": call["name"], "arguments": loose_json.read(given) if isinstance(given, str) else given}
             calls.append(f"<tool_call>\n{json.dumps(body, ensure_ascii=False)}\n</tool_call>")
         return "\n".join([reply.text, *calls]).strip()
 
     def read(self, reply: Reply) -> list[Action]:
-        calls = [part.partition("</tool_call>")[0] for part in self.replayed(reply).split("<tool_call>")[1:]]
-        if not calls:
-            raise ActionError("It has no <tool_call>.")
-        actions = []
-        for call in calls:
-            with gestures.reading("computer_use"):
-                actions += self._actions(_arguments(call))
-        return actions
+        with gestures.reading(FUNCTION):
+            if not (calls := find_calls(self.replayed(reply))):
+                raise ActionError("It has no <tool_call>.")
+            return [action for call in calls for action in self._actions(call)]
 
     def _notches(self, amount: object) -> int:
         """The models write both -5 and -500 for a short way down, so the size tells the unit."""
@@ -73,21 +59,34 @@ class QwenAgent(ChatAgent[QwenOptions]):
         pixels = abs(number(amount)) >= _LEAST_PIXELS if unit == "auto" else unit == "pixels"
         return gestures.notches(amount) if pixels else round(number(amount))
 
+    def _scroll(self, name: str, given: Json, at: tuple[int, int] | None) -> Action:
+        if "direction" in given:
+            amount = self._notches(given.get("pixels", given.get("amount", gestures.USUAL_NOTCHES)))
+            return gestures.scroll(given["direction"], abs(amount), at)
+        turned = self._notches(given["pixels"])
+        return Scroll(dy=turned, target=at) if name == "scroll" else Scroll(dx=turned, target=at)
+
+    def _drag(self, given: Json) -> Action:
+        """It starts at the pointer, unless the model gives two points as it does on a phone or as Claude does."""
+        start, end = given.get("start_coordinate"), given["coordinate"]
+        if "coordinate2" in given:
+            start, end = end, given["coordinate2"]
+        return Drag(start=self.frame.point(start) if start else None, target=self.frame.point(end))
+
     def _actions(self, given: Json) -> list[Action]:
-        at = self.frame.point(given["coordinate"]) if given.get("coordinate") else None
-        match name := given["action"]:
-            case _ if name in gestures.CLICKS or name == "click":
-                return [Click(target=at, modifiers=keys.keys(given.get("text")), **gestures.CLICKS.get(name, {}))]
+        at = self.frame.centre(given["coordinate"]) if given.get("coordinate") else None
+        name = given["action"].strip().lower()
+        match name := _OTHER_NAMES.get(name, name):
+            case _ if name in gestures.CLICKS:
+                return [Click(target=at, modifiers=keys.keys(given.get("text")), **gestures.CLICKS[name])]
             case "mouse_move":
-                return [Move(target=self.frame.point(given["coordinate"]))]
+                return [Move(target=self.frame.centre(given["coordinate"]))]
             case "left_click_drag":
-                return [Drag(target=self.frame.point(given["coordinate"]))]
+                return [self._drag(given)]
             case "scroll" | "hscroll":
-                turned = self._notches(given["pixels"])
-                wheel = Scroll(dy=turned, target=at) if name == "scroll" else Scroll(dx=turned, target=at)
-                return gestures.holding(keys.keys(given.get("text")), [wheel])
+                return gestures.holding(keys.keys(given.get("text")), [self._scroll(name, given, at)])
             case "key":
-                return [Press(keys=keys.keys(given["keys"]))]
+                return [Press(keys=keys.keys(given.get("keys") or given.get("text") or given["keys"]))]
             case "type":
                 return [Type(text=given["text"])]
             case "wait":
@@ -96,8 +95,8 @@ class QwenAgent(ChatAgent[QwenOptions]):
                 return [Ask(question=given["text"])]
             case "answer":
                 return [gestures.last_word(given["text"])]
-            case "terminate" if given["status"] in ("success", "failure"):
-                return [Done() if given["status"] == "success" else Fail()]
+            case "terminate" if (status := given["status"].lower()) in _SUCCEEDED:
+                return [Done() if _SUCCEEDED[status] else Fail()]
             case "terminate":
                 raise ActionError("The status is success or failure.")
-        raise ActionError(f"There is no action {str(name)[:40]!r}.")
+        raise ActionError(f"There is no action {name[:40]!r}.")

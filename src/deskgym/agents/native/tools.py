@@ -17,17 +17,19 @@ from deskgym.agents.frames import Frame
 from deskgym.agents.gestures import last_word, reading
 from deskgym.agents.own import ModelAgent, ModelOptions
 from deskgym.agents.settings import AgentSettings
+from deskgym.agents.templating import Templates
 from deskgym.core.actions import Action
 from deskgym.core.errors import ActionError, HarnessError, Unavailable, UsageError
 from deskgym.core.observation import Observation
 from deskgym.env.parsing import MAX_BATCH
 from deskgym.models import journal
-from deskgym.models.messages import Json, Picture, Reply, with_pictures
+from deskgym.models.messages import Fields, Json, Picture, Reply, with_pictures
 from deskgym.models.usage import Usage
 
 NOT_EXECUTED = "Not executed: an earlier computer action in this turn failed."
+NO_ANSWER = "It had neither an action nor an answer."
 _MAX_IMAGE_BYTES = 12_000_000  # As base64, with the text, below Gemini's 20 MB for a request.
-_MAX_LOG, _MAX_SAID = 60_000, 1500
+MAX_LOG, MAX_SAID = 60_000, 1500
 _MAX_CALLS_IN_A_TURN = 30
 
 
@@ -57,7 +59,7 @@ class Call:
 
     def __str__(self) -> str:
         failed = f" [failed: {self.error}]" * bool(self.error)
-        return f"{self.name} {json.dumps(self.arguments, ensure_ascii=False)[:_MAX_SAID]}{failed}"
+        return f"{self.name} {json.dumps(self.arguments, ensure_ascii=False)[:MAX_SAID]}{failed}"
 
 
 def confirm(allowed: bool, question: object) -> None:
@@ -67,11 +69,31 @@ def confirm(allowed: bool, question: object) -> None:
         raise Unavailable(f"The model's service asks a person to confirm {question}: --set confirm=on gives consent.")
 
 
+def recent_log(turns: Sequence[tuple[str, Sequence[object]]], room: int) -> list[str]:
+    """Return a numbered line for each of the last turns, with what was said and done, in at most `room` characters."""
+    lines = []
+    for number in range(len(turns), 0, -1):
+        said, calls = turns[number - 1]
+        line = f"{number}. {' '.join(said.split())} -> {'; '.join(map(str, calls))}"
+        if (room := room - len(line)) < 0:
+            break
+        lines.append(line)
+    return lines[::-1]
+
+
+def opening(templates: Templates, instruction: str, turns: int, log: Sequence[str], replies: Sequence[str]) -> str:
+    """Return the first message of a conversation that goes on after `turns` earlier turns."""
+    task = templates.render("native_task", instruction=instruction, turns=turns, log=log)
+    return f"{templates.render('user_replies', replies=dict.fromkeys(replies))}\n\n{task}" if replies else task
+
+
 class ToolAgent(ModelAgent[Chosen]):
     """A subclass knows one vendor's forms. `messages` holds the conversation in them."""
 
     observations = ("screenshot",)
     wire: ClassVar[str]
+    optional: ClassVar[Sequence[Fields]] = ()
+    """The fields of a request that are left out if the service rejects them."""
     frame: Frame
 
     def __init__(self, settings: AgentSettings) -> None:
@@ -112,7 +134,7 @@ class ToolAgent(ModelAgent[Chosen]):
         self._calls: list[Call] = []
         self._replies: list[str] = []
         self._done = 0
-        self._max_images, self._max_log = self.options.history, _MAX_LOG
+        self._max_images, self._max_log = self.options.history, MAX_LOG
 
     def screenshot(self) -> Picture:
         return self.frame.picture(self.desktop.screenshot())
@@ -134,18 +156,20 @@ class ToolAgent(ModelAgent[Chosen]):
         repairs = Repairs(self.options.repairs)
         for _ in range(_MAX_CALLS_IN_A_TURN):
             self._answer()
-            reply = answered(lambda: self.model.call(self.request()), self._shrink)
+            reply = answered(lambda: self.model.call(self.request(), optional=self.optional), self._shrink)
             try:
                 require_whole(reply)
                 with reading("computer"):
                     calls = self.calls(reply)
                     ending = None if calls or self.goes_on(reply) else last_word(reply.text)
+                if ending and not reply.text:
+                    raise ActionError(NO_ANSWER)
             except ActionError as error:
                 repairs.spend(str(error))
                 self.messages.append(self.said_by_user(self.templates.render("repair", reason=str(error))))
                 continue
             self.messages += self.said_by_model(reply)
-            self._log.append((reply.text[:_MAX_SAID] or reply.reasoning[-_MAX_SAID:], calls))
+            self._log.append((reply.text[:MAX_SAID] or reply.reasoning[-MAX_SAID:], calls))
             if ending:
                 return [ending]
             actions, fault = self._accept(calls)
@@ -202,16 +226,8 @@ class ToolAgent(ModelAgent[Chosen]):
             self._restart()
 
     def _restart(self) -> None:
-        lines, room = list[str](), self._max_log
-        for number in range(len(self._log), 0, -1):
-            said, calls = self._log[number - 1]
-            line = f"{number}. {' '.join(said.split())} -> {'; '.join(map(str, calls))}"
-            if (room := room - len(line)) < 0:
-                break
-            lines.append(line)
-        task = self.templates.render("native_task", instruction=self.instruction, turns=len(self._log), log=lines[::-1])
-        if self._replies:
-            task = f"{self.templates.render('user_replies', replies=dict.fromkeys(self._replies))}\n\n{task}"
+        lines = recent_log(self._log, self._max_log)
+        task = opening(self.templates, self.instruction, len(self._log), lines, self._replies)
         self.messages, self._logged = [self.said_by_user(task, self._picture)], sum(map(len, lines))
 
     def _shrink(self) -> bool:

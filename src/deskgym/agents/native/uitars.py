@@ -1,4 +1,4 @@
-"""`--agent uitars`: UI-TARS 1.0 and 1.5. Its calls look like Python, but are often not valid as that."""
+"""`--agent uitars`: UI-TARS 1.0 and 1.5."""
 
 import re
 from types import MappingProxyType
@@ -6,52 +6,20 @@ from types import MappingProxyType
 from deskgym.agents import gestures
 from deskgym.agents.frames import frame_for
 from deskgym.agents.native.chats import ChatAgent, ChatOptions
+from deskgym.agents.native.uitars_calls import CLICKS, content, find_calls, keywords, words
 from deskgym.core import keys
 from deskgym.core.actions import Action, Ask, Click, Drag, Fail, KeyDown, KeyUp, Move, Press, Type, Wait
 from deskgym.core.errors import ActionError
 from deskgym.models.messages import Reply
 
-_NOTCHES = _WAIT_SECONDS = 5
-_CLICKS = {
-    "click": "left_click",
-    "left_single": "left_click",
-    "left_double": "double_click",
-    "right_single": "right_click",
-}
-_NAMES = "|".join(
-    [*_CLICKS, "hover|drag|select|scroll|hotkey|press|key_?down|key_?up|release|type|wait|finished|call_user"]
-)
-_ESCAPES = {"n": "\n", "t": "\t", "\\": "\\", "'": "'", '"': '"'}
+_WAIT_SECONDS = 5
+_START = "start_box", "point", "start_point", ""
+_KEY = "key", "keys", "hotkey", "press", ""
 
 
-def _content(arguments: str) -> str:
-    """It runs to the last quote, since the model leaves apostrophes unescaped."""
-    if not (match := re.fullmatch(r"\s*(?:content\s*=\s*)?(['\"])(.*)\1\s*\)?", arguments, re.DOTALL)):
-        raise ActionError("Write the text as content='...'.")
-    return re.sub(r"\\([nt\\'\"])", lambda escape: _ESCAPES[escape[1]], match[2])
-
-
-def _calls(text: str) -> list[str]:
-    """Each starts on a line of its own. A line in a text that is still open is no call."""
-    calls: list[list[str]] = []
-    for part in re.split(rf"(?=\n(?:Action: ?)?(?:{_NAMES})\()", text):
-        if (
-            calls
-            and calls[-1][0].startswith(("type(c", "finished(c", "call_user(c"))
-            and not calls[-1][-1].rstrip().endswith(("')", '")'))
-        ):
-            calls[-1].append(part)
-        else:
-            calls.append([part.removeprefix("\n").removeprefix("Action:").lstrip()])
-    return list(map("".join, calls))
-
-
-def _centre(text: str) -> tuple[float, float]:
-    """Of a point or a box, in any of its notations."""
-    numbers = [float(each) for each in re.findall(r"-?\d{1,9}(?:\.\d+)?", text)]
-    if len(numbers) not in (2, 4):
-        raise ActionError(f"A point is two numbers, not {text[:60]!r}.")
-    return (numbers[0] + numbers[-2]) / 2, (numbers[1] + numbers[-1]) / 2
+def _first(given: dict[str, str], names: tuple[str, ...]) -> str:
+    """Return the value of the first of these arguments that the call has."""
+    return given[next((name for name in names if given.get(name, "").strip(" ,)")), names[0])]
 
 
 class UITarsAgent(ChatAgent[ChatOptions]):
@@ -68,45 +36,43 @@ class UITarsAgent(ChatAgent[ChatOptions]):
         return re.sub(r"(_box=')(\(\d+, ?\d+\))'", r"\1<|box_start|>\2<|box_end|>'", reply.text)
 
     def read(self, reply: Reply) -> list[Action]:
-        if not (start := re.search(r"(?:^|\s)Action:[\s`]*(?=\w+\()", reply.text)):
+        if not (calls := find_calls(reply.text)):
             raise ActionError("It has no line `Action:` with a call.")
         actions = []
-        for call in _calls(reply.text[start.end() :]):
-            name, _, arguments = call.strip("` \n").partition("(")
+        for name, arguments in calls:
             with gestures.reading(name):
                 actions.append(self._action(name, arguments))
         return actions
 
-    def _point(self, given: dict[str, str], *names: str) -> tuple[int, int]:
-        return self.frame.point(_centre(given[next((name for name in names if name in given), names[0])]))
+    def _point(self, given: dict[str, str], names: tuple[str, ...] = _START) -> tuple[int, int]:
+        """Read a point or a box, in any of its notations."""
+        return self.frame.centre(re.findall(r"(?<![\w.])-?\d+(?:\.\d+)?", _first(given, names)))
 
     def _action(self, name: str, arguments: str) -> Action:
-        given = {key: value for key, _, value in re.findall(r"\b(\w{1,20})\s*=\s*(['\"])(.*?)\2", arguments)}
-        first = "start_box", "point", "start_point"
+        given = keywords(arguments)
         match name:
-            case _ if name in _CLICKS:
-                return Click(target=self._point(given, *first), **gestures.CLICKS[_CLICKS[name]])
+            case _ if name in CLICKS:
+                return Click(target=self._point(given), **gestures.CLICKS[CLICKS[name]])
             case "hover":
-                return Move(target=self._point(given, *first))
+                return Move(target=self._point(given))
             case "drag" | "select":
-                return Drag(start=self._point(given, *first), target=self._point(given, "end_box", "end_point"))
+                return Drag(start=self._point(given), target=self._point(given, ("end_box", "end_point")))
             case "scroll":
-                at = self._point(given, *first) if given.keys() & first else None
-                return gestures.scroll(given["direction"], _NOTCHES, at)
+                at = self._point(given) if re.search(r"\d", "".join(given.get(each, "") for each in _START)) else None
+                return gestures.scroll(words(_first(given, ("direction", "")))[0], gestures.USUAL_NOTCHES, at)
             case "hotkey" | "press":
-                written = given.get("hotkey") or given.get("press") or given["key"]
-                return Press(keys=keys.keys(re.sub(r"\b(page|arrow) ", r"\1", written).split() or written))
+                return Press(keys=keys.keys(words(_first(given, _KEY))))
             case "keydown" | "key_down":
-                return KeyDown(key=keys.key(given["key"]))
+                return KeyDown(key=keys.key(" ".join(words(_first(given, _KEY)))))
             case "keyup" | "key_up" | "release":
-                return KeyUp(key=keys.key(given["key"]))
+                return KeyUp(key=keys.key(" ".join(words(_first(given, _KEY)))))
             case "type":
-                return Type(text=_content(arguments))
+                return Type(text=content(arguments))
             case "wait":
                 return Wait(seconds=_WAIT_SECONDS)
             case "finished":
-                return gestures.last_word(_content(arguments) if arguments.strip(") ") else "")
-            case "call_user" if arguments.strip(") ") and (question := _content(arguments).strip()):
+                return gestures.last_word(content(arguments))
+            case "call_user" if question := content(arguments).strip():
                 return Ask(question=question)
             case "call_user":
                 return Fail(reason="The model called for the user.")

@@ -6,7 +6,7 @@ from functools import partial
 from importlib.util import find_spec
 
 from deskgym.agents.asking import Read
-from deskgym.agents.frames import Coordinates, frame_for
+from deskgym.agents.frames import Coordinates, family_of, frame_for
 from deskgym.agents.own import ModelAgent
 from deskgym.agents.planner import forms, grounding, perception
 from deskgym.agents.planner.consult import Consultant
@@ -51,7 +51,7 @@ class PlannerAgent(ModelAgent[PlannerOptions]):
         return super().sources() | {"skills": hashlib.sha256(self._library.model_dump_json().encode()).hexdigest()[:12]}
 
     def _consultant(self, model: Model, coordinates: Coordinates) -> Consultant:
-        frame = frame_for(model.endpoint.name, self.desktop.size, self.options.scale, coordinates)
+        frame = frame_for(family_of(model.endpoint), self.desktop.size, self.options.scale, coordinates)
         return Consultant(model, frame, self.templates, self.options.tree_tokens, self.options.repairs)
 
     def reset(self, instruction: str) -> None:

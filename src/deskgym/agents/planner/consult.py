@@ -47,7 +47,12 @@ class Consultant:
             self.tree_tokens, before = max(self.tree_tokens // 2, LEAST_TREE_TOKENS), self.tree_tokens
             return self.tree_tokens < before
 
-        send = partial(self.model.chat, purpose=purpose)
         return ask(
-            send, question, lambda it: read(it.text), shrink=shrink, templates=self.templates, repairs=self.repairs
+            partial(self.model.chat, purpose=purpose),
+            question,
+            lambda reply: read(reply.text),
+            shrink=shrink,
+            restore=partial(setattr, self, "tree_tokens", self.tree_tokens),
+            templates=self.templates,
+            repairs=self.repairs,
         )[1]

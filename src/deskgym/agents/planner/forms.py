@@ -1,10 +1,10 @@
 """What the planner's models answer, as JSON."""
 
-import json
 from typing import Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from deskgym.agents import loose_json
 from deskgym.core.actions import MAX_TEXT, Number
 from deskgym.core.errors import ActionError
 from deskgym.core.validation import explain
@@ -59,7 +59,7 @@ def read(text: str, form: type[Form]) -> Form:
         if (start := text.find("{", start + 1)) < 0:
             break
         try:
-            value, end = json.JSONDecoder(strict=False).raw_decode(text, start)
+            value, end = loose_json.read_at(text, start)
             start = end - 1
             return form.model_validate(value)
         except ValidationError as error:

@@ -42,8 +42,7 @@ def _read(text: str, view: View, frame: Frame) -> tuple[int, int]:
         raise NotFound(place.missing)
     if not (found := _POINT.findall(text)):
         raise ActionError("It names neither an element nor a point.")
-    x, y, right, bottom = found[-1]
-    return frame.point(((float(x) + float(right or x)) / 2, (float(y) + float(bottom or y)) / 2))
+    return frame.centre([number for number in found[-1] if number])
 
 
 def _point(selector: Selector, view: View, grounder: Consultant | None, goal: str) -> tuple[int, int]:

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from deskgym.agents.dialogue import Dialogue, Seen, Turn
-from deskgym.agents.frames import Coordinates, Frame, Size, frame_for
+from deskgym.agents.frames import Coordinates, Frame, Size, family_of, frame_for
 from deskgym.agents.own import ModelAgent, ModelOptions
 from deskgym.agents.prompt.replies import read_actions
 from deskgym.agents.settings import AgentSettings
@@ -44,7 +44,7 @@ class PromptAgent(ModelAgent[PromptOptions]):
 
     def reset(self, instruction: str) -> None:
         options, kind, screen = self.options, self.settings.observation, self.desktop.size
-        self._frame = frame_for(self.model.endpoint.name, screen, options.scale, options.coordinates)
+        self._frame = frame_for(family_of(self.model.endpoint), screen, options.scale, options.coordinates)
         if kind == "a11y_tree":
             self._frame = Frame(screen, screen, screen)
         self._dialogue = Dialogue(self.templates, "prompt_turn", options.history, options.tree_tokens, options.repairs)

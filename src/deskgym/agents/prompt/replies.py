@@ -6,18 +6,26 @@ import re
 import textwrap
 from collections.abc import Sequence
 
+from deskgym.agents import loose_json
 from deskgym.agents.frames import Frame
 from deskgym.agents.gestures import reading
 from deskgym.agents.prompt.scripts import for_screen
 from deskgym.core.actions import Action, Code, Selector
 from deskgym.core.errors import ActionError
 from deskgym.core.observation import Element
+from deskgym.env.calls import CALLS
 from deskgym.env.parsing import ASK, parse
 
 WORDS = ("WAIT", "DONE", "FAIL")
 NO_BLOCK = "It has no fenced block with an action. Write the action itself between two lines of three backticks."
 _SYSTEM_ACTION = re.compile(r"(shell|dbus|uno)\(")
 _LANGUAGE = re.compile(r"(?!WAIT|DONE|FAIL|ASK)(?:[\w+-]+[ \t]*\r?\n|(?:python3?|json)\s+)")
+# How a reply begins that is nothing but an action, in each space of actions.
+_BARE = {
+    "pyautogui": re.compile(r"pyautogui\.\w+\(|import (pyautogui|time)\b"),
+    "computer_13": re.compile(r"[{\[]"),
+    "elements": re.compile(rf"({'|'.join(CALLS)})\("),
+}
 
 
 def fenced(text: str) -> list[str]:
@@ -63,7 +71,7 @@ def _script(source: str, frame: Frame, tree: Sequence[Element] | None) -> list[A
 
 def _dictionaries(source: str) -> list[Action]:
     try:
-        decoded = json.loads(source)
+        decoded = loose_json.read(source)
     except ValueError as error:
         raise ActionError(f"The block is not valid JSON: {error}.") from None
     if not all(
@@ -73,10 +81,22 @@ def _dictionaries(source: str) -> list[Action]:
     return element_actions(json.dumps(decoded))
 
 
+def turn_on_screen(turn: object, frame: Frame) -> list[Action]:
+    """Return the actions of a turn in any syntax, with their points in screen pixels. Raises `ActionError`."""
+    if frame.units == frame.screen:
+        return parse(turn)
+    actions = []
+    for action in parse(turn):
+        with reading(action.type):
+            actions += _script(action.source, frame, ()) if isinstance(action, Code) else [on_screen(action, frame, ())]
+    return actions
+
+
 def read_actions(text: str, space: str, frame: Frame, tree: Sequence[Element] | None) -> list[Action]:
     """Raises `ActionError`, with a reason that is meant for the model."""
-    bare = [text] * (space == "computer_13" and text.startswith(("{", "[")))
-    if not (found := pieces(text) or bare):
+    if "```" not in text and (_BARE[space].match(text) or text.startswith(ASK)):
+        text = f"```\n{text}"
+    if not (found := pieces(text) or pieces(f"{text}\n```")):  # Models often stop before the closing fence.
         raise ActionError(NO_BLOCK)
     actions: list[Action] = []
     for piece in found:

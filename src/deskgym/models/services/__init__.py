@@ -6,9 +6,12 @@ from typing import Protocol
 
 from deskgym.core.errors import UsageError
 from deskgym.models.endpoints import Endpoint
-from deskgym.models.messages import Json, Message, Reply, Sampling
+from deskgym.models.messages import Fields, Json, Message, Reply, Sampling
 
-TIMEOUT_SECONDS = 600
+TIMEOUT_SECONDS = 1800
+"""How long to wait for an answer that comes whole, after all of the model's thinking."""
+STREAM_TIMEOUT_SECONDS = 600
+"""How long to wait for the next piece of a streamed answer."""
 _EXTRAS = {
     "anthropic": ("claude", ["anthropic"]),
     "bedrock": ("bedrock", ["anthropic", "botocore"]),
@@ -23,11 +26,19 @@ class Service(Protocol):
     def chat_request(self, messages: Sequence[Message], sampling: Sampling) -> Json:
         """The request for a chat without tools."""
 
+    def optional(self, sampling: Sampling) -> Sequence[Fields]:
+        """The groups of fields that a chat can do without, in the order in which to give them up."""
+
     def send(self, request: Json) -> Json:
         """One try. Raises `Failed`."""
 
     def read(self, response: Json) -> Reply:
         """Raises `Failed` for a failure that came with a status of 200."""
+
+
+def is_stream(content_type: str) -> bool:
+    """Whether an answer is streamed. Some servers and gateways answer a request for a stream with one JSON body."""
+    return "json" not in content_type
 
 
 def connect(endpoint: Endpoint) -> Service:

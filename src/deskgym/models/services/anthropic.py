@@ -1,22 +1,23 @@
 """Anthropic's Messages, from Anthropic, Bedrock or Vertex AI."""
 
-import json
 import os
 import re
 from collections.abc import Sequence
 from typing import Any
 
 import anthropic
+import httpx2
 
 from deskgym.core.errors import UsageError
 from deskgym.models import claude
 from deskgym.models.endpoints import Endpoint
 from deskgym.models.failures import Failed
-from deskgym.models.messages import Json, Message, Outcome, Reply, Sampling
-from deskgym.models.services import TIMEOUT_SECONDS
+from deskgym.models.messages import Fields, Json, Message, Outcome, Reply, Sampling, without
+from deskgym.models.services import STREAM_TIMEOUT_SECONDS, is_stream
 from deskgym.models.usage import Usage
 
-_OPTIONS: Json = {"timeout": TIMEOUT_SECONDS, "max_retries": 0}
+_OPTIONS: Json = {"timeout": STREAM_TIMEOUT_SECONDS, "max_retries": 0}
+_SAMPLING = ("temperature", "top_p")
 _OUTCOMES: dict[str, Outcome] = {
     "model_context_window_exceeded": "overflowed",
     "max_tokens": "cut-short",
@@ -70,11 +71,37 @@ def _login_errors(service: str) -> tuple[type[Exception], ...]:
     return ()
 
 
+def _version_and_sampling(service: str, request: Json) -> Json:
+    """Return the SDK's arguments for a request that needs the API's older version.
+
+    The SDK's own version has no sampling parameters, and Bedrock rejects it for some models.
+    """
+    sampling = {name: request[name] for name in _SAMPLING if name in request}
+    if service == "bedrock":
+        return {"extra_body": sampling | {"anthropic_version": "bedrock-2023-05-31"}}
+    if sampling and service == "vertex":
+        return {"extra_body": sampling | {"anthropic_version": "vertex-2023-10-16"}}
+    return {"extra_body": sampling, "extra_headers": {"anthropic-version": "2023-06-01"}} if sampling else {}
+
+
+def _message(stream: Any) -> Json:
+    message: Json
+    if not is_stream(stream.response.headers.get("content-type", "")):
+        stream.response.read()
+        message = stream.response.json()
+    elif "message_stop" in {event.type for event in stream}:
+        message = stream.get_final_message().to_dict(mode="json", warnings=False)
+        message["content"] = [without(block, ("parsed_output",)) for block in message["content"]]  # The SDK adds it.
+    else:
+        raise Failed(None, "the stream ended before the reply did")
+    return message
+
+
 class Anthropic:
-    """A request with `betas` goes to the beta endpoint."""
+    """Every answer is streamed. A request with `betas` goes to the beta endpoint."""
 
     def __init__(self, endpoint: Endpoint) -> None:
-        self._name = endpoint.name
+        self._name, self._service = endpoint.name, endpoint.service
         cloud = {"bedrock": _bedrock, "vertex": _vertex}.get(endpoint.service)
         self._client: Any = cloud(endpoint) if cloud else anthropic.Anthropic(api_key=endpoint.key(), **_OPTIONS)
         self._login_errors = _login_errors(endpoint.service)
@@ -90,33 +117,38 @@ class Anthropic:
         ]
         return request
 
+    def optional(self, sampling: Sampling) -> Sequence[Fields]:
+        return ()
+
     def send(self, request: Json) -> Json:
         api = self._client.beta.messages if "betas" in request else self._client.messages
-        named = {key: value for key, value in request.items() if key not in ("temperature", "top_p")}
-        older = {key: value for key, value in request.items() if key not in named}  # The SDK has dropped them.
+        arguments = without(request, (*_SAMPLING, "stream")) | _version_and_sampling(self._service, request)
         try:
-            response: Json = api.with_raw_response.create(**named, extra_body=older).http_response.json()
+            with api.stream(**arguments) as stream:
+                return _message(stream)
         except anthropic.APIStatusError as error:
+            if error.status_code == 200:
+                raise Failed.in_body(error.body.get("error") if isinstance(error.body, dict) else error.body) from None
             raise Failed(error.status_code, error.response.text, error.response.headers) from None
-        except (anthropic.APIConnectionError, json.JSONDecodeError, UnicodeDecodeError) as error:
+        except (anthropic.APIConnectionError, httpx2.RequestError, ValueError, LookupError) as error:
             raise Failed(None, f"{error} {error.__cause__ or ''}".strip()) from None
         except self._login_errors as error:  # A cloud's token is fetched when it is first needed.
             refused = not getattr(error, "retryable", False) and not re.search(
                 "Transport|Connect", type(error).__name__
             )
             raise Failed(401 if refused else None, str(error)) from None
-        return response
 
     def read(self, response: Json) -> Reply:
         blocks, stop, usage = response["content"], response["stop_reason"], response["usage"]
         if stop == "server_timeout":
             raise Failed(None, stop)
+        callless = stop == "tool_use" and not any(block["type"] == "tool_use" for block in blocks)
         read, written = usage.get("cache_read_input_tokens") or 0, usage.get("cache_creation_input_tokens") or 0
         return Reply(
             text="\n".join(block["text"] for block in blocks if block["type"] == "text").strip(),
             reasoning="\n".join(block["thinking"] for block in blocks if block["type"] == "thinking").strip(),
             stop_reason=stop,
-            outcome=_OUTCOMES.get(stop, "complete"),
+            outcome="malformed" if callless else _OUTCOMES.get(stop, "complete"),
             usage=Usage(
                 input_tokens=usage["input_tokens"] + read + written,
                 cache_read_tokens=read,

@@ -13,7 +13,7 @@ from google.genai import errors, types
 from deskgym.models.endpoints import Endpoint
 from deskgym.models.failures import Failed
 from deskgym.models.gemini import image_part, settings
-from deskgym.models.messages import Json, Message, Outcome, Reply, Sampling
+from deskgym.models.messages import Fields, Json, Message, Outcome, Reply, Sampling
 from deskgym.models.services import TIMEOUT_SECONDS
 from deskgym.models.usage import Usage
 
@@ -49,6 +49,9 @@ class Gemini:
             if message.role != "system"
         ]
         return {"model": self._name, "contents": contents, "config": settings(self._name, sampling, system)}
+
+    def optional(self, sampling: Sampling) -> Sequence[Fields]:
+        return ()
 
     def send(self, request: Json) -> Json:
         # Only from JSON does the SDK read base64 as the bytes that it stands for.

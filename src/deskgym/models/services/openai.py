@@ -7,22 +7,21 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
+import httpx2
 import openai
 
 from deskgym.core.errors import UsageError
+from deskgym.models import gpt
 from deskgym.models.endpoints import Endpoint, checked_url
 from deskgym.models.failures import Failed
-from deskgym.models.messages import Json, Message, Picture, Reply, Sampling, present
-from deskgym.models.services import TIMEOUT_SECONDS
+from deskgym.models.messages import Fields, Json, Message, Picture, Reply, Sampling, present
+from deskgym.models.services import STREAM_TIMEOUT_SECONDS, TIMEOUT_SECONDS, chat_stream, is_stream
 from deskgym.models.usage import Usage
 
-_MAX_TOKENS = 4096  # A small model may otherwise repeat itself until the request times out.
+_MAX_TOKENS = 32_768  # It leaves room for long thinking, and still stops a model that repeats itself.
 _OPTIONS: Json = {"timeout": TIMEOUT_SECONDS, "max_retries": 0}
-
-
-def reasons(model: str) -> bool:
-    """Whether it is one of OpenAI's reasoning models, which take neither `max_tokens` nor `top_p`."""
-    return bool(re.match(r"o\d|gpt-([5-9]|\d\d\b)(?!-turbo)", model))
+_STREAMING: Json = {"stream": True, "stream_options": {"include_usage": True}}
+_END_TOKENS = ("<|im_end|>", "<|endoftext|>")
 
 
 def _azure(endpoint: Endpoint) -> openai.OpenAI:
@@ -59,13 +58,29 @@ def _usage(usage: Json | None, input_name: str, output_name: str) -> Usage:
     )
 
 
+def _thought_and_text(message: Json, stop: str) -> tuple[str, str]:
+    """Separate a model's thinking from its answer."""
+    apart = message.get("reasoning") or message.get("reasoning_content") or ""
+    content = message.get("content") or ""
+    if isinstance(content, list):
+        content = "".join(part.get("text", "") for part in content)
+    if not content.strip() and stop != "length" and not (message.get("tool_calls") or message.get("refusal")):
+        # A server that waits in vain for `</think>` files the whole answer under reasoning.
+        apart, content = "", apart
+    inline, _, text = content.rpartition("</think>")
+    if text.lstrip().startswith("<think>") and stop == "length":
+        inline, text = text, ""
+    for token in _END_TOKENS:
+        text = text.strip().removesuffix(token)
+    return apart or inline.replace("<think>", ""), text
+
+
 def _completion(response: Json) -> Reply:
     choice = response["choices"][0]
     message, stop = choice["message"], choice.get("finish_reason") or ""
-    inline, _, text = (message.get("content") or "").rpartition("</think>")
-    if text.lstrip().startswith("<think>") and stop == "length":
-        inline, text = text, ""
-    reasoning = message.get("reasoning") or message.get("reasoning_content") or inline.replace("<think>", "")
+    if stop in ("error", "abort"):
+        raise Failed.in_body(choice.get("error") or f"it stopped for the reason {stop}")
+    reasoning, text = _thought_and_text(message, stop)
     refused = stop == "content_filter" or message.get("refusal")
     return Reply(
         text=(text or message.get("refusal") or "").strip(),
@@ -99,6 +114,7 @@ class OpenAI:
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
+        self._open_model = bool(endpoint.url) and not gpt.version(endpoint.name)
         if endpoint.service == "azure":
             self._client = _azure(endpoint)
         else:
@@ -108,10 +124,13 @@ class OpenAI:
 
     def chat_request(self, messages: Sequence[Message], sampling: Sampling) -> Json:
         name = self._endpoint.name
-        if reasons(name) or not self._endpoint.url:
+        if gpt.reasons(name) or not self._endpoint.url:
             length = present(max_completion_tokens=sampling.max_tokens)
         else:
-            length = {"max_tokens": sampling.max_tokens or _MAX_TOKENS}
+            length = present(max_tokens=sampling.max_tokens or (_MAX_TOKENS if self._open_model else None))
+        # A server may leave tokens out of a stream, such as those that end the thinking.
+        streaming = _STREAMING if self._open_model and not sampling.logprobs else {}
+        effort = gpt.effort(name, sampling.effort)
         tokens: Json = {"logprobs": True} if sampling.logprobs else {}
         if tokens and self._endpoint.service == "openai" and self._endpoint.url:
             tokens["extra_body"] = {"return_token_ids": True}  # In vLLM's words.
@@ -120,20 +139,32 @@ class OpenAI:
             "messages": [{"role": message.role, "content": _content(message)} for message in messages],
             **length,
             **tokens,
-            **present(temperature=sampling.temperature, top_p=sampling.top_p, reasoning_effort=sampling.effort),
+            **streaming,
+            **present(temperature=sampling.temperature, top_p=sampling.top_p, reasoning_effort=effort),
         }
+
+    def optional(self, sampling: Sampling) -> Sequence[Fields]:
+        """A server rejects our limit on tokens if its context or its own limit is smaller. Not every server streams."""
+        groups = {("max_tokens",): not sampling.max_tokens, tuple(_STREAMING): not sampling.logprobs}
+        return [group for group, ours in groups.items() if ours and self._open_model]
 
     def send(self, request: Json) -> Json:
         api: Any = self._client.responses if "input" in request else self._client.chat.completions
+        timeout = STREAM_TIMEOUT_SECONDS if "stream" in request else TIMEOUT_SECONDS
         try:
-            response: Json = api.with_raw_response.create(**request).http_response.json()
+            with api.with_streaming_response.create(**request, timeout=timeout) as answer:
+                if "stream" in request and is_stream(answer.headers.get("content-type", "")):
+                    return chat_stream.joined(chunk.to_dict(mode="json", warnings=False) for chunk in answer.parse())
+                response: Json = answer.json()
         except openai.APIStatusError as error:
             raise Failed(error.status_code, error.response.text, error.response.headers) from None
-        except (openai.APIConnectionError, json.JSONDecodeError, UnicodeDecodeError) as error:
+        except (openai.APIConnectionError, httpx2.RequestError, json.JSONDecodeError, UnicodeDecodeError) as error:
             raise Failed(None, f"{error} {error.__cause__ or ''}".strip()) from None
+        except openai.APIError as error:
+            raise Failed.in_body(error.body) from None
         return response
 
     def read(self, response: Json) -> Reply:
         if error := response.get("error"):
-            raise Failed(400 if "invalid_prompt" in str(error) else None, json.dumps(error))
+            raise Failed.in_body(error)
         return _response(response) if "output" in response else _completion(response)

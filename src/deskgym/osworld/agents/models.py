@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from deskgym.models import claude
+from deskgym.models import claude, gpt
 from deskgym.models.endpoints import Endpoint, locate
 from deskgym.models.messages import Json, Message, Picture, Sampling
 
@@ -36,12 +36,11 @@ def endpoint(model: str) -> Endpoint:
 
 def sampling(where: Endpoint, payload: Json) -> Sampling:
     """OSWorld always sends a temperature and `top_p`. They are left out for the models that would reject them."""
-    from deskgym.models.services.openai import reasons
-
     max_tokens = None if where.wire == "gemini" else payload.get("max_tokens")
     effort = payload.get("reasoning_effort")
     thinks = effort not in (None, "none")
-    if reasons(where.name) or (where.wire == "anthropic" and (thinks or not claude.takes_temperature(where.name))):
+    fixed_claude = where.wire == "anthropic" and (thinks or not claude.takes_temperature(where.name))
+    if gpt.reasons(where.name) or fixed_claude:
         return Sampling(None, effort, max_tokens)
     return Sampling(payload.get("temperature"), effort, max_tokens, payload.get("top_p"))
 
