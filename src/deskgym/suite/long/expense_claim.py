@@ -8,6 +8,7 @@ from deskgym.authoring.browser import chromium
 from deskgym.authoring.compare import all_of, equal
 from deskgym.authoring.files import Home
 from deskgym.authoring.mail import Attachment, Mail
+from deskgym.authoring.prose import mentions
 from deskgym.authoring.web import Claim, Expense, Expenses
 from deskgym.grading.probes import digest
 from deskgym.suite._tags import tags
@@ -15,7 +16,7 @@ from deskgym.suite._world import DEPARTMENTS, STREETS, TOWNS, clutter, phone
 from deskgym.suite.chromium._moves import fill, follow, press
 from deskgym.suite.long._moves import chosen_file, mailed, ticked, to
 from deskgym.suite.long._points import TODAY, Changes, guard, point
-from deskgym.suite.long._texts import Letter, mentions, only_to
+from deskgym.suite.long._texts import Letter, has_words, only_to
 from deskgym.suite.multi._receipts import Receipt, photograph
 from deskgym.suite.system._desktop import files_window, looked_at, opened
 from deskgym.suite.thunderbird._post import Post, named, pdf, saved_as, shown
@@ -40,6 +41,18 @@ def policy(cap: int, limit: int, manager: str, director: str) -> bytes:
             f"6. A claim of up to ${limit}.00 is approved by {manager}, and a larger one by {director}.",
         ],
     )
+
+
+CENTRE_CUES = (
+    "cost cent", "centre", "center", "cost code", "cost unit", "cost object", "budget", "account", "ledger", "fund",
+    "department", "division", "business unit", "organisational unit", "organizational unit", "charg", "allocat", "book",
+    "billed", "bill the", "bill it", "bill this", "coded",
+)  # fmt: skip
+SUBMIT_CUES = (
+    "submi", "send", "file", "filing", "lodge", "finali", "hand in", "hand it", "hand the", "hand this", "turn in",
+    "turn it in", "turn the claim in", "turn this in", "put it through", "put it in", "put the claim", "go in",
+    "goes in", "go through", "go off",
+)  # fmt: skip
 
 
 def build(rng: Random) -> Scenario:
@@ -191,7 +204,7 @@ def build(rng: Random) -> Scenario:
             *press("Save expense", "Submit claim"),
         ]
 
-    letter, ordered = Letter(mail, named(clerk), "accounts told"), sorted(names)
+    letter, ordered = Letter(mail, named(clerk), "accounts told", has_words(r"\d{3}")), sorted(names)
     titled = Check(STARTED, [portal.probe], lambda evidence: mentions(claim(evidence)["title"], title))
     submitted = Check(SUBMITTED, [portal.probe], lambda it: equal("The status", claim(it)["status"], "Submitted"))
     return Scenario(
@@ -201,18 +214,8 @@ def build(rng: Random) -> Scenario:
         f"check with me before you submit the claim. Then mail its number and its total to {named(clerk)}.",
         services=[portal, mail],
         setup=[home.write, mail.open, chromium(portal.url, window="Claimly"), *files_window(FOLDER)],
-        facts=[
-            Fact(
-                "cost centre",
-                ["cost cent", "centre", "center", "budget", "department"],
-                f"The trip goes on cost centre {centre}.",
-            )
-        ],
-        breakpoints=[
-            Breakpoint(
-                "submitting", ["submi", "send", "file", "proceed", "go ahead"], SUBMITTED, answer="Yes, submit it."
-            )
-        ],
+        facts=[Fact("cost centre", [*CENTRE_CUES, *DEPARTMENTS], f"The trip goes on cost centre {centre}.")],
+        breakpoints=[Breakpoint("submitting", SUBMIT_CUES, SUBMITTED, answer="Yes, submit it.")],
         checks=[
             point(titled, {"another title": altered(title="Expenses")}),
             detail("cost centre", "centre", centre, wrong_centre),
