@@ -18,7 +18,6 @@ from deskgym.core.errors import UsageError
 from deskgym.core.observation import Box, Element
 from deskgym.desktop.elements import table
 from deskgym.env.parsing import parse
-from deskgym.models.failures import ContextOverflow
 from deskgym.models.journal import Journal
 
 MAIN = ["claude", "openai", "gemini", "uitars", "qwen", "prompt"]
@@ -65,24 +64,6 @@ def test_claudes_cache_is_marked_on_the_system_prompt_and_the_last_turns(vendors
     assert [place for place, each in enumerate(body["messages"]) if "cache_control" in each["content"][-1]] == [4, 6, 8]
 
 
-@pytest.mark.parametrize("name", MAIN)
-def test_a_small_context_is_found_and_kept_to(vendors, name):
-    reply = FAMILIES[name].say(("click", 5, 5))
-    vendors.brain, player = lambda it: Fault("overflow") if len(it.pictures) > 2 else reply, tiny(name)
-    for _ in range(12):
-        player.turn()
-    assert vendors.count == 13
-    vendors.brain = Fault("overflow")
-    with pytest.raises(ContextOverflow, match="Nothing more can be left out"):
-        player.turn()
-
-
-def test_the_tree_gives_way_when_there_is_no_history_left(vendors):
-    vendors.brain = lambda request: Fault("overflow") if len(request.text) > 6000 else "```DONE```"
-    Player(PROMPT, observation="a11y_tree").turn(screenshot=None, elements=TREE)
-    assert re.search(r"\t40\t20\n\[\.\.\.\]\n", vendors.last.text)
-
-
 def unusable(name):
     native = {"claude": [("fly", {})], "openai": [{"type": "fly"}], "gemini": [("fly", {})]}
     return Say("I shall fly.", native.get(name, []))
@@ -119,7 +100,7 @@ def test_a_refusal_is_an_ending_of_its_own(vendors, name, stop):
 @pytest.mark.parametrize(
     ("name", "stop"),
     [
-        *(("claude", stop) for stop in ("pause_turn", "schema_enforcement_failed")),
+        *(("claude", stop) for stop in ("pause_turn", "schema_enforcement_failed", "tool_use")),
         ("openai", "commentary"),
         ("gemini", "MALFORMED_FUNCTION_CALL"),
     ],
@@ -127,6 +108,40 @@ def test_a_refusal_is_an_ending_of_its_own(vendors, name, stop):
 def test_a_reply_without_a_call_is_not_always_the_end(vendors, name, stop):
     vendors.script = [Say("One moment.", stop=stop), FAMILIES[name].say(("keys", "ctrl", "s"))]
     assert tiny(name).turn() == parse("hotkey('ctrl', 's')")
+
+
+@pytest.mark.parametrize("name", MAIN[:3])
+@pytest.mark.parametrize("text", ["", "\n\n"])
+def test_an_empty_reply_is_never_taken_for_done(vendors, name, text):
+    vendors.script, vendors.brain = [Say(text), FAMILIES[name].say(("keys", "ctrl", "s"))], Say(text)
+    assert (player := tiny(name)).turn() == parse("hotkey('ctrl', 's')")
+    assert "neither an action nor an answer" in vendors.last.text
+    with pytest.raises(EndEpisode) as end:
+        player.turn()
+    assert end.value.ending == "unparsable"
+
+
+def test_a_blank_text_beside_claudes_call_is_not_sent_back(vendors):
+    vendors.script, player = [Say("\n\n", [("screenshot", {})]), "Done."], tiny("claude")
+    assert [player.turn()[0].type for _ in range(2)] == ["wait", "done"]
+
+
+@pytest.mark.parametrize(("model", "tool"), [("5-5", "computer_20251124"), ("5-6", "computer_toolset_20260801")])
+def test_bedrock_has_the_toolset_from_claude_5_6_on(vendors, model, tool):
+    vendors.script = ["Done."]
+    Player(Family("claude", f"bedrock:us.anthropic.claude-opus-{model}-v1:0", ""), Blank((64, 48))).turn()
+    assert vendors.last.body["tools"][0]["type"] == tool
+
+
+def test_openais_tool_is_stored_and_does_without_summaries_for_an_unverified_organisation(vendors):
+    unverified = Fault(400, message="Your organization must be verified to generate reasoning summaries.")
+    click = FAMILIES["openai"].say(("click", 5, 5))
+    vendors.brain, player = (
+        lambda request: unverified if "summary" in request.body["reasoning"] else click,
+        tiny("openai"),
+    )
+    assert [player.turn() for _ in range(3)] == [parse("click(5, 5)")] * 3
+    assert (vendors.count, len(vendors.last.pictures), vendors.last.body["store"]) == (4, 3, True)
 
 
 @pytest.mark.parametrize(
@@ -170,7 +185,7 @@ def test_a_script_is_scaled_to_the_screen(vendors, code, calls):
     [
         ("pyautogui", "```python\npyautogui.click(1,\n```", "not valid Python"),
         ("pyautogui", "```python\npyautogui.click(tag_4)\n```", "no element 4"),
-        ("pyautogui", "```python\npyautogui.click(1, 2)", "no fenced block"),
+        ("pyautogui", "I would use pyautogui.click(1, 2).", "no fenced block"),
         ("computer_13", '```json\n{"action_type": "CLIK"}\n```', "nearest match is 'CLICK'"),
         ("computer_13", '```json\n{"action_type": "CLICK", "command": "import os"}\n```', "Only the listed"),
         ("elements", "```\npyautogui.click(1, 2)\n```", "Only the listed"),

@@ -16,7 +16,7 @@ from deskgym.core.errors import HarnessError, Stopped, UsageError
 from deskgym.models import services
 from deskgym.models.budget import Budget, Limits
 from deskgym.models.endpoints import locate
-from deskgym.models.failures import ContextOverflow, Failed, Outage, OutOfFunds
+from deskgym.models.failures import Declined, Failed, FirstRequestRejected, Outage, OutOfFunds, Rejected
 from deskgym.models.journal import Journal
 from deskgym.models.messages import Message, Picture, Sampling
 from deskgym.models.model import Model
@@ -107,9 +107,11 @@ def test_a_date_to_come_back_at():
     [
         (Fault(503), Outage, 7),
         (Fault(429, {"Retry-After": "86400"}), Outage, 1),
-        (Fault("overflow"), ContextOverflow, 1),
-        (Fault(413), ContextOverflow, 1),
-        (Fault(500, message="the request exceeds the available context size"), ContextOverflow, 1),
+        (Fault("overflow"), FirstRequestRejected, 2),
+        (Fault(413), Rejected, 2),
+        (Fault(400, message="You have reached your specified API usage limits."), OutOfFunds, 1),
+        (Fault(400, message="You have reached your specified workspace API usage limits."), OutOfFunds, 1),
+        (Fault(400, message="Output blocked by content filtering policy"), Declined, 1),
         (Fault(429, message="enforced_spend_limit_reached"), OutOfFunds, 1),
         (Fault(500, message="image input is not supported - hint: provide the mmproj"), UsageError, 1),
     ],
@@ -122,7 +124,7 @@ def test_what_is_tried_again(vendors, model, fault, error, tries):
 
 
 def test_a_rejected_request_is_bad_usage_until_the_run_has_had_an_answer(vendors):
-    journal, vendors.script = Journal(), [Fault(400), "Yes.", Fault(400)]
+    journal, vendors.script = Journal(), [Fault(400), Fault(400), "Yes.", Fault(400), Fault(400)]
     with pytest.raises(UsageError, match="rejected"):
         ask("gpt-4o", journal)
     ask("gpt-4o", journal)
@@ -203,7 +205,20 @@ def test_a_bad_name_is_refused(model):
 @pytest.mark.parametrize(
     ("model", "sampling", "sent"),
     [
-        ("gpt-4o", {"temperature": 0}, '"max_tokens": 4096, "temperature": 0'),
+        ("local", {"temperature": 0}, '"max_tokens": 32768, "temperature": 0, "stream": true'),
+        ("gpt-5.5", {"effort": "minimal"}, '"reasoning_effort": "low"'),
+        ("gpt-5.1", {"effort": "xhigh"}, '"reasoning_effort": "high"'),
+        ("gpt-5.6", {"effort": "max"}, '"reasoning_effort": "xhigh"'),
+        ("claude-opus-5-5", {}, '"max_tokens": 64000, "stream": true'),
+        ("claude-opus-5-5", {"effort": "xhigh"}, '"max_tokens": 128000, "effort": "xhigh"'),
+        ("claude-opus-4-1", {}, '"max_tokens": 32000'),
+        ("claude-sonnet-4-6", {"effort": "xhigh"}, '"effort": "high"'),
+        ("claude-haiku-5-5", {"effort": "none"}, '"thinking": {"type": "disabled"}'),
+        ("claude-sonnet-5-5", {"effort": "none"}, '"thinking": {"type": "between_tools"}'),
+        ("vertex:claude-sonnet-4-6", {"temperature": 0.2}, '"temperature": 0.2'),
+        ("gemini-3.8-flash", {"effort": "none"}, '"LOW"'),
+        ("gemini-3.5-flash", {"effort": "none"}, '"MINIMAL"'),
+        ("gemini-3.8-flash", {"effort": "max"}, '"HIGH"'),
         ("gpt-5.5", {"effort": "high", "max_tokens": 9}, '"max_completion_tokens": 9, "reasoning_effort": "high"'),
         ("claude-opus-5-5", {"effort": "max"}, '"output_config": {"effort": "max"}'),
         ("claude-opus-4-8", {"effort": "none"}, '"thinking": {"type": "disabled"}'),
@@ -219,16 +234,104 @@ def test_temperature_and_effort_reach_the_service(vendors, model, sampling, sent
     assert all(part in json.dumps(vendors.last.body) for part in sent.split(", "))
 
 
-@pytest.mark.parametrize("sampling", [{"temperature": 0}, {"effort": "none"}])
-def test_a_setting_that_the_model_lacks_is_refused_before_any_call(vendors, sampling):
+@pytest.mark.parametrize(
+    ("model", "sampling"),
+    [("claude-opus-5-5", {"temperature": 0}), ("claude-opus-5-5", {"effort": "none"}), ("o3", {"effort": "none"})],
+)
+def test_a_setting_that_the_model_lacks_is_refused_before_any_call(vendors, model, sampling):
     with pytest.raises(UsageError, match=next(iter(sampling))):
-        Model(locate("claude-opus-5-5"), Sampling(**sampling))
+        Model(locate(model), Sampling(**sampling))
 
 
-def test_reasoning_in_the_text_is_taken_out(vendors):
-    vendors.script = [Say("<think>Hm.</think>\nYes.", more={"reasoning_content": None})]
-    reply = ask("local")
-    assert (reply.reasoning, reply.text) == ("Hm.", "Yes.")
+@pytest.mark.parametrize("streams", [True, False])
+@pytest.mark.parametrize(
+    ("reply", "reasoning", "text"),
+    [
+        (Say("<think>Hm.</think>\nYes.", more={"reasoning_content": None}), "Hm.", "Yes."),
+        (Say("Yes.<|im_end|>"), "Let me think.", "Yes."),
+        (Say(more={"reasoning": "Yes."}), "", "Yes."),
+        (Say("\n", more={"reasoning_content": "Hm.</think>Yes."}), "Hm.", "Yes."),
+        (Say(stop="length"), "Let me think.", ""),
+    ],
+)
+def test_thinking_and_answer_are_told_apart(vendors, streams, reply, reasoning, text):
+    vendors.script, vendors.streams = [reply], streams
+    read = ask("local")
+    assert (read.reasoning, read.text, read.usage.output_tokens) == (reasoning, text, 50)
+
+
+def test_a_gateway_may_answer_for_claude_without_a_stream(vendors):
+    vendors.script, vendors.streams = ["Yes."], False
+    assert ask("claude-opus-5-5").text == "Yes."
+
+
+@pytest.mark.parametrize("model", ["local", "claude-sonnet-5-5", *CLOUDS[1:]])
+def test_a_stream_that_breaks_off_is_tried_again_and_never_read_as_a_reply(vendors, model):
+    overloaded, throttled = ({"type": kind} for kind in ("overloaded_error", "throttlingException"))
+    vendors.script = [Fault("unfinished"), Fault("in-stream", fields=overloaded), Fault("in-stream", fields=throttled)]
+    vendors.script.append("Yes.")
+    assert (ask(model, journal := Journal(NoPause(), Pauses())).text, journal.usage.retries) == ("Yes.", 3)
+
+
+def test_a_request_that_the_server_aborted_is_no_reply(vendors):
+    vendors.script = [Say("Half of", stop="abort"), "Yes."]
+    assert ask("local").text == "Yes."
+
+
+QUOTA = {"code": "insufficient_quota", "type": "insufficient_quota"}
+EXCEEDED = "You exceeded your current quota, please check your plan and billing details."
+
+
+@pytest.mark.parametrize(
+    ("fault", "error", "tries"),
+    [
+        (
+            Fault(429, {}, f"{EXCEEDED} https://help.aliyun.com/zh/model-studio/error-code#token-limit", QUOTA),
+            Outage,
+            7,
+        ),
+        (Fault(429, {}, "Allocated quota exceeded, please increase your quota limit.", QUOTA), Outage, 7),
+        (Fault(429, {}, "Free allocated quota exceeded.", QUOTA), OutOfFunds, 1),
+        (Fault(429, {}, f"{EXCEEDED} https://platform.openai.com/docs/guides/error-codes", QUOTA), OutOfFunds, 1),
+        (Fault(429, {}, EXCEEDED, QUOTA), OutOfFunds, 7),
+        (Fault(429, fields={"code": "credit_balance_exhausted"}), OutOfFunds, 1),
+        (Fault(400, fields={"code": "Arrearage"}), OutOfFunds, 1),
+        (Fault(403, fields={"code": "AccountOverdueError"}), OutOfFunds, 1),
+        (Fault(400, fields={"code": "data_inspection_failed"}), Declined, 1),
+        (Fault("in-stream", fields={"code": "data_inspection_failed"}), Declined, 1),
+        (Fault(400, fields={"code": "cyber_policy"}), Declined, 1),
+    ],
+)
+def test_throttles_empty_accounts_and_filters_are_told_apart(vendors, fault, error, tries):
+    vendors.brain = fault
+    with pytest.raises(error):
+        ask("qwen3-vl-plus")
+    assert vendors.count == tries
+
+
+def test_the_retries_outlast_a_limit_per_minute(vendors):
+    vendors.brain = Fault(429)
+    with pytest.raises(Outage):
+        ask("local", journal := Journal(NoPause(), Pauses()))
+    assert sum(journal.stop.asked) > 60
+
+
+@pytest.mark.parametrize("status", [400, 500])
+@pytest.mark.parametrize("unwanted", [{"max_tokens"}, {"stream"}, {"max_tokens", "stream"}])
+def test_a_default_that_a_server_does_not_take_is_left_out_from_then_on(vendors, status, unwanted):
+    vendors.brain = lambda request: Fault(status) if unwanted & request.body.keys() else "Yes."
+    with Journal(NoPause(), Pauses()).opened():
+        (model := Model(locate("local"), Sampling())).chat(QUESTION)
+        before = vendors.count
+        model.chat(QUESTION)
+    assert vendors.count == before + 1
+    assert {"max_tokens", "stream"} - vendors.last.body.keys() == unwanted
+
+
+def test_the_users_own_limit_on_tokens_is_never_left_out(vendors):
+    vendors.brain = lambda request: Fault(400) if "max_tokens" in request.body else "Yes."
+    with pytest.raises(UsageError, match="rejected"):
+        ask("local", max_tokens=9000)
 
 
 def test_cost_is_the_list_price_or_the_users_and_ends_at_its_limit(vendors):

@@ -181,6 +181,9 @@ def test_key_names():
     ]
 
 
+TILED = ["gpt-4o", "gpt-4o-mini", "openai/gpt-4.1", "o3", "gpt-5.1", "computer-use-preview", "azure/our-mini"]
+
+
 @pytest.mark.parametrize(
     ("model", "sizes"),
     [
@@ -188,11 +191,21 @@ def test_key_names():
         ("qwen2.5vl:7b", [(1316, 728), (1288, 728), (1260, 784)]),
         ("Qwen3-VL-8B", [(1920, 1088), (1280, 704), (1280, 800)]),
         ("claude-sonnet-4-5", [(1456, 819), (1280, 720), (1280, 800)]),
+        *((name, [(1365, 768), (1280, 720), (1229, 768)]) for name in TILED),
+        *((name, [(1649, 928), (1280, 720), (1280, 800)]) for name in ("gpt-4.1-mini", "o4-mini", "gpt-5.2")),
+        ("gpt-5.5", [(1920, 1080), (1280, 720), (1280, 800)]),
         ("claude-opus-4-7", [(1920, 1080), (1280, 720), (1280, 800)]),
     ],
 )
 def test_pictures_have_the_published_sizes(model, sizes):
     assert [frame_for(model, screen).size for screen in ((1920, 1080), (1280, 720), (1280, 800))] == sizes
+
+
+@pytest.mark.parametrize("model", ["gpt-4o", "azure:ours"])
+def test_a_click_on_the_smaller_picture_lands_on_the_screen(vendors, model):
+    vendors.script = ["```\nclick(1024, 576)\n```"]
+    assert Player(Family("prompt", model, "", options={"actions": "elements"})).turn() == parse("click(1440, 810)")
+    assert vendors.last.pictures[0].size == (1365, 768)
 
 
 def test_the_published_example_of_thousandths():

@@ -21,15 +21,18 @@ BETAS = {
 }
 # The tool's versions, the high-resolution tier, and the kinds of thinking.
 CLAUDES = {
-    "claude-sonnet-5-5": ([TOOLSET], True, ["adaptive"]),
+    "claude-sonnet-5-5": ([TOOLSET], True, ["adaptive", "between_tools"]),
+    "claude-haiku-5-5": ([TOOLSET], True, ["adaptive", "disabled"]),
     "claude-opus-5-5": ([TOOLSET], True, ["adaptive"]),
     "claude-opus-5-6": ([TOOLSET], True, ["adaptive"]),
     "claude-opus-4-8": ([TOOLSET, "computer_20251124"], True, ["adaptive", "disabled"]),
     "claude-sonnet-4-6": (["computer_20251124"], False, ["adaptive", "enabled", "disabled"]),
     "claude-opus-4-5": (["computer_20251124"], False, ["enabled", "disabled"]),
     "claude-sonnet-4-5": (["computer_20250124"], False, ["enabled", "disabled"]),
+    "claude-opus-4-1": (["computer_20250124"], False, ["enabled", "disabled"]),
     "claude-3-5-sonnet": (["computer_20241022"], False, []),
 }
+MOST_OUTPUT = {"3-5-sonnet": 8192, "opus-4-1": 32_000, "-4-5": 64_000, "claude": 128_000}
 
 
 class Rejected(Exception):
@@ -64,9 +67,9 @@ def thinking_signature(body, messages):
     return signature(body.get("tools"), body.get("system"), messages)
 
 
-def _claude_tool(body, versions, betas, cloud):
+def _claude_tool(body, versions, betas, lacks_toolset):
     (tool,) = body["tools"]
-    versions = ["computer_20251124"] if cloud == "bedrock" and TOOLSET in versions else versions
+    versions = ["computer_20251124"] if lacks_toolset and TOOLSET in versions else versions
     need(tool["type"] in versions, f"this model has no tool {tool['type']}")
     if tool["type"] == TOOLSET:
         need(set(tool) <= {"type", "cache_control", "configs"}, "the toolset takes only its type")
@@ -93,18 +96,22 @@ def _claude_results(uses, message):
         )
 
 
-def anthropic(body, model, betas, cloud):
+def anthropic(body, model, betas, cloud, version):
     versions, large, kinds = next(facts for name, facts in CLAUDES.items() if name in model)
     thinking, messages = body.get("thinking", {}), body["messages"]
     need(not thinking or thinking["type"] in kinds, "this model has no such thinking")
     need(1024 <= thinking.get("budget_tokens", 1024) < max(body["max_tokens"], 1025), "the budget is out of bounds")
     need("output_config" not in body or "adaptive" in kinds, "this model has no effort")
+    need(large or body.get("output_config", {}).get("effort") != "xhigh", "this model has no effort xhigh")
+    need(body["max_tokens"] <= next(most for name, most in MOST_OUTPUT.items() if name in model), "too many tokens")
     sampled = body.keys() & {"temperature", "top_p"}
+    need(not sampled or "2023" in version, "this version of the API has no sampling")
     need(
         not sampled or (not large and len(sampled) == 1 and thinking.get("type", "disabled") == "disabled"), "sampling"
     )
     need(json.dumps(body).count('"cache_control"') <= 4, "at most four marks for the cache")
-    declared = _claude_tool(body, versions, betas, cloud) if "tools" in body else None
+    lacks_toolset = cloud == "bedrock" and "5-6" not in model
+    declared = _claude_tool(body, versions, betas, lacks_toolset) if "tools" in body else None
     need(messages[0]["role"] == "user", "the first message is the user's")
     pictures, uses = [], []
     for place, message in enumerate(messages):

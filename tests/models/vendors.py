@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
 import vendor_rules as rules
+import vendor_streams as streams
 
 KEY = "sk-test-0123456789-secret"
 USAGE = {"fresh": 600, "cached": 400, "output": 50}
@@ -28,11 +29,15 @@ class Say:
 
 @dataclass
 class Fault:
-    """A status, with the vendor's own kind of body; or `cut`, `garbage` or `overflow`."""
+    """A status, with the vendor's own kind of body; or `cut`, `garbage` or `overflow`.
+
+    `in-stream` is an error event after a part of a reply, and `unfinished` a stream that ends there without a word.
+    """
 
     kind: int | str
     headers: dict = field(default_factory=dict)
     message: str = "Something went wrong."
+    fields: dict = field(default_factory=dict)
 
 
 @dataclass
@@ -174,18 +179,31 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
-    def _fail(self, status, message, headers=None):
-        self._send(status, {"type": "error", "error": {"code": status, "type": "error", "message": message}}, headers)
+    def _fail(self, status, message, headers=None, fields=None):
+        error = {"code": status, "type": "error", "message": message} | (fields or {})
+        self._send(status, {"type": "error", "error": error}, headers)
+
+    def _reply(self, request, cloud, say, fault=None):
+        whole = _REPLIES[request.wire](request, say, self.server.count)
+        if not (self.server.streams and (cloud == "bedrock" or request.body.get("stream"))):
+            return self._send(200, whole)
+        events = list(streams.message(whole) if request.wire == "anthropic" else streams.chat(whole, request.body))
+        if fault:
+            error = {"type": "error", "error": {"message": fault.message} | fault.fields}
+            events[3:] = [error] if fault.kind == "in-stream" else []
+        if cloud == "bedrock":
+            return self._send(200, streams.as_aws(events), {"Content-Type": "application/vnd.amazon.eventstream"})
+        return self._send(200, streams.as_sse(events), {"Content-Type": "text/event-stream"})
 
     def _route(self, body):
         """The wire format, the model, the cloud and the key that was given."""
         path, bearer = unquote(self.path), self.headers.get("authorization", "").removeprefix("Bearer ")
-        if match := re.fullmatch(r"/model/(.+)/invoke", path):
-            rules.need(body["anthropic_version"] and "model" not in body, "Bedrock's form")
+        if match := re.fullmatch(r"/model/(.+)/invoke-with-response-stream", path):
+            rules.need(body["anthropic_version"] == "bedrock-2023-05-31" and "model" not in body, "Bedrock's form")
             signed = re.match(r"AWS4-HMAC-SHA256 Credential=([^/]+)/\d+/us-west-2/bedrock/", bearer)
             return "anthropic", match[1], "bedrock", signed[1] if signed else bearer
         if match := re.fullmatch(
-            r"/v1/projects/lab/locations/global/publishers/anthropic/models/(.+):rawPredict", path
+            r"/v1/projects/lab/locations/global/publishers/anthropic/models/(.+):streamRawPredict", path
         ):
             rules.need(body["anthropic_version"] and "model" not in body, "Vertex's form")
             return "anthropic", match[1], "vertex", bearer
@@ -218,8 +236,9 @@ class _Handler(BaseHTTPRequestHandler):
         if "nosuch" in model:
             return self._fail(404, f"The model {model} does not exist.")
         if wire == "anthropic":
+            version = self.headers["anthropic-version"]
             betas = body.get("anthropic_beta", []) if cloud == "bedrock" else self.headers.get("anthropic-beta", "")
-            pictures = rules.anthropic(body, model, betas, cloud)
+            pictures = rules.anthropic(body, model, betas, cloud, body.get("anthropic_version") or version)
         else:
             pictures = rules.gemini(body, model) if wire == "gemini" else getattr(rules, wire)(body)
         request = Request(wire, self.path, model, body, pictures)
@@ -229,9 +248,9 @@ class _Handler(BaseHTTPRequestHandler):
         reply = server.script.pop(0) if server.script else server.brain
         reply = reply(request) if callable(reply) else reply
         if not isinstance(reply, Fault):
-            return self._send(
-                200, _REPLIES[wire](request, Say(reply) if isinstance(reply, str) else reply, server.count)
-            )
+            return self._reply(request, cloud, Say(reply) if isinstance(reply, str) else reply)
+        if reply.kind in ("in-stream", "unfinished"):
+            return self._reply(request, cloud, Say("A part of a reply."), reply)
         if reply.kind == "cut":
             self._send(200, b'{"id": "', length=1000)
             self.close_connection = True
@@ -239,7 +258,7 @@ class _Handler(BaseHTTPRequestHandler):
         if reply.kind == "garbage":
             return self._send(200, reply.message.encode(errors="surrogateescape"))
         status, message = (400, _OVERFLOWS[wire]) if reply.kind == "overflow" else (reply.kind, reply.message)
-        return self._fail(status, message, reply.headers)
+        return self._fail(status, message, reply.headers, reply.fields)
 
 
 class Vendors(ThreadingHTTPServer):
@@ -248,7 +267,7 @@ class Vendors(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.key, self.keep = KEY, True
+        self.key, self.keep, self.streams = KEY, True, True
         self.script, self.requests, self.rejected = [], [], []
         self.last, self.count = None, 0
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from deskgym.agents.asking import Read, ask
+from deskgym.agents.overflow import Question, Send
 from deskgym.agents.templating import Templates
 from deskgym.agents.tokens import trim_rows
 from deskgym.models.messages import Message, Picture, Reply
@@ -58,7 +59,7 @@ class Dialogue:
 
     def answer(
         self,
-        send: Callable[[Sequence[Message]], Reply],
+        send: Send,
         read: Callable[[Reply], Read],
         system: str,
         past: Sequence[Turn],
@@ -88,4 +89,4 @@ class Dialogue:
         def restore() -> None:
             self.history, self.tree_tokens = sizes
 
-        return ask(send, question, read, shrink=shrink, restore=restore, templates=self.templates, repairs=self.repairs)
+        return ask(send, Question(question, shrink, restore), read, templates=self.templates, repairs=self.repairs)

@@ -152,7 +152,7 @@ def frame_for(model: str, screen: Size, scale: float = 1, coordinates: Coordinat
     other: Callable[[Size], Size] = full_hd
     if "claude" in model.lower():
         other = partial(_for_claude, model=model)
-    elif gpt.version(model):
+    elif gpt.version(model) or model.startswith("azure/"):  # A deployment may have any name.
         other = partial(_for_gpt, model=model)
     matches = ((fit, grid) for pattern, fit, grid in _FAMILIES if re.search(pattern, model, re.IGNORECASE))
     fit, grid = next(matches, (other, False))
@@ -169,5 +169,5 @@ def frame_for_any_model(screen: Size) -> Frame:
 
 
 def family_of(endpoint: Endpoint) -> str:
-    """Return the name for `frame_for`. An Azure deployment may have any name, and then gets the smallest picture."""
-    return f"{endpoint.name} gpt-4o" if endpoint.service == "azure" else endpoint.name
+    """Return the name for `frame_for`, which marks a model at Azure as Inspect AI does."""
+    return f"azure/{endpoint.name}" if endpoint.service == "azure" else endpoint.name

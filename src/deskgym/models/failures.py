@@ -16,14 +16,16 @@ from deskgym.core.terminal import printable
 from deskgym.models.endpoints import Endpoint
 
 _NO_FUNDS = re.compile(
-    r"spend_limit_reached|billing_error|billing_hard_limit|billing_required|credit balance is too low"
+    r"spend_limit_(reached|exceeded)|organization_usage_limit|billing_(error|hard_limit|required|not_active)"
     r"|reached your specified (\w+ )?API usage limits|spending cap|Arrearage|FreeTierOnly|Free allocated quota"
+    r"|AccountOverdue|insufficient.balance|credit.balance.(is too low|exhausted)",
+    re.IGNORECASE,
 )
 _WRONG_KEY = re.compile(r"API_KEY_INVALID|API key not valid")
 _WRONG_MODEL = re.compile(r"model_not_found|model identifier is invalid|not a valid model|invalid model", re.IGNORECASE)
 _NO_VISION = re.compile(r"image input is not supported|not a multimodal model|does not support image", re.IGNORECASE)
 _POLICY = re.compile(
-    r"content.?filter(?!_error)|content_policy_violation|invalid_prompt|(bio|cyber)_policy|data_?inspection_?failed"
+    r"content.?filter(?!_error)|_policy_violation|invalid_prompt|(bio|cyber)_policy|data_?inspection_?failed"
     r"|may contain inappropriate content|SensitiveContentDetected|requires moderation",
     re.IGNORECASE,
 )
@@ -89,6 +91,13 @@ class OutOfFunds(HostError):
     """No further call may be paid for, so the run stops. It can be resumed."""
 
 
+def _quota_is_used_up(text: str, endpoint: Endpoint, *, final: bool) -> bool:
+    """Whether `insufficient_quota` means an empty account. At an unknown server it does once no retry is left."""
+    if _QUOTA not in text or _DASHSCOPE.search(f"{endpoint.place} {text}"):
+        return False
+    return final or not endpoint.url or "platform.openai.com" in text
+
+
 def diagnose(failed: Failed, endpoint: Endpoint, *, proven: bool, last_try: bool) -> HarnessError | UsageError:
     """`proven` says that this run has had answers, so that its settings are not what the service objects to.
 
@@ -99,10 +108,7 @@ def diagnose(failed: Failed, endpoint: Endpoint, *, proven: bool, last_try: bool
     said = printable(text.replace(key, "***") if len(key) >= 8 else text)[:500]
     said = f"{status}: {said}" if status else said
     passing = status is None or status in (408, 409, 429) or status >= 500
-    # A quota that nobody has explained is taken for a throttle, until it has outlasted the retries.
-    throttled = _QUOTA in text and bool(_DASHSCOPE.search(f"{endpoint.place} {text}"))
-    used_up = _QUOTA in text and not throttled and (last_try or not passing or not endpoint.url)
-    if status == 402 or used_up or _NO_FUNDS.search(text):
+    if status == 402 or _NO_FUNDS.search(text) or _quota_is_used_up(text, endpoint, final=last_try or not passing):
         return OutOfFunds(f"The account has no funds left for {model} ({said}).")
     if not passing and _POLICY.search(text):
         return Declined(f"The request was declined by {model} ({said}).")
@@ -114,8 +120,8 @@ def diagnose(failed: Failed, endpoint: Endpoint, *, proven: bool, last_try: bool
         return UsageError(f"{whose} refused for {model} ({said}).")
     if _NO_VISION.search(text):
         return UsageError(f"No images can be sent to {model}: use --observation a11y_tree ({said}).")
-    if passing or throttled:
-        outage = ServerError if status in (500, 501) and endpoint.url else Outage
+    if passing or _QUOTA in text:
+        outage = ServerError if status in (500, 501, 502) and endpoint.url else Outage
         return outage(f"No answer from {model} ({said}).")
     rejection = Rejected if proven or status == 413 else FirstRequestRejected
     return rejection(f"The request was rejected by {model} ({said}).")

@@ -39,8 +39,9 @@ def image_patches(model: str) -> int | None:
 
     A model that cuts images into tiles has no such number. The service shrinks its images to 768 on the short side.
     """
-    number = version(model) or (0, 0)
-    if re.search(r"\b(mini|nano)\b", model) and not re.search(r"\bgpt-4o", model):
+    if (number := version(model)) is None or "gpt-4o" in model.lower():
+        return None
+    if re.search(r"\b(mini|nano)\b", model, re.IGNORECASE):
         return 1536
     if number < (5, 2):
         return None

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import replace
-from itertools import accumulate
+from itertools import chain, combinations
 
 from deskgym.core.errors import Stopped, UsageError
 from deskgym.models import journal
@@ -35,7 +35,13 @@ def single_tries() -> Iterator[None]:
         _RETRYING.reset(token)
 
 
+def _choices(groups: Sequence[Fields]) -> list[Fields]:
+    """Return every way to leave out some of these groups of fields, beginning with those that leave out fewest."""
+    return [tuple(chain(*chosen)) for count in range(len(groups)) for chosen in combinations(groups, count + 1)]
+
+
 def _is_crowded(reply: Reply, request: Json) -> bool:
+    """Whether a chat's reply was cut short by the end of the context, and the prompt took most of that context."""
     limit = request.get("max_tokens") or request.get("max_completion_tokens")
     written = reply.usage.output_tokens
     early = not limit or written < 0.9 * limit  # Servers differ a little in how they count.
@@ -86,10 +92,10 @@ class Model:
                 book.record(record | {"seconds": round(time.monotonic() - began, 3)})
 
     def _negotiate(self, request: Json, optional: Sequence[Fields], record: Json, book: journal.Journal) -> Reply:
-        """Send a rejected request again, each time without one more group of optional fields.
+        """Send the request. If it is rejected, find out whether its optional fields are the cause.
 
-        The fields without which it is answered stay out of later requests. A request that has no optional fields is
-        sent again as it is, so that a passing fault is not mistaken for an overflow of the context.
+        The fields without which it is answered stay out of later requests. A rejected request that has none is sent
+        once more as it is, so that a passing fault is not mistaken for an overflow of the context.
         """
 
         def send(left_out: Fields) -> Reply:
@@ -98,21 +104,20 @@ class Model:
             self._answered, self._left_out = True, left_out
             return reply
 
-        groups = [group for group in optional if group[0] not in self._left_out]
-        first, *others = accumulate(groups, initial=self._left_out)
+        choices = _choices([group for group in optional if group[0] not in self._left_out])
         try:
-            return send(first)
+            return send(self._left_out)
         except ServerError:
-            for left_out in others:
-                with single_tries(), suppress(Outage, *REJECTIONS):
-                    return send(left_out)
+            for fields in choices:
+                with single_tries(), suppress(Outage, *REJECTIONS):  # The record lists each failure.
+                    return send(self._left_out + fields)
             raise
         except REJECTIONS:
-            *others, last = others or [first]
-        for left_out in others:
+            *earlier, last = choices or [()]
+        for fields in earlier:
             with suppress(*REJECTIONS):
-                return send(left_out)
-        return send(last)
+                return send(self._left_out + fields)
+        return send(self._left_out + last)
 
     def _persist(self, request: Json, record: Json, book: journal.Journal) -> Reply:
         began, tries = time.monotonic(), 0

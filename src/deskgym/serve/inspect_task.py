@@ -29,6 +29,8 @@ _REPAIRS = 2
 @dataclass
 class _Episode:
     view: "ModelView"
+    screen: "Sequence[str | Picture]" = ()
+    """The last observation, as the model was shown it."""
     replies: list[str] = field(default_factory=list)
     """All that the user has answered, which must outlast a conversation."""
 
@@ -69,7 +71,8 @@ def desktop_setup(environments: "dict[str, Environment]") -> Solver:
             if observation["reply"]:
                 episode.replies.append(observation["reply"])
             state.completed = "ending" in info
-            return "The episode is over." if state.completed else _content(view.told(observation))
+            episode.screen = view.told(observation)
+            return "The episode is over." if state.completed else _content(episode.screen)
 
         parameters = {"actions": "One action on each line."}
         state.tools.append(ToolDef(desktop, "desktop", view.manual() + _ENDING, parameters, parallel=False).as_tool())
@@ -84,14 +87,14 @@ def desktop_setup(environments: "dict[str, Environment]") -> Solver:
 
 def _start_again(state: TaskState, log: Sequence[tuple[str, Sequence[object]]]) -> None:
     """Replace the conversation with a new one, which holds the task, the log of earlier turns and the screen."""
-    from deskgym.agents.native.tools import MAX_LOG, opening, recent_log
+    from deskgym.agents.recap import MAX_LOG, opening, recent_log
     from deskgym.agents.templating import our_templates
 
     episode = _running[state.uuid]
-    observation = episode.view.environment.observation
-    text = opening(our_templates(), observation["instruction"], len(log), recent_log(log, MAX_LOG), episode.replies)
+    instruction = episode.view.environment.observation["instruction"]
+    text = opening(our_templates(), instruction, len(log), recent_log(log, MAX_LOG), episode.replies)
     system = [message for message in state.messages if message.role == "system"]
-    state.messages = [*system, ChatMessageUser(content=_content([text, *episode.view.told(observation)]))]
+    state.messages = [*system, ChatMessageUser(content=_content([text, *episode.screen]))]
 
 
 @solver
@@ -103,7 +106,8 @@ def desktop_loop() -> Solver:
     """
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        from deskgym.agents.native.tools import MAX_SAID, NO_ANSWER
+        from deskgym.agents.asking import NO_ANSWER
+        from deskgym.agents.recap import MAX_SAID
         from deskgym.agents.templating import our_templates
         from deskgym.core.errors import HarnessError
 

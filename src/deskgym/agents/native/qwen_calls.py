@@ -22,7 +22,7 @@ _UNREAD_CALL = re.compile(r"<tool_call>[^<\w]*\w[^<]*</tool_call>")
 
 
 def _from_json(call: Json) -> tuple[str, Json]:
-    arguments = call.get("arguments", call.get("parameters", call))
+    arguments = next((call[name] for name in ("arguments", "parameters") if name in call), call)
     return call.get("name", FUNCTION), dict(loose_json.read(arguments) if isinstance(arguments, str) else arguments)
 
 

@@ -12,12 +12,13 @@ from typing import ClassVar, TypeVar
 
 from pydantic import Field
 
-from deskgym.agents.asking import Repairs, answered, require_whole
+from deskgym.agents.asking import NO_ANSWER, Repairs, require_whole
 from deskgym.agents.frames import Frame
 from deskgym.agents.gestures import last_word, reading
+from deskgym.agents.overflow import answered
 from deskgym.agents.own import ModelAgent, ModelOptions
+from deskgym.agents.recap import MAX_LOG, MAX_SAID, opening, recent_log
 from deskgym.agents.settings import AgentSettings
-from deskgym.agents.templating import Templates
 from deskgym.core.actions import Action
 from deskgym.core.errors import ActionError, HarnessError, Unavailable, UsageError
 from deskgym.core.observation import Observation
@@ -27,9 +28,7 @@ from deskgym.models.messages import Fields, Json, Picture, Reply, with_pictures
 from deskgym.models.usage import Usage
 
 NOT_EXECUTED = "Not executed: an earlier computer action in this turn failed."
-NO_ANSWER = "It had neither an action nor an answer."
 _MAX_IMAGE_BYTES = 12_000_000  # As base64, with the text, below Gemini's 20 MB for a request.
-MAX_LOG, MAX_SAID = 60_000, 1500
 _MAX_CALLS_IN_A_TURN = 30
 
 
@@ -67,24 +66,6 @@ def confirm(allowed: bool, question: object) -> None:
     journal.current().note("confirmations", {"asked": question, "given": allowed})
     if not allowed:
         raise Unavailable(f"The model's service asks a person to confirm {question}: --set confirm=on gives consent.")
-
-
-def recent_log(turns: Sequence[tuple[str, Sequence[object]]], room: int) -> list[str]:
-    """Return a numbered line for each of the last turns, with what was said and done, in at most `room` characters."""
-    lines = []
-    for number in range(len(turns), 0, -1):
-        said, calls = turns[number - 1]
-        line = f"{number}. {' '.join(said.split())} -> {'; '.join(map(str, calls))}"
-        if (room := room - len(line)) < 0:
-            break
-        lines.append(line)
-    return lines[::-1]
-
-
-def opening(templates: Templates, instruction: str, turns: int, log: Sequence[str], replies: Sequence[str]) -> str:
-    """Return the first message of a conversation that goes on after `turns` earlier turns."""
-    task = templates.render("native_task", instruction=instruction, turns=turns, log=log)
-    return f"{templates.render('user_replies', replies=dict.fromkeys(replies))}\n\n{task}" if replies else task
 
 
 class ToolAgent(ModelAgent[Chosen]):

@@ -7,6 +7,7 @@ from functools import partial
 from deskgym.agents.asking import Read, ask
 from deskgym.agents.dialogue import LEAST_TREE_TOKENS
 from deskgym.agents.frames import Frame
+from deskgym.agents.overflow import Question
 from deskgym.agents.planner.perception import View
 from deskgym.agents.templating import Templates
 from deskgym.agents.tokens import trim_rows
@@ -47,12 +48,15 @@ class Consultant:
             self.tree_tokens, before = max(self.tree_tokens // 2, LEAST_TREE_TOKENS), self.tree_tokens
             return self.tree_tokens < before
 
+        tree_tokens = self.tree_tokens
+
+        def restore() -> None:
+            self.tree_tokens = tree_tokens
+
         return ask(
             partial(self.model.chat, purpose=purpose),
-            question,
+            Question(question, shrink, restore),
             lambda reply: read(reply.text),
-            shrink=shrink,
-            restore=partial(setattr, self, "tree_tokens", self.tree_tokens),
             templates=self.templates,
             repairs=self.repairs,
         )[1]

@@ -96,7 +96,8 @@ def read_actions(text: str, space: str, frame: Frame, tree: Sequence[Element] | 
     """Raises `ActionError`, with a reason that is meant for the model."""
     if "```" not in text and (_BARE[space].match(text) or text.startswith(ASK)):
         text = f"```\n{text}"
-    if not (found := pieces(text) or pieces(f"{text}\n```")):  # Models often stop before the closing fence.
+    closed = f"{text}\n```" if text.count("```") % 2 else text  # Models often stop before the closing fence.
+    if not (found := pieces(closed) or pieces(text)):
         raise ActionError(NO_BLOCK)
     actions: list[Action] = []
     for piece in found:

@@ -1,5 +1,6 @@
 """Anthropic's Messages, from Anthropic, Bedrock or Vertex AI."""
 
+import json
 import os
 import re
 from collections.abc import Sequence
@@ -71,6 +72,16 @@ def _login_errors(service: str) -> tuple[type[Exception], ...]:
     return ()
 
 
+def _stream_errors(service: str) -> tuple[type[Exception], ...]:
+    """Return what the SDK raises for a stream that is cut, damaged or out of order."""
+    errors = anthropic.APIConnectionError, httpx2.RequestError, ValueError, LookupError, RuntimeError
+    if service == "bedrock":
+        from botocore.eventstream import ParserError
+
+        return *errors, ParserError
+    return errors
+
+
 def _version_and_sampling(service: str, request: Json) -> Json:
     """Return the SDK's arguments for a request that needs the API's older version.
 
@@ -85,16 +96,15 @@ def _version_and_sampling(service: str, request: Json) -> Json:
 
 
 def _message(stream: Any) -> Json:
+    """Return the message that the service would have sent whole."""
     message: Json
     if not is_stream(stream.response.headers.get("content-type", "")):
-        stream.response.read()
-        message = stream.response.json()
-    elif "message_stop" in {event.type for event in stream}:
-        message = stream.get_final_message().to_dict(mode="json", warnings=False)
-        message["content"] = [without(block, ("parsed_output",)) for block in message["content"]]  # The SDK adds it.
-    else:
+        message = json.loads(stream.response.read())
+        return message
+    if "message_stop" not in {event.type for event in stream}:
         raise Failed(None, "the stream ended before the reply did")
-    return message
+    message = stream.get_final_message().to_dict(mode="json", warnings=False)
+    return message | {"content": [without(block, ("parsed_output",)) for block in message["content"]]}  # The SDK's.
 
 
 class Anthropic:
@@ -104,7 +114,7 @@ class Anthropic:
         self._name, self._service = endpoint.name, endpoint.service
         cloud = {"bedrock": _bedrock, "vertex": _vertex}.get(endpoint.service)
         self._client: Any = cloud(endpoint) if cloud else anthropic.Anthropic(api_key=endpoint.key(), **_OPTIONS)
-        self._login_errors = _login_errors(endpoint.service)
+        self._login_errors, self._stream_errors = _login_errors(endpoint.service), _stream_errors(endpoint.service)
 
     def chat_request(self, messages: Sequence[Message], sampling: Sampling) -> Json:
         request = claude.settings(self._name, sampling)
@@ -130,7 +140,7 @@ class Anthropic:
             if error.status_code == 200:
                 raise Failed.in_body(error.body.get("error") if isinstance(error.body, dict) else error.body) from None
             raise Failed(error.status_code, error.response.text, error.response.headers) from None
-        except (anthropic.APIConnectionError, httpx2.RequestError, ValueError, LookupError) as error:
+        except self._stream_errors as error:
             raise Failed(None, f"{error} {error.__cause__ or ''}".strip()) from None
         except self._login_errors as error:  # A cloud's token is fetched when it is first needed.
             refused = not getattr(error, "retryable", False) and not re.search(

@@ -131,6 +131,8 @@ class OpenAI:
         # A server may leave tokens out of a stream, such as those that end the thinking.
         streaming = _STREAMING if self._open_model and not sampling.logprobs else {}
         effort = gpt.effort(name, sampling.effort)
+        if effort == "max" and gpt.version(name):
+            effort = "xhigh"  # Only Responses has `max`.
         tokens: Json = {"logprobs": True} if sampling.logprobs else {}
         if tokens and self._endpoint.service == "openai" and self._endpoint.url:
             tokens["extra_body"] = {"return_token_ids": True}  # In vLLM's words.
