@@ -114,7 +114,8 @@ def test_a_reply_without_a_call_is_not_always_the_end(vendors, name, stop):
 @pytest.mark.parametrize("text", ["", "\n\n"])
 def test_an_empty_reply_is_never_taken_for_done(vendors, name, text):
     vendors.script, vendors.brain = [Say(text), FAMILIES[name].say(("keys", "ctrl", "s"))], Say(text)
-    assert (player := tiny(name)).turn() == parse("hotkey('ctrl', 's')")
+    player = tiny(name)
+    assert player.turn() == parse("hotkey('ctrl', 's')")
     assert "neither an action nor an answer" in vendors.last.text
     with pytest.raises(EndEpisode) as end:
         player.turn()

@@ -185,11 +185,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _reply(self, request, cloud, say, fault=None):
         whole = _REPLIES[request.wire](request, say, self.server.count)
+        error = fault and {"type": "error", "error": {"message": fault.message} | fault.fields}
         if not (self.server.streams and (cloud == "bedrock" or request.body.get("stream"))):
-            return self._send(200, whole)
+            return self._send(200, error or whole)
         events = list(streams.message(whole) if request.wire == "anthropic" else streams.chat(whole, request.body))
         if fault:
-            error = {"type": "error", "error": {"message": fault.message} | fault.fields}
             events[3:] = [error] if fault.kind == "in-stream" else []
         if cloud == "bedrock":
             return self._send(200, streams.as_aws(events), {"Content-Type": "application/vnd.amazon.eventstream"})

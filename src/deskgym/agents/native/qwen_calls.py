@@ -16,7 +16,8 @@ _OTHER_NAMES = {
     "time": ("duration", "seconds"),
 }
 _PARAMETERS = "action|coordinate2?|start_coordinate|keys?|text|pixels|direction|time|duration|status"
-_START = re.compile(r"""<function=|<parameter=|\{(?=\s*["']?(name|action|arguments|coordinate|text|keys)["']?\s*:)""")
+_FIRST_KEY = r"""\s*["']?(name|action|arguments|coordinate|text|keys)["']?\s*[:\uff1a]"""
+_START = re.compile(rf"<function=|<parameter[= ]|\{{(?={_FIRST_KEY})")
 _NEXT_CALL = re.compile(r"(?<=[>\n])<(tool_call>|function=)|\Z")
 _UNREAD_CALL = re.compile(r"<tool_call>[^<\w]*\w[^<]*</tool_call>")
 
@@ -29,6 +30,8 @@ def _from_json(call: Json) -> tuple[str, Json]:
 def _from_tags(call: str) -> tuple[str, Json]:
     """A value ends at its closing tag. If that is missing, it ends at the next parameter or at the end of the call."""
     arguments = {}
+    if "<parameter=" not in call:
+        call = re.sub(r'<parameter name="(\w+)">', r"<parameter=\1>", call)
     for part in re.split(rf"(?<=</parameter>)|(?=<parameter=(?:{_PARAMETERS})>)", call):
         if match := re.search(r"<parameter=(\w+)>\n?(.*)", part, re.DOTALL):
             name, value = match.groups()
@@ -48,6 +51,8 @@ def _usual(function: str, arguments: Json) -> Json:
     for usual, others in _OTHER_NAMES.items():
         for name in arguments.keys() & others:
             arguments.setdefault(usual, arguments[name])
+    if type(arguments.get("text")) is int:
+        arguments["text"] = str(arguments["text"])
     if "x" in arguments:
         arguments.setdefault("coordinate", [arguments["x"], arguments["y"]] if "y" in arguments else arguments["x"])
     if isinstance(keys := arguments.get("keys"), str) and keys.startswith("[") and len(keys) > 1:

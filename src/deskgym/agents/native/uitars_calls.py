@@ -22,6 +22,7 @@ _OPEN, _CLOSE = r"[(\uff08]", r"[)\uff09]"
 _LABEL = r"(?i:Action)[* ]*[:\uff1a][\s*`]*(?:python\s+)?"
 _CALL = rf"(?=\w+ ?{_OPEN}|(?:wait|finished)[\s`.]*\Z)"
 _STARTS = (rf"(?m)^[ *#]*{_LABEL}{_CALL}", rf"(?<![A-Za-z_]){_LABEL}{_CALL}", rf"(?m)^[ `]*(?=(?:{_NAMES}){_OPEN})")
+_NEXT_CALL = rf"(?=\n(?:{_LABEL})?(?:{_NAMES}){_OPEN})|(?<=\))(?=[;, ]*(?:{_NAMES})\((?:{_KEYWORDS}|content)=)"
 _QUOTES = {"'": "'", '"': '"', "\u2018": "\u2019", "\u201c": "\u201d"}
 _TEXT_START = re.compile(rf"\s*(?:(?:content|text)\s*[=:]\s*)?([{''.join(_QUOTES)}])")
 _ESCAPES = {"n": "\n", "t": "\t", "\\": "\\", "'": "'", '"': '"'}
@@ -63,17 +64,17 @@ def words(value: str) -> list[str]:
 def find_calls(text: str) -> list[tuple[str, str]]:
     """Return each call's name, and what follows its opening bracket.
 
-    The calls follow the label `Action:`, or begin a line if there is no label. Each further call is on a line of its
-    own. A line in a text that is still open is no call.
+    The calls follow the label `Action:`, or begin a line if there is no label. A further call begins a line, or
+    follows straight after the last. A line in a text that is still open is no call.
     """
     if not (start := next(filter(None, (re.search(pattern, text) for pattern in _STARTS)), None)):
         return []
     calls: list[tuple[str, str]] = []
-    for part in re.split(rf"(?=\n(?:{_LABEL})?(?:{_NAMES}){_OPEN})", text[start.end() :].rstrip("` \n")):
+    for part in re.split(_NEXT_CALL, text[start.end() :].rstrip("` \n")):
         name, arguments = calls[-1] if calls else ("", "")
         if re.fullmatch(_WITH_TEXT, name) and _TEXT_START.match(arguments) and _quoted(f"{arguments}\n.") is None:
             calls[-1] = name, arguments + part
         else:
-            name, *rest = re.split(_OPEN, re.sub(rf"\A\s*(?:{_LABEL})?", "", part), maxsplit=1)
+            name, *rest = re.split(_OPEN, re.sub(rf"\A[\s;,]*(?:{_LABEL})?", "", part), maxsplit=1)
             calls.append((name.strip(" .").lower(), "".join(rest)))
     return calls
