@@ -147,12 +147,13 @@ def test_inspect_sizes_screenshots_and_only_appends_to_a_conversation(provider, 
     assert (sample.score.value, len(requests)) == (1, len(script))
     assert size(requests[0][1]["content"][-1]["image"]) == (1365, 768)
     assert not any("The action failed" in str(request) for request in requests)
+    # A new one starts when ten screenshots are in it, after the overflow, and from then on before a second one.
     starts = [
         number
         for number in range(1, len(script))
         if requests[number][: len(requests[number - 1])] != requests[number - 1]
     ]
-    assert [(number, len(requests[number])) for number in starts] == [(11, 2), (13, 2)]
+    assert [(number, len(requests[number])) for number in starts] == [(11, 2), (13, 2), (14, 2)]
     assert "move(1024, 576)" in requests[13][1]["content"][0]["text"]
 
 
