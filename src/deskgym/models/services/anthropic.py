@@ -97,14 +97,14 @@ def _version_and_sampling(service: str, request: Json) -> Json:
 
 def _message(stream: Any) -> Json:
     """Return the message that the service would have sent whole."""
-    message: Json
     if not is_stream(stream.response.headers.get("content-type", "")):
-        message = json.loads(stream.response.read())
-        return message
+        whole: Json = json.loads(stream.response.read())
+        return whole
     if "message_stop" not in {event.type for event in stream}:
         raise Failed(None, "the stream ended before the reply did")
-    message = stream.get_final_message().to_dict(mode="json", warnings=False)
-    return message | {"content": [without(block, ("parsed_output",)) for block in message["content"]]}  # The SDK's.
+    message: Json = stream.get_final_message().to_dict(mode="json", warnings=False)
+    message["content"] = [without(block, ("parsed_output",)) for block in message["content"]]  # The SDK adds it.
+    return message
 
 
 class Anthropic:
