@@ -140,7 +140,7 @@ def test_each_service_takes_its_request(vendors, monkeypatch, model):
     )
     monkeypatch.setenv("GENAI_API_KEY", vendors.key)
     monkeypatch.delenv("GEMINI_API_KEY")
-    vendors.script = ["```WAIT```", Fault("overflow"), "```DONE```", Fault(401)]
+    vendors.script = ["```WAIT```", *[Fault("overflow")] * 2, "```DONE```", Fault(401)]
     agent = PromptAgent(model=model, action_space="pyautogui", observation_type="screenshot")
     assert [agent.predict("Go.", {"screenshot": png((8, 8))})[1] for _ in range(2)] == [["WAIT"], ["DONE"]]
     assert ("deployments/ours" in vendors.last.path) == model.startswith("azure")
