@@ -41,7 +41,8 @@ def test_a_smoke_task_is_done_in_spite_of_the_services_faults(provider, vendors,
     family = FAMILIES[name]
     first, second, last = archiving(family)
     busy, broken = Fault(429, {"Retry-After": "0"}), Fault(500, {"Retry-After": "0"})
-    vendors.script = [busy, first, broken, Fault("cut"), second, Fault("overflow"), last]
+    vendors.script = [busy, first, broken, Fault("cut"), second]
+    vendors.brain = lambda request: Fault("overflow") if len(request.pictures) > 2 else last
     result = cli("run", TASK, *family.flags(), "--retries", 0, "--out", tmp_path)
     assert result.returncode == 0, result.stdout + result.stderr
     (episode,) = report(tmp_path)["episodes"]
