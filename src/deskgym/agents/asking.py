@@ -1,38 +1,20 @@
 """Asking a model until its reply can be read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TypeVar
 
+from deskgym.agents.overflow import Question, Send
 from deskgym.agents.own import EndEpisode
 from deskgym.agents.templating import Templates
 from deskgym.core.errors import ActionError
 from deskgym.models import journal
-from deskgym.models.failures import ContextOverflow, Declined
 from deskgym.models.messages import Message, Reply
 from deskgym.models.usage import Usage
 
 Read = TypeVar("Read")
 _FAULTS = {"cut-short": "It was cut off at the limit on its length: be briefer.", "malformed": "It was malformed."}
+NO_ANSWER = "It had neither an action nor an answer."
 _MAX_ECHO = 4000
-
-
-def answered(call: Callable[[], Reply], shrink: Callable[[], bool]) -> Reply:
-    """`shrink` makes the next request smaller, or says that it cannot. A refusal ends the episode."""
-    while True:
-        try:
-            reply = call()
-        except ContextOverflow as overflow:
-            if not shrink():
-                raise ContextOverflow(
-                    f"{overflow} Nothing more can be left out: lower scale or --max-tokens."
-                ) from None
-            journal.current().note("overflow", str(overflow))
-            continue
-        except Declined as declined:
-            raise EndEpisode("refused", str(declined)) from None
-        if reply.outcome == "refused":
-            raise EndEpisode("refused", f"The model declined ({reply.stop_reason}). {reply.text}".strip())
-        return reply
 
 
 def require_whole(reply: Reply) -> None:
@@ -56,13 +38,7 @@ class Repairs:
 
 
 def ask(
-    send: Callable[[Sequence[Message]], Reply],
-    question: Callable[[], list[Message]],
-    read: Callable[[Reply], Read],
-    *,
-    shrink: Callable[[], bool],
-    templates: Templates,
-    repairs: int,
+    send: Send, question: Question, read: Callable[[Reply], Read], *, templates: Templates, repairs: int
 ) -> tuple[Reply, Read]:
     """A reply for which `read` raises `ActionError` goes back to the model with the reason."""
     corrections: list[Message] = []
@@ -72,10 +48,11 @@ def ask(
         if len(corrections) > 2:
             del corrections[:-2]
             return True
-        return shrink()
+        return question.shrink()
 
+    corrected = Question(lambda: question.messages() + corrections, smaller, question.restore)
     while True:
-        reply = answered(lambda: send(question() + corrections), smaller)
+        reply = corrected.send_with(send)
         try:
             require_whole(reply)
             return reply, read(reply)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from deskgym.agents.asking import Read, ask
+from deskgym.agents.overflow import Question, Send
 from deskgym.agents.templating import Templates
 from deskgym.agents.tokens import trim_rows
 from deskgym.models.messages import Message, Picture, Reply
@@ -58,7 +59,7 @@ class Dialogue:
 
     def answer(
         self,
-        send: Callable[[Sequence[Message]], Reply],
+        send: Send,
         read: Callable[[Reply], Read],
         system: str,
         past: Sequence[Turn],
@@ -83,4 +84,9 @@ class Dialogue:
                 return False
             return True
 
-        return ask(send, question, read, shrink=shrink, templates=self.templates, repairs=self.repairs)
+        sizes = self.history, self.tree_tokens
+
+        def restore() -> None:
+            self.history, self.tree_tokens = sizes
+
+        return ask(send, Question(question, shrink, restore), read, templates=self.templates, repairs=self.repairs)

@@ -7,6 +7,7 @@ from functools import partial
 from deskgym.agents.asking import Read, ask
 from deskgym.agents.dialogue import LEAST_TREE_TOKENS
 from deskgym.agents.frames import Frame
+from deskgym.agents.overflow import Question
 from deskgym.agents.planner.perception import View
 from deskgym.agents.templating import Templates
 from deskgym.agents.tokens import trim_rows
@@ -47,7 +48,15 @@ class Consultant:
             self.tree_tokens, before = max(self.tree_tokens // 2, LEAST_TREE_TOKENS), self.tree_tokens
             return self.tree_tokens < before
 
-        send = partial(self.model.chat, purpose=purpose)
+        tree_tokens = self.tree_tokens
+
+        def restore() -> None:
+            self.tree_tokens = tree_tokens
+
         return ask(
-            send, question, lambda it: read(it.text), shrink=shrink, templates=self.templates, repairs=self.repairs
+            partial(self.model.chat, purpose=purpose),
+            Question(question, shrink, restore),
+            lambda reply: read(reply.text),
+            templates=self.templates,
+            repairs=self.repairs,
         )[1]
