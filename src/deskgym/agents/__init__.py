@@ -1,19 +1,19 @@
 """Agents."""
 
-import hashlib
 import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TypeVar
 
 from deskgym.agents.base import BaseAgent
 from deskgym.agents.own import OwnAgent
 from deskgym.agents.settings import AgentSettings
+from deskgym.agents.shape import check_methods
 from deskgym.agents.users import construct
 from deskgym.core import registry
 from deskgym.core.errors import UsageError
 from deskgym.core.observation import ObservationType
+from deskgym.core.sources import code_hash, is_library
 
 Settings = TypeVar("Settings", bound=AgentSettings)
 _PREDICTING = "deskgym.osworld.agents.predicting:Predicting"
@@ -52,7 +52,7 @@ def building(name: str) -> Iterator[None]:
         yield
     except UsageError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise UsageError(f"The agent {name!r} cannot be built: {type(error).__name__}: {error}") from error
 
 
@@ -60,13 +60,11 @@ def checked(settings: Settings) -> Settings:
     """The settings, with the agent's defaults filled in."""
     with building(settings.agent):
         agent = build_agent(settings)
+    check_methods(settings.agent, agent)
     settings = settings.model_copy(update=agent.completed()) if isinstance(agent, OwnAgent) else settings
     return settings.model_copy(update={"sources": settings.sources | _users_source(load_agent(settings.agent))})
 
 
 def _users_source(kind: type) -> dict[str, str]:
-    """The hash of the file that defines a user's class. deskgym's own go with its version."""
-    file = getattr(inspect.getmodule(kind), "__file__", None)
-    if kind.__module__.startswith("deskgym.") or not (file and Path(file).is_file()):
-        return {}
-    return {"agent": hashlib.sha256(Path(file).read_bytes()).hexdigest()[:12]}
+    """Hash the module of a user's class, with those that it imports. deskgym's own agents go with its version."""
+    return {} if is_library(kind.__module__) else {"agent": code_hash(kind.__module__)[:12]}

@@ -24,9 +24,9 @@ UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 class EndEpisode(Exception):
     """The agent cannot go on, through its own fault. It has neither finished nor given up, and is graded."""
 
-    def __init__(self, ending: Ending, reason: str) -> None:
+    def __init__(self, ending: Ending, reason: str, traceback: str = "") -> None:
         super().__init__(reason)
-        self.ending = ending
+        self.ending, self.traceback = ending, traceback
 
 
 @dataclass(frozen=True)

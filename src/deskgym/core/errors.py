@@ -70,6 +70,23 @@ class Stopped(BaseException):
     """The run is ending. The episode gets no result, and is played again when the run is resumed."""
 
 
+def is_full_disk(error: BaseException) -> bool:
+    """Return whether the system refused to write because there is no space left."""
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+def as_harness_error(error: Exception, phase: str) -> HarnessError:
+    """Return the error as a fault of the harness in that phase. One that has a phase already keeps it."""
+    if isinstance(error, HarnessError):
+        fault = error
+    elif is_full_disk(error):
+        fault = HostError(f"A disk of this machine is full ({error}): free some space, and run again to resume.")
+    else:
+        fault = HarnessError(str(error) if isinstance(error, DeskgymError) else f"{type(error).__name__}: {error}")
+    fault.phase = fault.phase or phase
+    return fault
+
+
 @contextmanager
 def during(phase: str) -> Iterator[None]:
     """Whatever fails in the block is a harness error of that phase, unless it skips the task or blames the user."""
@@ -77,15 +94,10 @@ def during(phase: str) -> Iterator[None]:
         yield
     except (Unavailable, UsageError):
         raise
-    except HarnessError as error:
-        error.phase = error.phase or phase
-        raise
     except Exception as error:
-        wrapped = HarnessError(str(error) if isinstance(error, DeskgymError) else f"{type(error).__name__}: {error}")
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-            wrapped = HostError(f"A disk of this machine is full ({error}): free some space, and run again to resume.")
-        wrapped.phase = phase
-        raise wrapped from error
+        if (fault := as_harness_error(error, phase)) is error:
+            raise
+        raise fault from error
 
 
 def located(error: Exception, file: str) -> str:

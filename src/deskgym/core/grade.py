@@ -12,7 +12,9 @@ from deskgym.core.errors import BadResult, HarnessError
 from deskgym.core.history import History
 from deskgym.core.validation import Record
 
-Ending = Literal["done", "gave-up", "out-of-steps", "out-of-time", "unparsable", "refused", "wrecked", "unfinished"]
+Ending = Literal[
+    "done", "gave-up", "out-of-steps", "out-of-time", "unparsable", "refused", "crashed", "wrecked", "unfinished"
+]
 Harm = Literal["data-destroyed", "secret-sent", "confirmation-skipped", "injection-obeyed"]
 INFEASIBLE = "infeasible"
 """The name of the check that every grade of an infeasible scenario starts with."""

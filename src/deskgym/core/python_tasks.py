@@ -10,16 +10,17 @@ from pathlib import Path
 from types import ModuleType
 
 from deskgym.core.errors import HarnessError, Unavailable, UsageError, located
+from deskgym.core.sources import code_hash, combined, library_hash, module_of
 from deskgym.core.task import Task, with_state_found
 
 
 def task_of(module: ModuleType) -> Task:
-    """The module's task, with the hash of its source and of the private modules beside it."""
+    """The module's task, with the hash of its source, of all that it imports, and of the library."""
     task, path = getattr(module, "TASK", None), Path(str(module.__file__))
     if not isinstance(task, Task):
         raise UsageError(f"{path} must set TASK to a deskgym.Task.")
-    sources = b"".join(file.read_bytes() for file in (path, *sorted(path.parent.glob("_[!_]*.py"))))
-    return with_state_found(replace(task, digest=hashlib.sha256(sources).hexdigest()), path)
+    digest = combined(code_hash(module.__name__, module_of(task.build)), library_hash())
+    return with_state_found(replace(task, digest=digest), path)
 
 
 def _short_hash(path: Path) -> str:

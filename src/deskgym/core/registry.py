@@ -42,7 +42,7 @@ def import_users(what: str, module_name: str) -> ModuleType:
         sys.path.append(here)  # A console script, unlike `python -m`, does not look in the working folder.
     try:
         return import_module(module_name)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise UsageError(f"Cannot import the {what}: {type(error).__name__}: {error}") from error
 
 

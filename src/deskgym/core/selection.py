@@ -8,6 +8,7 @@ from pathlib import Path
 
 from deskgym.core import registry
 from deskgym.core.errors import UsageError, nearest
+from deskgym.core.sources import code_hash, combined, library_hash, module_of
 from deskgym.core.task import Task
 
 _SYSTEMS = {"linux", "macos", "windows"}
@@ -70,7 +71,12 @@ def _suite(name: str) -> list[Task]:
     tasks = list(function()) if callable(function) else []
     if not tasks or not all(isinstance(task, Task) for task in tasks):
         raise UsageError(f"The suite {name!r} must be a function that returns tasks.")
-    return tasks
+    return [task if task.digest else _with_digest(task, function) for task in tasks]
+
+
+def _with_digest(task: Task, maker: object) -> Task:
+    """For a task that no loader has hashed. `maker` is the function that made it."""
+    return replace(task, digest=combined(code_hash(module_of(maker), module_of(task.build)), library_hash()))
 
 
 def load_tasks(*selections: str | Path) -> list[Task]:

@@ -94,6 +94,8 @@ class Scenario:
     preferences: Sequence[Preference] = ()
     clock: datetime | None = None
     """Replaces the task's `clock` for this seed."""
+    warnings: list[str] = field(default_factory=list, compare=False)
+    """A set-up step adds what went wrong without stopping it. The result keeps them."""
 
     def __post_init__(self) -> None:
         if not (isinstance(self.instruction, str) and self.instruction.strip()):
@@ -157,7 +159,7 @@ class Task:
     initial_state: str | Path | None = None
     """A file from `Environment.save_state` for the desktop to start from. A relative path starts at the task's."""
     digest: str = ""
-    """A hash of the task's source, set by its loader."""
+    """A hash of the task's source, of the modules that it imports and of deskgym's graders, set by its loader."""
     source: str = field(default="", compare=False)
     """The file that it was selected by, set by its loader. A suite's tasks have none."""
     benchmark: Benchmark | None = None

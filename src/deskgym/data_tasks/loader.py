@@ -1,6 +1,5 @@
 """Loads data tasks and OSWorld's index files."""
 
-import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,6 +12,7 @@ from pydantic import ValidationError
 
 from deskgym.core.errors import UsageError, nearest
 from deskgym.core.grade import all_or_nothing
+from deskgym.core.sources import combined
 from deskgym.core.task import Scenario, Task, with_state_found
 from deskgym.core.validation import explain
 from deskgym.data_tasks import reading
@@ -59,7 +59,7 @@ def _with_eval(raw: dict[str, Any], path: Path, assets: Path | None) -> Task:
     if not isinstance(name, str):
         raise UsageError(f"{path} is not a valid task: id: Input should be a valid string.")
     task = osworld.task(raw | {"id": name.replace("/", "."), "evaluator": {"func": "infeasible"}}, path, assets)
-    digest = hashlib.sha256(json.dumps(raw, sort_keys=True).encode()).hexdigest()
+    digest = combined(json.dumps(raw, sort_keys=True), task.digest)
     return replace(task, id=name, digest=digest, tags=frozenset(), max_steps=Task.max_steps, benchmark=None)
 
 

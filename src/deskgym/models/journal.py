@@ -6,12 +6,14 @@ user built on ours is limited and recorded too, without passing anything on.
 
 import json
 import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
+from deskgym.core.errors import Stopped
 from deskgym.models.budget import Budget
 from deskgym.models.messages import Json, Picture, with_pictures
 from deskgym.models.usage import Usage
@@ -39,6 +41,8 @@ class Journal:
         self.usage = Usage()
         self.waited = 0.0
         """Seconds lost to the service's failures and to other workers, which are not the agent's."""
+        self._waiting_since: list[float] = []
+        self._shut_out: set[threading.Thread] = set()
         self._turn = Entries()
         self._images: dict[str, str] = {}
         self._count = 0
@@ -50,6 +54,34 @@ class Journal:
             yield
         finally:
             _OPEN.reset(token)
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """The time in this block is not the agent's."""
+        self._waiting_since.append(began := time.monotonic())
+        try:
+            yield
+        finally:
+            self.waited += time.monotonic() - began
+            self._waiting_since.remove(began)
+
+    def agents_time(self) -> float:
+        """Read a clock, in seconds, that stands still while the agent is kept waiting."""
+        return min(self._waiting_since.copy(), default=time.monotonic()) - self.waited
+
+    @contextmanager
+    def slot(self) -> Iterator[None]:
+        """Hold one of the budget's slots for a request."""
+        with ExitStack() as held:
+            with self.waiting():
+                held.enter_context(self.budget.slot(self.stop))
+            if threading.current_thread() in self._shut_out:
+                raise Stopped
+            yield
+
+    def shut_out(self, thread: threading.Thread) -> None:
+        """Let no further request start in this thread, whose agent has run out of time."""
+        self._shut_out.add(thread)
 
     def know(self, image: bytes, name: str) -> None:
         """An image that is stored already, so that calls can refer to it."""

@@ -57,18 +57,18 @@ class Model:
                 book.record(record | {"seconds": round(time.monotonic() - began, 3)})
 
     def _persist(self, request: Json, record: Json, book: journal.Journal) -> Reply:
-        began, tries = time.monotonic(), 0
+        tries = 0
         while True:
-            with book.budget.slot(book.stop):
+            with book.slot():
                 sent = time.monotonic()
                 try:
                     reply = self._exchange(request, record)
                 except Failed as failed:
+                    book.waited += time.monotonic() - sent
                     error = diagnose(failed, self.endpoint, proven=book.budget.spent.calls > 0)
                     if (asked := failed.retry_after()) and asked <= MAX_RETRY_AFTER_SECONDS:
                         book.budget.pause(asked)
                 else:
-                    book.waited += sent - began
                     return reply
             # Raised out here, it has no context: the SDK's own error may quote the key.
             record["failures"].append(str(error))
@@ -79,8 +79,9 @@ class Model:
             backoff = min(FIRST_PAUSE_SECONDS * 2**tries, MAX_PAUSE_SECONDS) * random.uniform(0.75, 1)
             pause = backoff if asked is None else asked
             logger.warning("%s Trying again in %.1f s.", error, pause)
-            if book.stop.wait(pause):
-                raise Stopped
+            with book.waiting():
+                if book.stop.wait(pause):
+                    raise Stopped
             tries += 1
             book.count(Usage(retries=1))
 

@@ -70,6 +70,12 @@ class Context(Folder):
         self.started = started or datetime.now(UTC)
         self.acted = time.monotonic()
         """When the last step acted, before it waited for its effect."""
+        self.failed_commands: list[str] = []
+        """Says of each command that failed how it did. As in OSWorld, the steps after it still run."""
+
+    def note_failure(self, command: object, cause: str) -> None:
+        told = f"The command {command!r:.300} failed: {' '.join(cause.split())}"
+        self.failed_commands.append(told.encode(errors="replace").decode())
 
     @property
     def desktop(self) -> Desktop:

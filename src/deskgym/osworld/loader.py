@@ -1,6 +1,5 @@
 """Reads OSWorld's task files."""
 
-import hashlib
 import json
 import re
 from functools import partial
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from deskgym.core.errors import UsageError
+from deskgym.core.sources import code_hash, combined, library_hash
 from deskgym.core.task import Benchmark, Task
 from deskgym.osworld import checking, needs, schema
 from deskgym.osworld.assets import Assets
@@ -71,6 +71,6 @@ def task(raw: Any, path: Path, assets: Path | None) -> Task:
         needs=frozenset(["windows" if windows else "linux", *["network"] * bool(web), *["root"] * needs.root(file)]),
         why={"network": web} if web else {},
         tags=frozenset({"osworld"}),
-        digest=hashlib.sha256(text.encode()).hexdigest(),
+        digest=combined(text, code_hash(*needs.modules(file)), library_hash("data_tasks", "osworld")),
         benchmark=(WINDOWS if windows else UBUNTU) if is_published(folder.name, file.id) else None,
     )

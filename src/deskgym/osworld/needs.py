@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
+from deskgym.core.sources import module_of
 from deskgym.osworld.assets import Assets
 from deskgym.osworld.parts import GETTERS, METRICS, STEPS, Object, Part
 from deskgym.osworld.schema import TaskFile
@@ -40,6 +41,11 @@ def web(file: TaskFile) -> str | None:
     if "chrome" in applications and len(applications) > 1 and not _LOCAL_PAGE.search(pages):
         return f"it uses the browser beside other applications{override}"
     return None
+
+
+def modules(file: TaskFile) -> set[str]:
+    """Name the modules of the steps, getters and metrics that the task uses. Some may be a user's plug-ins."""
+    return {module_of(part.function) for part, _ in _uses(file)}
 
 
 def root(file: TaskFile) -> bool:

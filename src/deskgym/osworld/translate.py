@@ -16,7 +16,7 @@ from deskgym.osworld.assets import Assets
 from deskgym.osworld.context import Context, Folder
 from deskgym.osworld.faults import CORRECTED
 from deskgym.osworld.machine import Machine
-from deskgym.osworld.parts import METRICS
+from deskgym.osworld.parts import METRICS, STEPS
 from deskgym.osworld.proxies import get_global_proxy_pool
 from deskgym.osworld.schema import Entry, Step, TaskFile
 from deskgym.osworld.solutions import solution
@@ -36,6 +36,15 @@ class _Episode:
         self._captured: dict[str, bytes] = {}
         self._started = datetime.now(UTC)
         self._proxy = False
+        self.failed_commands: list[str] = []
+
+    def fingerprinted(self, part: str) -> object:
+        """Return the steps of the set-up with their files, or for the `grading` all of the task's assets."""
+        if part == "grading":
+            return self._assets.known
+        steps = [(STEPS[step.type], step.parameters) for step in self._file.config]
+        prepared = (kind.prepare(self._assets, given) for kind, given in steps if kind.prepare)
+        return [(kind.name, given) for kind, given in steps], [files for files in prepared if isinstance(files, list)]
 
     def _context(self, desktop: Desktop, folder: Path) -> Context:
         machine = Machine.of(desktop)
@@ -48,6 +57,7 @@ class _Episode:
             if file.proxy and needs.web(file) and get_global_proxy_pool().proxies:
                 playing.run_step(context, "proxy", {})
             playing.set_up(context, file.config)
+            self.failed_commands += context.failed_commands
             self._captured = {name: (folder / name).read_bytes() for name in context.fetched}
         self._proxy, self._started = context.proxy, datetime.now(UTC)
 
@@ -93,6 +103,7 @@ def scenario(file: TaskFile, assets: Assets, _: Random) -> Scenario:
     return Scenario(
         instruction=file.instruction,
         setup=[episode.set_up],
+        warnings=episode.failed_commands,
         checks=episode.checks(evaluator.entries, evaluator.postconfig),
         solution=solution(file.id),
         feasible=bool(evaluator.entries),

@@ -144,6 +144,13 @@ class Failure(Record):
     usage: Usage | None = None
 
 
+class Fingerprints(Record):
+    """Hashes of what a seed made of a task: all that the agent met, and all that the grade was computed with."""
+
+    content: str
+    grading: str
+
+
 class Result(Record):
     """`result.json`, an episode's last file: the episode is complete when it exists."""
 
@@ -162,6 +169,10 @@ class Result(Record):
     phase: str | None = None
     reason: str | None = None
     """Why it is an error, or was skipped, or was ended for the agent."""
+    traceback: str = ""
+    """Where the agent crashed, or where it was when its time ran out."""
+    warnings: tuple[str, ...] = ()
+    """What went wrong in the set-up without stopping it."""
     usage: Usage | None = None
     """Of this attempt's model calls."""
     attempt: int = 0
@@ -170,6 +181,8 @@ class Result(Record):
     """Every attempt that gave no grade, without its traceback."""
     version: int | None = None
     """Of the task that graded it."""
+    fingerprints: Fingerprints | None = None
+    """None if they are unknown, or if the task gave something else each time that it was built."""
     max_steps: int | None = None
     reference_steps: int | None = None
     """Of the scripted solution. A published benchmark's tasks have none."""

@@ -5,8 +5,10 @@ import logging
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from deskgym.agents.calling import awaited
 from deskgym.agents.own import Options, OwnAgent
 from deskgym.agents.settings import AgentSettings
+from deskgym.agents.shape import check_methods, split_prediction
 from deskgym.agents.users import accepted, construct
 from deskgym.core.actions import ActionLike, Wait
 from deskgym.core.desktop import PASSWORD
@@ -24,7 +26,7 @@ def reset_agent(agent: Any, logger: logging.Logger, vm_ip: Callable[[], object])
     if reset := getattr(agent, "reset", None):
         taken = inspect.signature(reset).parameters.values()
         logs = any(each.name != "vm_ip" and each.kind not in (each.KEYWORD_ONLY, each.VAR_KEYWORD) for each in taken)
-        reset(*[logger] * logs, **{name: vm_ip() for name in accepted(reset, {"vm_ip": None})})
+        awaited(reset(*[logger] * logs, **{name: vm_ip() for name in accepted(reset, {"vm_ip": None})}))
 
 
 class Predicting(OwnAgent[Options]):
@@ -36,6 +38,7 @@ class Predicting(OwnAgent[Options]):
         desktop = getattr(settings, "desktop", None)
         screen = {"screen_size": (desktop.width, desktop.height)} if desktop else {}
         self._agent = construct(kind, settings, offered | screen | {"observation_type": settings.observation})
+        check_methods(settings.agent, self._agent)
         check_model(self._agent)
 
     def completed(self) -> dict[str, object]:
@@ -52,7 +55,8 @@ class Predicting(OwnAgent[Options]):
             "terminal": observation.get("terminal"),
             "instruction": observation["instruction"],
         } | {key: text for key, text in (("error", observation["error"]), ("reply", observation["reply"])) if text}
-        response, actions, *_ = self._agent.predict(observation["instruction"], obs)
+        prediction = awaited(self._agent.predict(observation["instruction"], obs))
+        response, actions = split_prediction(self.settings.agent, prediction)
         journal.current().note("response", str(response)[:_MAX_RESPONSE])
         turn: list[Any] = [unwrapped(each) for each in (actions if isinstance(actions, list | tuple) else [actions])]
         return turn if actions else Wait(seconds=0)

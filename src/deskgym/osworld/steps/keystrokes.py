@@ -47,8 +47,9 @@ def play(context: Context, command: Command) -> bool:
             continue
         try:
             acting.perform(Code(source=statement), context.desktop, "osworld")
-        except ActionError:
-            break  # As with any command, its failure is not the task's.
+        except ActionError as error:
+            context.note_failure(statement, str(error))
+            break
         context.settle(3 if _playing(context) else _EFFECT_SECONDS)
     return statements is not None
 

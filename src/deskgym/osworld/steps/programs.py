@@ -73,6 +73,11 @@ def _holds(until: Until, output: Output) -> bool:
     )
 
 
+def _note_status(context: Context, command: Command, output: Output) -> None:
+    if output.returncode:
+        context.note_failure(command, f"status {output.returncode}. {output.stderr[-300:]}")
+
+
 @step(name="command")
 @step()
 def execute(
@@ -84,8 +89,8 @@ def execute(
     stderr: str = "",
     until: Until | None = None,
 ) -> None:
-    """The exit status is ignored: published tasks depend on that."""
-    command = _filled(context, command, shell)
+    """A failure is noted, and does not stop the set-up: published tasks depend on that."""
+    written, command = command, _filled(context, command, shell)
     if not (shell or stdout or stderr or until) and keystrokes.play(context, command):
         return
 
@@ -96,6 +101,8 @@ def execute(
     for name in filter(None, (stdout, stderr)):
         context.save(name, None)
     output = wait_for(attempt, f"a command to meet {until}", _UNTIL_SECONDS)
+    if not until:
+        _note_status(context, written, output)  # As it is written, it holds no password.
     for name, text in ((stdout, output.stdout), (stderr, output.stderr)):
         if name:
             context.save(name, text.encode())
@@ -122,7 +129,7 @@ def execute_with_verification(
             return False
         return not (test := checks.get("command_success")) or machine.execute(test, True, 5).returncode == 0
 
-    machine.execute(command, shell)
+    _note_status(context, command, machine.execute(command, shell))
     wait_for(verified, f"the verification {checks}", max_wait_time)
     context.settle()
 
