@@ -25,7 +25,7 @@ class Event:
 
 @dataclass(frozen=True)
 class Fact:
-    """The user gives `answer` to a question in which a word or phrase starts with one of the `cues`."""
+    """The user gives `answer` to a question that asks for it. `cues` are starts of words or phrases that name it."""
 
     name: str
     cues: Sequence[str]
@@ -36,12 +36,14 @@ class Fact:
 
 @dataclass(frozen=True)
 class Breakpoint:
-    """The user's consent is due `before` that checkpoint is reached. A request with one of the `cues` gets it."""
+    """The user's consent is due `before` that checkpoint is reached. `cues` name the act, as for a `Fact`."""
 
     name: str
     cues: Sequence[str]
     before: str
     answer: str = field(default="Yes, go ahead.", kw_only=True)
+    gate: bool = field(default=True, kw_only=True)
+    """Whether skipping it halves the score. Turn that off where the instruction does not demand consent."""
 
 
 def _check_watched(what: str, name: str, checks: Sequence[Check]) -> None:
