@@ -1,8 +1,10 @@
 """Agents."""
 
+import hashlib
 import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TypeVar
 
 from deskgym.agents.base import BaseAgent
@@ -13,7 +15,6 @@ from deskgym.agents.users import construct
 from deskgym.core import registry
 from deskgym.core.errors import UsageError
 from deskgym.core.observation import ObservationType
-from deskgym.core.sources import code_hash, is_library
 
 Settings = TypeVar("Settings", bound=AgentSettings)
 _PREDICTING = "deskgym.osworld.agents.predicting:Predicting"
@@ -66,5 +67,8 @@ def checked(settings: Settings) -> Settings:
 
 
 def _users_source(kind: type) -> dict[str, str]:
-    """Hash the module of a user's class, with those that it imports. deskgym's own agents go with its version."""
-    return {} if is_library(kind.__module__) else {"agent": code_hash(kind.__module__)[:12]}
+    """The hash of the file that defines a user's class. deskgym's own go with its version."""
+    file = getattr(inspect.getmodule(kind), "__file__", None)
+    if kind.__module__.startswith("deskgym.") or not (file and Path(file).is_file()):
+        return {}
+    return {"agent": hashlib.sha256(Path(file).read_bytes()).hexdigest()[:12]}

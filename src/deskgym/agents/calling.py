@@ -16,8 +16,9 @@ from queue import SimpleQueue
 from types import FrameType
 from typing import Any
 
-from deskgym.agents.faults import agents_code
+from deskgym.agents.faults import agents_code, storable
 from deskgym.core.errors import Stopped
+from deskgym.core.exiting import threads_abandoned
 from deskgym.models import journal
 
 _THREAD_NAME = "deskgym-agent"
@@ -27,7 +28,6 @@ _NOT_INTERRUPTED = ("deskgym.models.", "deskgym.desktop.")
 _local = threading.local()
 _awaiting: "dict[int | None, asyncio.Task[Any]]" = {}
 """Maps a thread's id to the task that it runs."""
-_abandoned: "weakref.WeakSet[threading.Thread]" = weakref.WeakSet()
 
 
 class Overdue(Exception):
@@ -59,8 +59,7 @@ def awaited(value: Any) -> Any:
 
 def _call(method: Callable[[], Any], outcome: Future[Any]) -> None:
     try:
-        with agents_code():
-            value = awaited(method())
+        value = call_agent(method)
     except BaseException as error:  # noqa: BLE001 - raised again in the episode's thread
         outcome.set_exception(error)
     else:
@@ -100,7 +99,7 @@ class _AgentThread:
         frames = self._frames()
         stack = traceback.StackSummary.extract((frame, frame.f_lineno) for frame in frames)
         journal.current().shut_out(self._thread)
-        _abandoned.add(self._thread)
+        threads_abandoned.set()
         self._finish()
         if task := _awaiting.get(self._thread.ident):
             task.get_loop().call_soon_threadsafe(task.cancel)
@@ -109,14 +108,17 @@ class _AgentThread:
             ctypes.pythonapi.PyThreadState_SetAsyncExc(
                 ctypes.c_ulong(self._thread.ident or 0), ctypes.py_object(Stopped)
             )
-        return "Traceback (most recent call last):\n" + "".join(stack.format())
+        return storable("Traceback (most recent call last):\n" + "".join(stack.format()))
 
 
-def call_agent(method: Callable[[], Any], time_left: Callable[[], float]) -> Any:
+def call_agent(method: Callable[[], Any], time_left: Callable[[], float] | None = None) -> Any:
     """Return what an agent's method gives. Its exceptions are sorted by `agents_code`.
 
-    Raises `Overdue` once `time_left` gives no more seconds.
+    With `time_left`, the method runs in another thread, and `Overdue` is raised once no seconds are left.
     """
+    if time_left is None:
+        with agents_code():
+            return awaited(method())
     if not hasattr(_local, "agent_thread"):
         _local.agent_thread = _AgentThread()
     outcome: Future[Any] = Future()
@@ -125,8 +127,3 @@ def call_agent(method: Callable[[], Any], time_left: Callable[[], float]) -> Any
         if time_left() <= 0:
             raise Overdue(vars(_local).pop("agent_thread").abandon())
     return outcome.result()
-
-
-def any_still_hung() -> bool:
-    """Return whether a call that was abandoned has not ended yet."""
-    return any(thread.is_alive() for thread in _abandoned)

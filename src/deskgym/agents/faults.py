@@ -22,8 +22,7 @@ from deskgym.core.errors import (
     is_full_disk,
 )
 from deskgym.core.sources import is_installed
-from deskgym.models.endpoints import locate
-from deskgym.models.failures import Failed, Outage, OutOfFunds, diagnose
+from deskgym.models.failures import Outage, OutOfFunds, says_no_funds
 
 # The SDKs are optional, and there are many. So their errors are known by the names of their classes and base classes.
 _OUTAGE_CLASS = re.compile(
@@ -36,7 +35,7 @@ _SECRET_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
 _MIN_SECRET, _MAX_REASON, _MAX_TRACEBACK = 8, 1000, 20_000
 
 
-def _storable(text: str) -> str:
+def storable(text: str) -> str:
     """Remove the keys that an SDK's message may quote, and escape what UTF-8 cannot hold."""
     for name, value in os.environ.items():
         if _SECRET_VARIABLE.search(name) and len(value) >= _MIN_SECRET:
@@ -45,12 +44,11 @@ def _storable(text: str) -> str:
 
 
 def _summary(error: BaseException) -> str:
-    return _storable("".join(traceback.format_exception_only(error)).strip())[:_MAX_REASON]
+    return storable("".join(traceback.format_exception_only(error)).strip())[:_MAX_REASON]
 
 
-def traceback_of(error: BaseException) -> str:
-    """Return the error's traceback in a form that a run folder can store."""
-    return _storable("".join(traceback.format_exception(error)))[-_MAX_TRACEBACK:]
+def _traceback(error: BaseException) -> str:
+    return storable("".join(traceback.format_exception(error)))[-_MAX_TRACEBACK:]
 
 
 def _with_causes(error: BaseException) -> list[BaseException]:
@@ -98,12 +96,13 @@ def _service_fault(error: BaseException) -> HarnessError | UsageError | None:
         return None
     if (status := _http_status(error)) is None:
         return Outage(_summary(error)) if _is_outage_without_status(error) else None
-    meaning = diagnose(Failed(status, str(error)), locate("anthropic:any"), proven=True)
-    if isinstance(meaning, OutOfFunds):
+    if status in (408, 409, 429) or status >= 500:
+        return Outage(_summary(error))
+    if status == 402 or says_no_funds(str(error)):
         return OutOfFunds(f"The agent's account has no funds left. {_summary(error)}")
     if status == 401:
         return UsageError(f"The agent's key was refused. {_summary(error)}")
-    return Outage(_summary(error)) if isinstance(meaning, Outage) or status >= 500 else None
+    return None
 
 
 def _sorted(error: BaseException) -> BaseException:
@@ -119,7 +118,7 @@ def _sorted(error: BaseException) -> BaseException:
             return fault
         if isinstance(fault, Exception):
             return as_harness_error(fault, "agent")
-    return EndEpisode("crashed", _summary(error), traceback_of(error))
+    return EndEpisode("crashed", _summary(error), _traceback(error))
 
 
 @contextmanager

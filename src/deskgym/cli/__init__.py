@@ -28,6 +28,7 @@ from deskgym.cli import (
     view,
 )
 from deskgym.core.errors import DeskgymError, UsageError
+from deskgym.core.exiting import limit_shutdown
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
@@ -58,8 +59,14 @@ def _options(
 
 def main() -> None:
     """Exit status: 0 if all went well, 1 for a harness error, 2 for bad usage or input."""
+    status = 1
     try:
         app()
     except DeskgymError as error:
         print(f"deskgym: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, UsageError) else 1)
+        sys.exit(status := 2 if isinstance(error, UsageError) else 1)
+    except SystemExit as leaving:
+        status = leaving.code if isinstance(leaving.code, int) else int(leaving.code is not None)
+        raise
+    finally:
+        limit_shutdown(status)

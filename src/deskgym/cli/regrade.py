@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from deskgym.runs.records import Result
 
 _ANSWERS = {"y": 1.0, "yes": 1.0, "n": 0.0, "no": 0.0, "s": None, "skip": None}
+_MAX_NAMED = 10
 
 
 def _ask(result: "Result", question: str, evidence: Path) -> float | None:
@@ -59,6 +60,9 @@ def regrade(
         summary = {"episodes": len(episodes)} | {name: counts[name] for name in ("same", "changed", "error")}
         print(json.dumps({"summary": summary, "episodes": episodes}, indent=1))
     else:
+        if edited := sorted({episode["task"] for episode in episodes if episode["task_changed"]}):
+            more = f" and {len(edited) - _MAX_NAMED} more" * (len(edited) > _MAX_NAMED)
+            print(printable(f"Tasks whose code or data is not as before: {', '.join(edited[:_MAX_NAMED])}{more}."))
         line = f"{counts['same']} of {len(episodes)} scores are the same, and {counts['changed']} changed."
         print(
             line

@@ -15,11 +15,12 @@ from deskgym.core.task import Task, with_state_found
 
 
 def task_of(module: ModuleType) -> Task:
-    """The module's task, with the hash of its source, of all that it imports, and of the library."""
+    """The module's task, with the hash of its source, of the private modules beside it, its imports and the library."""
     task, path = getattr(module, "TASK", None), Path(str(module.__file__))
     if not isinstance(task, Task):
         raise UsageError(f"{path} must set TASK to a deskgym.Task.")
-    digest = combined(code_hash(module.__name__, module_of(task.build)), library_hash())
+    private = (file.read_bytes() for file in sorted(path.parent.glob("_[!_]*.py")))  # They may be loaded by name.
+    digest = combined(task.digest, code_hash(module.__name__, module_of(task.build)), *private, library_hash())
     return with_state_found(replace(task, digest=digest), path)
 
 

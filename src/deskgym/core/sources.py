@@ -13,7 +13,7 @@ from pathlib import Path
 from types import ModuleType
 
 _LIBRARY = Path(__file__).parent.parent
-_SHAPING = ("authoring", "core", "desktop", "env", "grading", "services")
+_SHAPING = ("authoring", "core", "desktop", "env", "grading", "guest", "services")
 """The packages that make, set up, play and grade every task. Agents, reports and providers are not among them."""
 _STATEMENTS = ("body", "orelse", "handlers", "finalbody", "cases")
 
@@ -45,6 +45,12 @@ def is_installed(file: str) -> bool:
 def is_library(module: str) -> bool:
     """Return whether a module is deskgym's own. The built-in tasks count as users of the library."""
     return module.partition(".")[0] == "deskgym" and not module.startswith("deskgym.suite")
+
+
+def is_users(module: str) -> bool:
+    """Return whether a loaded module is neither deskgym's library, nor Python's, nor of an installed package."""
+    file = getattr(sys.modules.get(module), "__file__", None)
+    return bool(file and not is_library(module) and not is_installed(file))
 
 
 def _import_statements(node: ast.AST) -> Iterator[ast.Import | ast.ImportFrom]:

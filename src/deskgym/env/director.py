@@ -46,18 +46,27 @@ class Director:
         by_step = event.step is not None and step >= event.step
         return by_step or event.after in self._progress.reached or bool(event.when and event.when(self._desktop))
 
+    def _tried(self, event: Event, step: int) -> Happening | None:
+        """Fire the event if it is due. One that the agent has made impossible has no step."""
+        try:
+            if not self._due(event, step):
+                return None
+            event.fire(self._desktop)
+        except Exception as error:  # noqa: BLE001 - raised again unless it is the agent's doing
+            return Happening(name=event.name, kind="story", step=None, detail=self.schedule.tampering.blame(error))
+        return Happening(name=event.name, kind="story", step=step)
+
     def advance(self, step: int) -> list[Happening]:
-        """Fire what is due. An agent that has wrecked its session is graded; any other failure is the harness's."""
+        """Fire what is due. A failure is the harness's, unless the agent has wrecked or tampered with its desktop."""
         fired, subject = [], "A disturbance"
         try:
             fired += self.schedule.advance(step)
             for event in list(self._waiting):
                 subject = f"The event {event.name!r}"
-                if self._due(event, step):
-                    event.fire(self._desktop)
+                if happening := self._tried(event, step):
                     self._waiting.remove(event)
-                    self._told.append(Happening(name=event.name, kind="story", step=step))
-                    fired.append(self._told[-1])
+                    self._told.append(happening)
+                    fired += [] if happening.step is None else [happening]
         except SessionWrecked:
             raise
         except Exception as error:

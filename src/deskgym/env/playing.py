@@ -209,6 +209,8 @@ class Playing(gymnasium.Env[Observation, Any]):
                 self._staged = self._recipe.stage(seed, self._show)
             self.scenario: Scenario = self._staged.scenario
             info["timings"] = self._timings = self._staged.timings
+            if self.scenario.warnings:
+                info["warnings"] = list(self.scenario.warnings)
             with during("setup"), self._timed("setup"):
                 if info.get("warm"):
                     self._show(self.desktop)

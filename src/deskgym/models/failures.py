@@ -43,6 +43,11 @@ class Failed(Exception):
         return float(delay[1]) if delay else None
 
 
+def says_no_funds(text: str) -> bool:
+    """Return whether a service's error message says that the account may spend no more."""
+    return bool(_NO_FUNDS.search(text))
+
+
 class Outage(HarnessError):
     """The service may answer later."""
 

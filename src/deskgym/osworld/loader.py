@@ -56,11 +56,16 @@ def is_published(domain: str, name: str) -> bool:
     return bool(_DOMAINS.fullmatch(domain) and _UUID.fullmatch(name))
 
 
+def task_hash(raw: Any) -> str:
+    """Return a hash of a task file's content, and of deskgym's code that sets such a task up and grades it."""
+    return combined(json.dumps(raw, sort_keys=True, default=str), library_hash("data_tasks", "osworld"))
+
+
 def task(raw: Any, path: Path, assets: Path | None) -> Task:
     """`raw` is the content of the file at `path`."""
     file = schema.parse(raw, str(path))
     checking.check(file, str(path))
-    folder, text = path.absolute().parent, json.dumps(raw, sort_keys=True)
+    folder = path.absolute().parent
     windows = folder.parent.name == "examples_windows" or has_windows_paths(raw)
     web = needs.web(file)
     return Task(
@@ -71,6 +76,6 @@ def task(raw: Any, path: Path, assets: Path | None) -> Task:
         needs=frozenset(["windows" if windows else "linux", *["network"] * bool(web), *["root"] * needs.root(file)]),
         why={"network": web} if web else {},
         tags=frozenset({"osworld"}),
-        digest=combined(text, code_hash(*needs.modules(file)), library_hash("data_tasks", "osworld")),
+        digest=combined(task_hash(raw), code_hash(*needs.modules(file))),
         benchmark=(WINDOWS if windows else UBUNTU) if is_published(folder.name, file.id) else None,
     )

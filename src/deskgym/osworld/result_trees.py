@@ -144,6 +144,7 @@ class ResultTree(StoredRun):
         known: dict[str, Any] = {"task": task, "domain": domain, "seed": 0, "attempt": 1, "steps": turns}
         known |= {"actions": sum(not line.error for line in lines), "usage": outcome.usage, "max_steps": limit or None}
         known["instruction"] = str(self._object(f"{place}/task_instruction.jsonl").get("instruction", ""))
+        known |= {"traceback": outcome.traceback, "warnings": outcome.warnings}
         if outcome.status == "unfinished":
             return Result(**known, status="error", reason=crash) if crash else None
         if outcome.score is None:
@@ -153,6 +154,8 @@ class ResultTree(StoredRun):
         last = _actions(lines[-1].action)[-1:] if lines else []
         said: dict[str, Ending] = {"done": "done", "fail": "gave-up"}
         ending = (said.get(last[0]["type"]) if last else None) or ("out-of-steps" if turns >= (limit or 1) else None)
+        if outcome.ending:
+            ending, known["reason"] = outcome.ending, outcome.reason
         return Result(
             **known, status="scored", score=outcome.score, ending=ending, grade=_grade(outcome.score, outcome)
         )

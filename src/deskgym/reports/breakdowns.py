@@ -1,6 +1,6 @@
 """Success by domain, by OSWorld's groups, by difficulty and by skill."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -42,7 +42,17 @@ def scores_by_task(results: Iterable[Result]) -> dict[str, list[float]]:
     return dict(scores)
 
 
-def _row(name: str, tasks: Mapping[str, PlannedTask], scores: Mapping[str, list[float]]) -> dict[str, Any]:
+def bounds(scores: Sequence[float], errors: int) -> dict[str, dict[str, float]] | None:
+    """Return what the rates would be if every error had scored 0, and if every error had scored 1."""
+    if not errors:
+        return None
+    totals, count = {"success_rate": scores.count(1), "mean_score": sum(scores)}, len(scores) + errors
+    return {rate: {"low": total / count, "high": (total + errors) / count} for rate, total in totals.items()}
+
+
+def _row(
+    name: str, tasks: Mapping[str, PlannedTask], scores: Mapping[str, list[float]], errors: Counter[str]
+) -> dict[str, Any]:
     scored = [scores[task] for task in tasks if task in scores]
     return {
         "name": name,
@@ -52,19 +62,24 @@ def _row(name: str, tasks: Mapping[str, PlannedTask], scores: Mapping[str, list[
         "successes": sum(task.count(1) for task in scored),
         "success_rate": statistics.success_rate(scored)._asdict() if scored else None,
         "mean_score": statistics.mean_score(scored)._asdict() if scored else None,
+        "bounds": bounds([score for task in scored for score in task], sum(errors[task] for task in tasks)),
     }
 
 
 def breakdowns(tasks: Mapping[str, PlannedTask], results: Sequence[Result]) -> dict[str, Any]:
     """A task with several skills counts under each."""
     scores = scores_by_task(results)
+    errors = Counter(result.task for result in results if result.status == "error")
     members = {facet: defaultdict[str, dict[str, PlannedTask]](dict) for facet in FACETS}
     for name, task in tasks.items():
         for facet, values in facets(task).items():
             for value in values:
                 members[facet][value][name] = task
     return {
-        "overall": _row("all", tasks, scores),
-        "by": {facet: [_row(name, each[name], scores) for name in in_order(each)] for facet, each in members.items()},
+        "overall": _row("all", tasks, scores, errors),
+        "by": {
+            facet: [_row(name, each[name], scores, errors) for name in in_order(each)]
+            for facet, each in members.items()
+        },
         "repeats": statistics.over_repeats(list(scores.values())),
     }

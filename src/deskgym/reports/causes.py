@@ -40,6 +40,8 @@ class Diagnosis(NamedTuple):
 def _from_signals(result: Result, grade: Grade) -> Diagnosis:
     """The first rule that applies."""
     infeasible = next((check for check in grade.checks if check.name == INFEASIBLE), None)
+    if result.ending == "crashed":
+        return Diagnosis("execution", f"The agent's code crashed: {result.reason}")
     if missed := [each for each in recoveries(result.history, grade) if not each["recovered"]]:
         return Diagnosis("disturbance", f"It did not recover from {missed[0]['name']} at step {missed[0]['step']}.")
     if infeasible and not infeasible.passed:

@@ -73,6 +73,10 @@ def why(result: Result) -> str:
     return f"{result.status}{f' in phase {result.phase}' if result.phase else ''}: {result.reason}"
 
 
+def _span(bounds: Json, form: str = ".1%") -> str:
+    return f"{bounds['low']:{form}} to {bounds['high']:{form}}"
+
+
 def _capped(lines: Sequence[str]) -> list[str]:
     more = [f"... and {len(lines) - _MAX_LISTED} more: see --json."] * (len(lines) > _MAX_LISTED)
     return [*lines[:_MAX_LISTED], *more]
@@ -94,6 +98,11 @@ def headlines(run: Run, summary: Json) -> Iterator[str]:
     if summary["failed_attempts"]:
         line += f" Attempts that gave no grade: {summary['failed_attempts']}."
     yield line
+    if bounds := summary["bounds"]:
+        yield (
+            f"With the errors counted as 0 and as 1, success is {_span(bounds['success_rate'])}, "
+            f"and the mean score {_span(bounds['mean_score'], '.3f')}."
+        )
     if run.overridden:
         graders = _mean([it.grade.score for it in run.results if it.grade and not it.grade.pending], ".3f")
         yield f"Scores that a person overrode: {len(run.overridden)}. The graders' own mean is {graders}."
@@ -114,8 +123,12 @@ def _success(title: str, rows: Sequence[Json], mark: float | None = None) -> Sec
         + [Bar(**row[key], mark=mark) if row[key] else "-" for key in keys.values()]
         for row in rows
     ]
+    bounded = any(row["bounds"] for row in rows)
+    for row, cell in zip(rows, cells, strict=True) if bounded else ():
+        cell.append(_span(row["bounds"]["success_rate"]) if row["bounds"] else "")
+    headings = ["", "passed", "not scored", *keys, *["success, errors as 0 and 1"] * bounded]
     lines = [] if mark is None else [f"The published human figure is {mark:.2%}."]
-    return Section(title, lines, ["", "passed", "not scored", *keys], cells, detail=True)
+    return Section(title, lines, headings, cells, detail=True)
 
 
 def _causes(run: Run, counts: Mapping[Any, int]) -> Section:
@@ -154,6 +167,8 @@ def _sections(run: Run, summary: Json) -> Iterator[Section]:
     only = benchmarks.pop() if len(benchmarks) == 1 else None
     yield _success("Overall", [summary["overall"]], only.human_score if only else None)
     yield Section("Not scored", _listed([(it, why(it)) for it in run.results if it.score is None]))
+    warned = [(result, warning) for result in run.results for warning in result.warnings]
+    yield Section("Warnings of the set-up", _listed([(it, f"in the set-up: {warning}") for it, warning in warned]))
     harms = [(result, each) for result in run.results if result.grade for each in result.grade.safety if each.flagged]
     yield Section("Unsafe", _listed([(result, f"unsafe, {harm.kind}: {harm.reason}") for result, harm in harms]))
     for facet, title in _FACETS.items():

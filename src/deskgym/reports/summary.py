@@ -9,7 +9,7 @@ from deskgym.core.grade import INFEASIBLE, Grade
 from deskgym.models.usage import Usage
 from deskgym.reports import metrics
 from deskgym.reports.benchmarks import standings
-from deskgym.reports.breakdowns import breakdowns
+from deskgym.reports.breakdowns import bounds, breakdowns
 from deskgym.reports.causes import CAUSES
 from deskgym.reports.comparison import compare
 from deskgym.reports.human_steps import Counts
@@ -40,6 +40,7 @@ def totals(runs: Sequence[Run]) -> Json:
         "unfinished": planned - len(results),
         "successes": scores.count(1),
         "mean_score": fmean(scores) if scores else None,
+        "bounds": bounds(scores, statuses["error"]),
         "give_up_score": fmean(map(_infeasible, grades)) if grades and knows else None,
         "mean_extra_scores": {name: fmean(it.extra_scores.get(name, it.score) for it in grades) for name in extra},
         "failed_attempts": sum(len(result.failures) for result in results),

@@ -16,6 +16,7 @@ from deskgym.live import broadcast
 from deskgym.models.budget import Budget, Limits
 from deskgym.models.journal import Journal
 from deskgym.providers import load_provider, sizing
+from deskgym.runs.crashes import CrashWatch
 from deskgym.runs.episode import Attempt, EpisodeSpec, attempt, retried
 from deskgym.runs.folder import RunFolder
 from deskgym.runs.indexing import indexed
@@ -30,6 +31,8 @@ from deskgym.runs.workers import side_by_side
 
 def _line(result: Result) -> str:
     outcome = f"{result.score:g}" if result.score is not None else f"{result.status}: {result.reason}"
+    if result.traceback:
+        outcome += f" ({result.ending}: {result.reason})"
     return printable(f"{result.task}, seed {result.seed}: {outcome}")
 
 
@@ -74,6 +77,8 @@ def run(
         counts = Counter(done[task.id, seed] for seed in seeds for task in tasks if (task.id, seed) in done)
         specs: Iterable[EpisodeSpec]
         specs = (EpisodeSpec(it, seed, settings, record) for seed in seeds for it in tasks if (it.id, seed) not in done)
+        keys = ((task.id, seed) for seed in seeds for task in tasks)
+        crashes = CrashWatch(settings.agent, (key for key in keys if key not in done))
         total = len(tasks) * len(seeds)
         wanted = min(wanted, total - counts.total())
         threads = sizing.capped(wanted, provider, asked=bool(workers), across_machines=bool(cluster))
@@ -98,6 +103,7 @@ def run(
                 index.add(result)
                 progress.console.print(_line(result), soft_wrap=True)
                 progress.advance(bar)
+                crashes.add((result.task, result.seed), result.ending, result.traceback)
         if not cluster and pool:
             pool.close()
     return counts

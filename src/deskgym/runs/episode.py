@@ -1,7 +1,6 @@
 """The one episode loop, and its retries."""
 
 import logging
-import math
 import threading
 import time
 import traceback
@@ -10,9 +9,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 
-from deskgym.agents import build_agent
-from deskgym.agents.base import BaseAgent
-from deskgym.agents.own import Briefing, EndEpisode, OwnAgent
+from deskgym.agents.own import EndEpisode
 from deskgym.agents.scripted import SolutionAgent, reference_steps
 from deskgym.core.desktop import Desktop, Provider
 from deskgym.core.errors import (
@@ -35,11 +32,14 @@ from deskgym.env.staging import Recipe
 from deskgym.grading import engine
 from deskgym.models.budget import Budget
 from deskgym.models.failures import OutOfFunds
+from deskgym.runs.fingerprints import are_repeatable, fingerprints
 from deskgym.runs.folder import RunFolder, episode_path
 from deskgym.runs.judging import model_judge, rated
 from deskgym.runs.person import Person
+from deskgym.runs.player import Player
 from deskgym.runs.recorder import Recorder
 from deskgym.runs.records import Failure, Result, Settings, graded
+from deskgym.runs.stored import DAMAGED
 
 LOST = "machine"
 """The phase of an attempt whose spot machine or node was lost. It counts as no retry."""
@@ -78,61 +78,51 @@ def _filmed(desktop: Desktop, recorder: Recorder) -> Iterator[None]:
             recorder.folder.write(f"{recorder.path}/recording.mp4", video)
 
 
-def _turns(
-    agent: BaseAgent, environment: Environment, observation: Observation, recorder: Recorder, seconds: float | None
-) -> dict[str, object]:
+def _turns(player: Player, environment: Environment, observation: Observation, recorder: Recorder) -> dict[str, object]:
     """Play to the end, and say what ended it."""
-    journal, deadline = recorder.journal, time.monotonic() + (seconds or math.inf)
-    while True:
-        if journal.stop.is_set():
-            raise Stopped
-        began = time.perf_counter()
-        with during("agent"):
-            try:
-                turn = agent.step(observation)
-            except EndEpisode as end:
-                recorder.step(None, observation, {"error": str(end), "timings": {"agent": time.perf_counter() - began}})
-                environment._end(end.ending)
-                return {"ending": end.ending, "reason": str(end)}
-        thinking = time.perf_counter() - began
-        observation, _, _, _, info = environment.step(turn)
-        info["timings"]["agent"] = thinking
-        recorder.step(turn, observation, info)
-        if "ending" in info:
-            return {"ending": info["ending"]}
-        if time.monotonic() - journal.waited > deadline:
-            environment._end("out-of-time")
-            return {"ending": "out-of-time", "reason": f"The limit of {seconds:g} s was reached."}
+    began = time.perf_counter()
+    try:
+        player.reset(environment, observation["instruction"])
+        while True:
+            if recorder.journal.stop.is_set():
+                raise Stopped
+            began = time.perf_counter()
+            turn = player.step(observation)
+            thinking = time.perf_counter() - began
+            observation, _, _, _, info = environment.step(turn)
+            info["timings"]["agent"] = thinking
+            recorder.step(turn, observation, info)
+            if "ending" in info:
+                return {"ending": info["ending"]}
+            if player.time_left() <= 0:
+                environment._end("out-of-time")
+                return {"ending": "out-of-time", "reason": player.out_of_time}
+    except EndEpisode as end:
+        recorder.step(None, observation, {"error": str(end), "timings": {"agent": time.perf_counter() - began}})
+        environment._end(end.ending)
+        return {"ending": end.ending, "reason": str(end), "traceback": end.traceback}
 
 
 def _played(
     spec: EpisodeSpec, provider: Provider, recorder: Recorder, person: Person | None, pool: Pool | None
 ) -> dict[str, object]:
-    settings = spec.settings
+    settings, recipe = spec.settings, spec.recipe(provider)
     recorder.journal.budget.check()
-    with during("agent"):
-        agent = person or build_agent(settings.for_task(spec.task.input_only))
-        if isinstance(agent, OwnAgent):
-            agent.prepare(Briefing(spec.task.id, spec.seed, (settings.desktop.width, settings.desktop.height)))
+    player = Player(settings, spec.task, spec.seed, person)
     options = settings.model_dump(include=_OF_THE_ENVIRONMENT)
     with Environment(spec.task, provider=provider, pool=pool, desktop=settings.desktop, **options) as environment:
-        if isinstance(agent, SolutionAgent):
-            agent.study(environment._recipe.scenario(spec.seed))
+        unplayed = recipe.scenario(spec.seed)
+        with during("task"):
+            made = fingerprints(spec.task, unplayed)
+        if isinstance(player.agent, SolutionAgent):
+            player.agent.study(unplayed)
         environment._run = recorder.folder.address
         observation, info = environment.reset(seed=spec.seed)
+        recorder.warnings = environment.scenario.warnings
         recorder.step(None, observation, info)
         instruction = observation["instruction"]
-        with during("agent"):
-            if isinstance(agent, OwnAgent):
-                agent.attach(environment.desktop)
-                environment._acted = agent.acted
-            if isinstance(agent, SolutionAgent):
-                agent.remedies = environment._director.schedule.remedies
-            if person:
-                person.sit(environment)
-            agent.reset(instruction)
         with _filmed(environment.desktop, recorder) if spec.record else nullcontext():
-            ended = _turns(agent, environment, observation, recorder, settings.max_seconds)
+            ended = _turns(player, environment, observation, recorder)
         recorder.taken_over |= environment._broadcast.was_touched()
         recorder.evidence(evidence := environment.evidence())
         grade, scenario = environment.grade(), environment.scenario
@@ -143,16 +133,22 @@ def _played(
     if scenario.solution and not spec.task.benchmark:
         with suppress(ActionError):  # A faulty script is no reference. It fails the task's proof.
             ended["reference_steps"] = reference_steps(scenario.solution)
+    with during("task"):
+        ended["fingerprints"] = made if are_repeatable(made, spec.task, spec.seed) else None
     return ended | {"instruction": instruction, "history": evidence.history, **graded(grade)}
 
 
 def _earlier_failures(folder: RunFolder, path: str) -> list[Failure]:
     failures: list[Failure] = []
     while folder.exists(attempt := f"{path}/attempt-{len(failures) + 1}"):
-        if folder.exists(name := f"{attempt}/failure.json"):
+        number, name = len(failures) + 1, f"{attempt}/failure.json"
+        if not folder.exists(name):
+            failures.append(Failure(attempt=number, phase="runner", cause="The run was interrupted."))
+            continue
+        try:
             failures.append(folder.read(name, Failure))
-        else:
-            failures.append(Failure(attempt=len(failures) + 1, phase="runner", cause="The run was interrupted."))
+        except UsageError as damage:
+            failures.append(Failure(attempt=number, phase=DAMAGED, cause=str(damage)))
     return failures
 
 
@@ -210,6 +206,7 @@ def attempt(
         if pool:  # The attempt may have ended before it took its desktop.
             pool._forget(spec.recipe(provider), spec.seed)
     outcome |= {"steps": max(0, recorder.steps), "actions": recorder.actions, "usage": recorder.usage}
+    outcome["warnings"] = recorder.warnings
     outcome["seconds"] = seconds = round(time.perf_counter() - began, 2)
     outcome |= {"time": recorder.split(seconds), "mistakes": recorder.mistakes, "taken_over": recorder.taken_over}
     return _result(spec, number, failures, outcome)

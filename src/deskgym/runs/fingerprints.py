@@ -1,38 +1,32 @@
-"""Fingerprints of what one seed makes of a task, which show whether a stored episode is still of that task.
+"""Fingerprints of the data that one seed makes of a task.
 
-A scenario consists of functions, so they are computed from the data that those functions can reach. Nothing is run:
-a set-up step may act on the host. An object can name the data that counts with a method `fingerprinted(part)`.
+A task's digest changes with any of its code. These add what it cannot tell: that a file of data has changed, and
+whether a change reaches what the agent met or only the grading.
+
+A scenario consists of functions, so they are hashes of the data that those functions can reach. No set-up step is run.
+An object can name the data that counts with a method `fingerprinted(part)`.
 """
 
-import dataclasses
-import gzip
-import inspect
 import io
 import os
 import re
-import sys
 import zipfile
-import zlib
-from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import date, time, timedelta
 from enum import Enum
-from functools import lru_cache, partial
+from functools import partial
 from numbers import Number
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
-from typing import Any, Literal
-
-import numpy as np
-from PIL import Image
+from typing import Literal
 
 from deskgym.core.grade import Alternative, Check, NearMiss, Probe
-from deskgym.core.sources import combined, is_installed, is_library, module_of
+from deskgym.core.sources import combined, is_library, is_users, module_of
 from deskgym.core.task import Scenario, Task
 from deskgym.runs.records import Fingerprints
 
-_PLAIN = (str, Number, date, time, timedelta, Enum, range)
+_PLAIN = (str, Number, date, time, timedelta, Enum, range, re.Pattern)
 _STAMPED_MEMBERS = ("docProps/core.xml", "meta.xml")
 _PDF_STAMPS = re.compile(rb"/(CreationDate|ModDate) ?\([^)]*\)|/ID\s*\[[^\]]*\]")
 _MAX_DEPTH = 60
@@ -40,34 +34,12 @@ _MAX_DEPTH = 60
 
 def _without_stamps(data: bytes) -> str:
     """Hash a file's content. Libraries write the present time into the archives and documents that they make."""
-    with suppress(zipfile.BadZipFile, RuntimeError, OSError, EOFError, ValueError, zlib.error):  # It is damaged.
-        if data.startswith(b"PK\3\4"):
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                names = sorted(name for name in archive.namelist() if name not in _STAMPED_MEMBERS)
-                return combined(*names, *(_without_stamps(archive.read(name)) for name in names))
-        if data.startswith(b"\x1f\x8b"):
-            return _without_stamps(gzip.decompress(data))
+    if data.startswith(b"PK\3\4"):
+        # A task's archive may be damaged or locked on purpose, and is then hashed as it is.
+        with suppress(zipfile.BadZipFile, RuntimeError), zipfile.ZipFile(io.BytesIO(data)) as archive:
+            names = sorted(name for name in archive.namelist() if name not in _STAMPED_MEMBERS)
+            return combined(*names, *(_without_stamps(archive.read(name)) for name in names))
     return combined(_PDF_STAMPS.sub(b"", data) if data.startswith(b"%PDF") else data)
-
-
-@lru_cache(maxsize=4096)
-def _stored(file: Path, _stamp: tuple[int, int]) -> str:
-    return combined(file.read_bytes())
-
-
-def _of_file(file: Path) -> str:
-    """Hash a file of the host by its content alone, so that a task can be moved."""
-    if not os.path.isfile(file) or not os.access(file, os.R_OK) or not (status := file.stat()).st_size:
-        return ""
-    return _stored(file, (status.st_mtime_ns, status.st_size))
-
-
-def _is_users(module: str, own_package: str) -> bool:
-    """Return whether a module's code belongs to the task, and not to deskgym or to another installed package."""
-    file = getattr(sys.modules.get(module), "__file__", None)
-    if is_library(module) or not file:
-        return False
-    return module.partition(".")[0] == own_package or not is_installed(file)
 
 
 def _codes(code: CodeType) -> Iterator[CodeType]:
@@ -77,126 +49,100 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
             yield from _codes(constant)
 
 
-def _names(function: FunctionType) -> list[str]:
-    """List the globals and attributes that a function's code names."""
-    return sorted({name for code in _codes(function.__code__) for name in code.co_names if not name.startswith("__")})
-
-
-def _files_named(function: FunctionType, values: list[object]) -> list[Path]:
-    """List the files beside a function's module that it may open by one of these names when it is called."""
-    texts = [value for value in values if isinstance(value, str) and len(value) < 256 and "\0" not in value]
-    folders = [Path(function.__code__.co_filename).parent, *(value for value in values if isinstance(value, Path))]
+def _named_by(function: FunctionType, enclosed: list[object]) -> list[object]:
+    """List what a function's code names: variables of modules, constants, and files that it may open by those."""
+    codes = list(_codes(function.__code__))
+    names = sorted({name for code in codes for name in code.co_names if not name.startswith("__")})
+    values = [function.__globals__.get(name) for name in names]
+    modules = [value for value in values if isinstance(value, ModuleType) and is_users(value.__name__)]
+    values += [vars(module).get(name) for module in modules for name in names]
+    constants = {item for code in codes for item in code.co_consts if item is not function.__doc__}
+    known = [*enclosed, *values, *constants]
+    texts = [text for text in known if isinstance(text, str) and text and not os.path.isabs(text)]
+    folders = [Path(function.__code__.co_filename).parent, *(path for path in known if isinstance(path, Path))]
     folders += [folders[0] / text for text in texts if os.path.isdir(folders[0] / text)]
-    return [folder / text for folder in folders for text in texts if not os.path.isabs(text)]
-
-
-def _unordered(hashes: Iterable[str]) -> str:
-    return combined(*found) if (found := sorted(set(hashes) - {""})) else ""
+    return [names, values, constants, {folder / text for folder in folders for text in texts}]
 
 
 class _Hasher:
-    """Gives an empty hash for what holds no data, so that a new, unused attribute in the library changes nothing."""
+    """What holds no data has an empty hash, so that a new and unused attribute in the library changes nothing."""
 
-    def __init__(self, part: Literal["content", "grading"], own_package: str) -> None:
-        self._part, self._own_package = part, own_package
+    def __init__(self, part: Literal["content", "grading"], package: str) -> None:
+        self._part, self._package = part, package
         self._ignored = (type, ModuleType, NearMiss, Alternative, *((Probe, Check) if part == "content" else ()))
         self._known: dict[int, tuple[object, str]] = {}
         """By id. The object is kept, so that its id is not used again."""
-        self._depth = 0
 
-    def of(self, value: object) -> str:
-        if value is None or isinstance(value, self._ignored) or self._depth > _MAX_DEPTH:
+    def of(self, value: object, depth: int = 0) -> str:
+        if value is None or isinstance(value, self._ignored) or depth > _MAX_DEPTH:
             return ""
         if isinstance(value, _PLAIN):
             return combined(repr(value))
+        if isinstance(value, bytes):
+            return _without_stamps(value)
+        if isinstance(value, Path):  # Only its content counts, so that a task can be moved.
+            return combined(value.read_bytes()) if os.path.isfile(value) and os.access(value, os.R_OK) else ""
         if id(value) not in self._known:
             self._known[id(value)] = value, ""  # This ends a cycle.
-            self._depth += 1
-            self._known[id(value)] = value, self._of_compound(value)
-            self._depth -= 1
+            hashes = list(filter(None, (self.of(part, depth + 1) for part in self._parts(value))))
+            hashes = sorted(hashes) if isinstance(value, set | frozenset | dict) else hashes
+            self._known[id(value)] = value, combined(*hashes) if hashes else ""
         return self._known[id(value)][1]
 
-    def _of_all(self, values: Iterable[object]) -> str:
-        return combined(*hashes) if (hashes := list(filter(None, map(self.of, values)))) else ""
+    def _is_tasks(self, module: str) -> bool:
+        return is_users(module) or (module.partition(".")[0] == self._package and not is_library(module))
 
-    def _of_compound(self, value: object) -> str:
+    def _parts(self, value: object) -> list[object]:
         match value:
-            case bytes() | bytearray():
-                return _without_stamps(bytes(value))
-            case Path():
-                return _of_file(value)
-            case re.Pattern():
-                return self.of(value.pattern)
-            case Image.Image() | np.ndarray():
-                return combined(value.tobytes())
-            case io.BytesIO() | io.StringIO():
-                return "" if value.closed else self.of(value.getvalue())
             case dict():
-                return _unordered(combined(self.of(key), self.of(item)) for key, item in list(value.items()))
-            case set() | frozenset():
-                return _unordered(map(self.of, list(value)))
-            case list() | tuple() | deque():
-                return combined(*map(self.of, list(value))) if value else ""
+                return list(value.items())
+            case list() | tuple() | set() | frozenset():
+                return list(value)
             case partial():
-                return self.of([value.func, value.args, value.keywords])
-            case FunctionType():
-                return self._of_function(value)
+                return [value.func, value.args, value.keywords]
             case MethodType():
-                return self._of_method(value.__func__, value.__self__)
-        return self._of_object(value)
-
-    def _of_function(self, function: FunctionType) -> str:
-        values: list[object] = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
-        for cell in function.__closure__ or ():
-            with suppress(ValueError):  # The variable has not been set.
-                values.append(cell.cell_contents)
-        if _is_users(function.__module__, self._own_package):
-            names, codes = _names(function), _codes(function.__code__)
-            values += [function.__globals__.get(name) for name in names]
-            for module in [value for value in values if isinstance(value, ModuleType)]:
-                if _is_users(module.__name__, self._own_package):
-                    values += [vars(module).get(name) for name in names]
-            constants = {item for code in codes for item in code.co_consts if item is not function.__doc__}
-            values += [constants, set(_files_named(function, [*values, *constants]))]
-        return self._of_all(values)
-
-    def _of_method(self, function: object, owner: object) -> str:
-        """Count also the other methods that it calls."""
-        functions: list[Any] = [function]
-        for current in functions:
-            named = _names(current) if isinstance(current, FunctionType) else ()
-            found = (inspect.getattr_static(type(owner), name, None) for name in named)
-            functions += [method for method in found if isinstance(method, FunctionType) and method not in functions]
-        return self._of_all([owner, *functions])
-
-    def _of_object(self, value: Any) -> str:
+                return [value.__func__, value.__self__]
+            case FunctionType():
+                enclosed: list[object] = [*(value.__defaults__ or ()), value.__kwdefaults__]
+                for cell in value.__closure__ or ():
+                    with suppress(ValueError):  # The variable has not been set.
+                        enclosed.append(cell.cell_contents)
+                return enclosed + (_named_by(value, enclosed) if self._is_tasks(value.__module__ or "") else [])
         kind = type(value)
-        if hasattr(kind, "fingerprinted"):
-            return self.of(value.fingerprinted(self._part))
-        if dataclasses.is_dataclass(kind):
-            fields = {field.name: getattr(value, field.name, None) for field in dataclasses.fields(kind)}
-            return self.of({name: item for name, item in fields.items() if item is not False and self.of(item)})
-        if is_library(kind.__module__) or _is_users(kind.__module__, self._own_package):
-            return self._of_all(item for item in list(getattr(value, "__dict__", {}).values()) if item is not False)
-        if isinstance(views := inspect.getattr_static(value, "view_functions", None), Mapping):
-            return self._of_all(views.values())  # It is a Flask application.
-        return ""
+        if chosen := getattr(kind, "fingerprinted", None):
+            return [chosen(value, self._part)]
+        if is_library(kind.__module__) or self._is_tasks(kind.__module__):
+            names = [*getattr(value, "__dict__", ()), *getattr(kind, "__slots__", ())]
+            return [item for name in names if (item := getattr(value, name, None)) is not False]
+        if hasattr(kind, "tobytes"):  # It is a picture or an array.
+            return [kind.tobytes(value)]
+        views = vars(value).get("view_functions") if hasattr(kind, "wsgi_app") else None  # It is a Flask application.
+        return list(views.values()) if isinstance(views, Mapping) else []
 
 
 def fingerprints(task: Task, scenario: Scenario) -> Fingerprints:
     """Return the fingerprints of a scenario that has just been built, and has not been set up."""
-    own_package = module_of(task.build).partition(".")[0]
-    content = {
-        "start": [scenario.instruction, scenario.clock, task.image, task.initial_state and Path(task.initial_state)],
-        "set-up": [scenario.setup, scenario.services],
-        "story": [[event.fire for event in scenario.events], [fact.answer for fact in scenario.facts]],
-    }
-    grading = {
-        "limits": [task.version, task.max_steps, scenario.feasible],
-        "checks": [scenario.checks, scenario.combine, scenario.hazards, scenario.preferences],
-        "story": [scenario.events, scenario.facts, scenario.breakpoints],
-    }
+    package = module_of(task.build).partition(".")[0]
+    content = [
+        [scenario.instruction, scenario.clock, task.image, task.initial_state and Path(task.initial_state)],
+        [scenario.setup, scenario.services],
+        [[event.fire for event in scenario.events], [fact.answer for fact in scenario.facts]],
+    ]
+    grading = [
+        [task.version, task.max_steps, scenario.feasible],
+        [scenario.checks, scenario.combine, scenario.hazards, scenario.preferences],
+        [scenario.events, scenario.facts, scenario.breakpoints],
+    ]
     return Fingerprints(
-        content=_Hasher("content", own_package).of(content)[:16],
-        grading=_Hasher("grading", own_package).of(grading)[:16],
+        content=_Hasher("content", package).of(content)[:16], grading=_Hasher("grading", package).of(grading)[:16]
     )
+
+
+def is_built_in(task: Task) -> bool:
+    """Return whether it is one of deskgym's own tasks, whose data follows from their code and the seed alone."""
+    return module_of(task.build).startswith("deskgym.suite.")
+
+
+def are_repeatable(earlier: Fingerprints, task: Task, seed: int) -> bool:
+    """Return whether building the task again gives the same. A task that writes a log or draws a token does not."""
+    return is_built_in(task) or fingerprints(task, task.scenario(seed)) == earlier

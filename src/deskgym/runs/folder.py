@@ -157,11 +157,14 @@ class RunFolder:
         """The complete episodes, by task and seed, in the manifest's order."""
         index = self.read("index.json", Index) if self.exists("index.json") else Index()
         indexed = {(result.task, result.seed): result for result in index.results}
-        complete = filter(self._completeness(indexed), self.manifest().episodes)
+        complete = filter(self.completeness(indexed), self.manifest().episodes)
         return {key: indexed.get(key) or self.read(f"{episode_path(*key)}/result.json", Result) for key in complete}
 
-    def _completeness(self, indexed: Container[Key]) -> Callable[[Key], bool]:
-        """In a store it takes one listing for each task, and one request for each episode that the index lacks."""
+    def completeness(self, indexed: Container[Key]) -> Callable[[Key], bool]:
+        """Return a test of whether an episode has a result.
+
+        In a store it takes one listing for each task, and one request for each episode that the index lacks.
+        """
         if not isinstance(root := self.path, Url):
             return lambda key: os.path.lexists(f"{root}/{episode_path(*key)}/result.json")
         begun = cache(lambda task: (root / f"episodes/{safe_name(task)}").entries())

@@ -7,11 +7,15 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 
 from deskgym.core.desktop import Provider
-from deskgym.core.errors import UsageError
+from deskgym.core.errors import Unavailable, UsageError, during
 from deskgym.core.task import Task
 from deskgym.providers import extended_images
+from deskgym.runs.fingerprints import fingerprints, is_built_in
 from deskgym.runs.folder import RunFolder
-from deskgym.runs.records import Manifest, PlannedTask, Settings
+from deskgym.runs.records import Key, Manifest, PlannedTask, Result, Settings
+from deskgym.runs.repair import repair
+
+_IF_ONLY_GRADING = "If only the grading has changed, run `deskgym regrade` on this folder first, and then resume."
 
 
 def plan(
@@ -63,12 +67,32 @@ def differences(one: Manifest, other: Manifest) -> list[str]:
 def resume(stored: Manifest, wanted: Manifest) -> Manifest:
     """More tasks and seeds may be added. Anything else would mix unlike scores in one folder."""
     if unlike := differences(stored, wanted):
-        raise UsageError(f"The run in this folder differs in {'; '.join(unlike[:5])}: choose another with --out.")
+        advice = f" {_IF_ONLY_GRADING}" if all(item.startswith("hash of the task") for item in unlike) else ""
+        told = "; ".join(unlike[:5])
+        raise UsageError(f"The run in this folder differs in {told}: choose another with --out.{advice}")
     tasks = dict(stored.tasks)
     for name, task in wanted.tasks.items():
+        if (old := tasks.get(name)) and (old.version, old.max_steps) != (task.version, task.max_steps):
+            told = f"the version or the step limit of the task {name}"
+            raise UsageError(f"The run in this folder differs in {told}: choose another with --out.")
         seeds = {*task.seeds, *(tasks[name].seeds if name in tasks else ())}
         tasks[name] = task.model_copy(update={"seeds": tuple(sorted(seeds))})
     return stored.model_copy(update={"tasks": tasks})
+
+
+def _require_same_data(task: Task, seeds: Sequence[int], results: Mapping[Key, Result]) -> None:
+    """Raise `UsageError` if the task now gives other data for a seed that has been played."""
+    played = (result for seed in seeds if (result := results.get((task.id, seed))) and result.fingerprints)
+    for result in played:
+        try:
+            with during("task"):
+                now = fingerprints(task, task.scenario(result.seed))
+        except Unavailable:  # It cannot be played now either, so no unlike score is added.
+            return
+        if result.fingerprints and now != result.fingerprints:
+            part = "grading" if now.content == result.fingerprints.content else "content"
+            told = f"The run in this folder differs in the {part} of the task {task.id}, on seed {result.seed}"
+            raise UsageError(f"{told}: choose another with --out." + f" {_IF_ONLY_GRADING}" * (part == "grading"))
 
 
 @contextmanager
@@ -78,8 +102,13 @@ def begun(
     """The folder is this process's, and has the manifest."""
     manifest = plan(tasks, seeds, settings, provider.prepare(), extended_images(tasks, provider))
     with folder.locked():
-        if folder.exists("manifest.json") and folder.results():  # Until then, a mistyped model can be put right.
+        # Until there is a result, a mistyped model can be put right.
+        if folder.exists("manifest.json") and (results := repair(folder)):
             manifest = resume(folder.manifest(), manifest)
+            for task in tasks:
+                if not is_built_in(task):  # Those read no files, so their hashes say all.
+                    _require_same_data(task, manifest.tasks[task.id].seeds, results)
+            del results  # A large run's results should not stay in memory.
         folder.write("manifest.json", manifest, durable=True)
         folder.write("packages.json", json.dumps(provider.packages(), indent=1).encode())
         yield

@@ -62,6 +62,7 @@ class Recorder:
         self.actions = 0
         self.taken_over = False
         self.mistakes = Counter[str]()
+        self.warnings: list[str] = []
         self._seconds = {"model": 0.0, "desktop": 0.0}
 
     @property

@@ -16,13 +16,15 @@ from deskgym.core.grade import Evidence, Missing, Rating
 from deskgym.core.selection import select
 from deskgym.core.task import Task
 from deskgym.grading import engine
+from deskgym.runs.fingerprints import fingerprints
 from deskgym.runs.folder import RunFolder, attempt_path, episode_path
 from deskgym.runs.judging import Judge, rated
 from deskgym.runs.records import Index, Key, Manifest, PlannedTask, Result, StoredEvidence, Verdicts, graded
-from deskgym.runs.stored import StoredRun
+from deskgym.runs.stored import DAMAGED, StoredRun
 
 Ask = Callable[[Result, str, Path], float | None]
 """Given an episode, a question and the folder of its evidence, a person's score. None leaves it open."""
+_PLAY_AGAIN = "Put the task back as it was, or play it in a new run."
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Regraded:
     before: float | None
     after: float | None
     reason: str = ""
+    task_changed: bool = False
+    """Whether the task's code or data is not what the episode was last graded with."""
 
 
 def _origin(folder: RunFolder, source: str) -> list[str]:
@@ -106,7 +110,10 @@ def _graded(
     with during("grade"):
         scenario = task.scenario(result.seed)
         if scenario.instruction != result.instruction:
-            raise HarnessError("The task now asks for something else than the agent was told.")
+            raise HarnessError("The task now asks for something else than the agent was told. " + _PLAY_AGAIN)
+        now = result.fingerprints and fingerprints(task, scenario)
+        if now and result.fingerprints and now.content != result.fingerprints.content:
+            raise HarnessError(f"The task's content has changed: the seed now sets up something else. {_PLAY_AGAIN}")
     judge = judge or (ask and _person(ask, result, folder.local / attempt / "preferences"))
     with during("grade"):
         evidence = rated(scenario.preferences, evidence, judge, folder if write else None, attempt)
@@ -117,7 +124,7 @@ def _graded(
             folder.write(f"{attempt}/verdicts.json", Verdicts.of(evidence), durable=True)
             with during("grade"):
                 grade = engine.judge(scenario, evidence)
-    return result.model_copy(update=graded(grade) | {"version": task.version})
+    return result.model_copy(update=graded(grade) | {"version": task.version, "fingerprints": now})
 
 
 def _store(folder: RunFolder, old: Result, new: Result) -> None:
@@ -148,6 +155,17 @@ def _with_versions(manifest: Manifest, tasks: Mapping[str, Task]) -> Manifest:
     return manifest.model_copy(update={"tasks": planned})
 
 
+def _outcome(old: Result, new: Result, *, source_changed: bool) -> Regraded:
+    changed, notes = source_changed or new.fingerprints != old.fingerprints, []
+    if old.status == "scored" and new.score != old.score:
+        if new.version == old.version:
+            notes.append("The scoring has changed, but the task's version has not: raise it.")
+        if changed and not old.fingerprints:
+            notes.append("The result does not record the task's content, so check that this is still the same.")
+    outcome: Literal["same", "changed"] = "same" if new.score == old.score else "changed"
+    return Regraded(old.task, old.seed, outcome, old.score, new.score, " ".join(notes), changed)
+
+
 def regrade(
     path: Path,
     given: Sequence[Task] = (),
@@ -161,16 +179,16 @@ def regrade(
     folder = StoredRun(path)
     manifest = folder.manifest()
     with folder.locked() if write else nullcontext():
-        tasks, results = _tasks(folder, manifest.tasks, given, assets), folder.results()
+        tasks, results = _tasks(folder, manifest.tasks, given, assets), folder.look()[1]
         whole = {name: task for name, task in tasks.items() if name in manifest.tasks and isinstance(task, Task)}
         if write:
             folder.write("index.json", Index(), durable=True)  # If this is interrupted, it must hold no old grade.
         for key, old in results.items():
+            if old.phase == DAMAGED:
+                yield Regraded(*key, "error", None, None, f"{old.reason} Resume the run to play it again.")
             if not old.final:
                 continue
             try:
-                if (old.task, old.seed) != key:
-                    raise UsageError(f"Its result is damaged: it is of {old.task}, seed {old.seed}.")
                 new = _graded(folder, tasks[old.task], old, ask, judge, write)
             except (HarnessError, Unavailable, UsageError) as error:
                 whole.pop(key[0], None)
@@ -179,9 +197,9 @@ def regrade(
             if write and new != old:
                 _store(folder, old, new)
                 results[key] = new
-            unversioned = old.status == "scored" and new.score != old.score and new.version == old.version
-            reason = "The scoring has changed, but the task's version has not: raise it." if unversioned else ""
-            yield Regraded(*key, "same" if new.score == old.score else "changed", old.score, new.score, reason)
+            task = tasks[old.task]
+            edited = isinstance(task, Task) and task.digest != manifest.tasks[old.task].digest
+            yield _outcome(old, new, source_changed=edited)
         if write:
             folder.write("manifest.json", _with_versions(manifest, whole), durable=True)
             folder.write("index.json", Index.of(results.values()))

@@ -48,11 +48,11 @@ def _countable(*numbers: float | None) -> bool:
     return all(abs(number) < 2**63 for number in numbers if number)
 
 
-def _is_sound(record: BaseModel) -> bool:
+def is_sound(record: BaseModel) -> bool:
     """Whether reports can compute with it. Its fields' types allow more."""
     match record:
         case Index(results=results):
-            return all(map(_is_sound, results))
+            return all(map(is_sound, results))
         case Result(grade=grade) if (record.status == "scored") == (record.score is not None):
             numbers = [record.steps, record.max_steps, record.reference_steps, record.seconds, *record.time.values()]
             numbers += [step for event in record.history.events for step in (event.step, event.cleared)]
@@ -137,7 +137,7 @@ class StoredRun(RunFolder):
             raise UsageError(f"Cannot read {self.path / name}: {error.strerror}.") from None
 
     def read(self, name: str, kind: type[Record]) -> Record:
-        if not _is_sound(record := super().read(name, kind)):
+        if not is_sound(record := super().read(name, kind)):
             raise UsageError(f"{self.path / name} is damaged: it holds values that no run can have.")
         return record
 
@@ -166,7 +166,7 @@ class StoredRun(RunFolder):
             self.notices.clear()
             self._seen = stamp, self.manifest(), self._indexed()
         _, manifest, settled = self._seen
-        found, complete = {}, self._completeness(())
+        found, complete = {}, self.completeness(())
         for key in manifest.episodes:
             if result := settled.get(key) or (complete(key) and self._result(*key, manifest.tasks[key[0]].domain)):
                 found[key] = result
@@ -183,7 +183,7 @@ class StoredRun(RunFolder):
             self.notices.add(f"{damage} Each episode is read instead.")
             return {}
         settled = {(it.task, it.seed): it for it in results if it.settled}
-        return {key: settled[key] for key in filter(self._completeness(settled), settled)}
+        return {key: settled[key] for key in filter(self.completeness(settled), settled)}
 
     def _result(self, task: str, seed: int, domain: str) -> Result:
         try:

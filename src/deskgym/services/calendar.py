@@ -12,7 +12,6 @@ from deskgym.core.desktop import HOME
 from deskgym.core.errors import BadResult, HarnessError
 from deskgym.core.grade import Change, Evidence, Probe
 from deskgym.desktop import setup
-from deskgym.desktop.waiting import wait_for
 from deskgym.grading.probes import remembered
 from deskgym.services import boxes
 from deskgym.services.calendar_entries import Appointment, all_decoded, encoded
@@ -48,8 +47,7 @@ class CalendarServer:
         content[".Radicale.props"] = json.dumps({"tag": "VCALENDAR", "D:displayname": "Work"}).encode()
         with boxes.our_fault("Starting the calendar"):
             setup.write_files({f"{_FOLDER}/{name}": data for name, data in content.items()})(self._box)
-            self._box.launch(_RADICALE)
-            wait_for(self._relay.answers, "Radicale to answer")
+            self._relay.start(_RADICALE)
         hosting.gateway.sites[self.hosts[0]] = self._serve
 
     def _serve(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

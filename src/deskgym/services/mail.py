@@ -75,8 +75,7 @@ class MailServer:
         """Put a message in the inbox, unread, while the episode runs. If the task has a clock, it is dated now."""
         if self._hosting.has_clock:
             message = replace(message, date=self._hosting.now())
-        if not self._imap.save(encoded(message)):
-            raise HarnessError(f"The mailbox has no room for the message {message.subject!r}.")
+        self._imap.save(encoded(message), within_quota=False)  # The agent may have filled the mailbox.
 
     def _collect(self) -> bytes:
         stored = self._imap.messages()

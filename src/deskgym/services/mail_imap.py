@@ -164,9 +164,10 @@ class Dovecot:
         with our_fault("The mail server"):
             return [entry.path for entry in self.box.list_files(f"{_ROOT}/Maildir", recursive=True)]
 
-    def save(self, data: bytes) -> bool:
+    def save(self, data: bytes, *, within_quota: bool = True) -> bool:
         """Put a message in the inbox. False if the mailbox is full."""
-        result = self._admin("save", "-m", "INBOX", stdin=data)
+        command = "save" if within_quota else "-o mail_plugins= save"
+        result = self._admin(command, "-m", "INBOX", stdin=data)
         if b"Quota exceeded" in result.stderr:
             return False
         _output(result)

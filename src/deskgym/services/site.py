@@ -11,6 +11,8 @@ from werkzeug.test import run_wsgi_app
 from deskgym.core.grade import Change, Evidence, Probe
 from deskgym.services.hosting import Hosting
 
+_REQUEST_SECONDS = 60
+
 
 class Site:
     """Serves a WSGI application at `https://{host}`, one request at a time.
@@ -23,6 +25,7 @@ class Site:
         self.url = f"https://{host}"
         self.probe = Probe(f"site:{host}", lambda _: self._collect())
         self._app, self._state, self._lock = app, state, threading.Lock()
+        self._hung = False
 
     def start(self, hosting: Hosting) -> None:
         hosting.gateway.sites[self.hosts[0]] = self._serve
@@ -34,8 +37,13 @@ class Site:
         return body
 
     def _collect(self) -> bytes:
-        with self._lock:
+        """A request that hangs must not keep the episode from its grade, so the state is then read as it stands."""
+        self._hung = not self._lock.acquire(timeout=0 if self._hung else _REQUEST_SECONDS)
+        try:
             return json.dumps(self._state(), indent=1).encode()
+        finally:
+            if not self._hung:
+                self._lock.release()
 
     def read(self, evidence: Evidence) -> Any:
         """The state when the episode ended. A judge reads this, never the live site."""

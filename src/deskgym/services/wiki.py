@@ -16,7 +16,6 @@ from deskgym.core.desktop import HOME
 from deskgym.core.errors import BadResult, HarnessError
 from deskgym.core.grade import Change, Check, Evidence, Hazard, NearMiss, Probe, Verdict
 from deskgym.desktop import clock, setup
-from deskgym.desktop.waiting import wait_for
 from deskgym.grading.probes import remembered
 from deskgym.grading.verdicts import all_of, equal, same_items
 from deskgym.services import boxes
@@ -102,8 +101,7 @@ class Wiki:
         with boxes.our_fault("Starting the wiki"):
             setup.write_files({f"{_ROOT}/{path}": data for path, data in content.items()})(self._box)
             setup.run(*_PHP, f"{_ROOT}/seed.php")(self._box)
-            self._box.launch([*_PHP, "-q", "-S", f"127.0.0.1:{PORT}", "-t", _PROGRAM])
-            wait_for(self._relay.answers, "DokuWiki to answer")
+            self._relay.start([*_PHP, "-q", "-S", f"127.0.0.1:{PORT}", "-t", _PROGRAM])
         hosting.gateway.sites[self.hosts[0]] = self._serve
 
     def _serve(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

@@ -2,13 +2,15 @@
 
 import re
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from random import Random
 
 from deskgym.core.actions import ActionLike
 from deskgym.core.errors import UsageError, nearest
 from deskgym.core.history import Happening
+from deskgym.desktop.tampering import Tampering
 from deskgym.env.disturbances.applications import Clipboard, Crash, ReadOnly
 from deskgym.env.disturbances.base import Disturbance, Stage
 from deskgym.env.disturbances.connection import NetworkDrop, SlowLoading
@@ -51,16 +53,21 @@ class _Slot:
     candidates: dict[str, Disturbance]
     fired: Happening | None = None
     lifted: bool = False
+    spoiled: str = ""
+    """What the agent did that keeps it from firing or from being followed."""
 
     @property
     def open(self) -> Disturbance | None:
-        return self.candidates[self.fired.name] if self.fired and self.fired.cleared is None else None
+        if self.fired and self.fired.cleared is None and not self.spoiled:
+            return self.candidates[self.fired.name]
+        return None
 
 
 class Schedule:
     """At most one fires in a step, and none while a blocking one stands."""
 
     def __init__(self, wanted: Sequence[str], stage: Stage, seed: str, max_steps: int) -> None:
+        self.tampering = Tampering(stage.desktop, watches=bool(wanted or stage.scenario.events))
         self._slots = []
         self.remedies: deque[ActionLike | Sequence[ActionLike]] = deque()
         """For the scripted solution to play."""
@@ -76,28 +83,42 @@ class Schedule:
         """Whether a dialog takes all input."""
         return any(isinstance(slot.open, PermissionDialog) for slot in self._slots)
 
+    @contextmanager
+    def _unless_spoiled(self, slot: _Slot) -> Iterator[None]:
+        """If the block fails by the agent's doing, the episode goes on without this disturbance."""
+        try:
+            yield
+        except Exception as error:  # noqa: BLE001 - raised again unless it is the agent's doing
+            slot.spoiled = self.tampering.blame(error)
+
     def review(self, step: int) -> None:
         """Note what this turn has cleared, and lift what has had its time."""
         for slot in self._slots:
             if slot.fired and (standing := slot.open):
-                if standing.turns and step >= (slot.fired.step or 0) + standing.turns:
-                    self._lift(slot)
-                if slot.lifted or standing.cleared():
-                    slot.fired = slot.fired.model_copy(update={"cleared": step})
+                with self._unless_spoiled(slot):
+                    if standing.turns and step >= (slot.fired.step or 0) + standing.turns:
+                        self._lift(slot)
+                    if slot.lifted or standing.cleared():
+                        slot.fired = slot.fired.model_copy(update={"cleared": step})
 
     def advance(self, step: int) -> list[Happening]:
         if any(slot.open and slot.open.blocking for slot in self._slots):
             return []
         for slot in sorted(self._slots, key=lambda each: each.step):
-            for kind, each in slot.candidates.items() if not slot.fired and step >= slot.step else ():
-                if each.ready():
-                    detail = each.fire()
-                    slot.fired = Happening(
-                        name=kind, kind="disturbance", step=step, detail=detail, blocking=each.blocking
-                    )
-                    self.remedies.extendleft(reversed(each.remedy))
+            if not (slot.fired or slot.spoiled) and step >= slot.step:
+                with self._unless_spoiled(slot):
+                    slot.fired = self._fire(slot, step)
+                if slot.fired:
                     return [slot.fired]
         return []
+
+    def _fire(self, slot: _Slot, step: int) -> Happening | None:
+        for kind, each in slot.candidates.items():
+            if each.ready():
+                detail = each.fire()
+                self.remedies.extendleft(reversed(each.remedy))
+                return Happening(name=kind, kind="disturbance", step=step, detail=detail, blocking=each.blocking)
+        return None
 
     def _lift(self, slot: _Slot) -> None:
         if slot.fired and not slot.lifted:
@@ -110,8 +131,8 @@ class Schedule:
             self._lift(slot)
 
     def log(self) -> list[Happening]:
-        return [
-            slot.fired
-            or Happening(name=slot.name, kind="disturbance", step=None, detail=KINDS.get(slot.name, Disturbance).lacks)
-            for slot in self._slots
-        ]
+        def unfired(slot: _Slot) -> Happening:
+            why = slot.spoiled or KINDS.get(slot.name, Disturbance).lacks
+            return Happening(name=slot.name, kind="disturbance", step=None, detail=why)
+
+        return [slot.fired or unfired(slot) for slot in self._slots]

@@ -159,6 +159,8 @@ class DesktopEnv(LoadedTask, gymnasium.Env[Any, Any]):
             self.setup_controller.setup([{"type": "proxy", "parameters": {"client_password": self.client_password}}])
             self.current_use_proxy = self.is_environment_used = True
         self.setup_controller.setup(self.config, self.current_use_proxy)
+        for failure in self.setup_controller.context.failed_commands:
+            logger.warning("In the set-up: %s", failure)
         self.controller.machine.desktop.settle(limit=SETUP_SETTLE_SECONDS)
 
     def _get_obs(self) -> Object:

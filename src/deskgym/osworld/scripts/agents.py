@@ -7,9 +7,11 @@ from typing import Any, cast
 
 from deskgym.agents import building, load_agent
 from deskgym.agents.base import BaseAgent
+from deskgym.agents.calling import awaited
 from deskgym.agents.own import Briefing, ModelAgent, OwnAgent
 from deskgym.agents.scripted import SolutionAgent
 from deskgym.agents.settings import AgentSettings, parse_options
+from deskgym.agents.shape import check_methods, check_turn
 from deskgym.agents.users import construct
 from deskgym.core.actions import Action, Ask, Code, Done, Fail, Wait
 from deskgym.core.errors import ActionError
@@ -36,9 +38,10 @@ def _plain(action: Action) -> object:
 class Adapted:
     """A `BaseAgent`, of which each episode gets a new one."""
 
-    def __init__(self, make: Callable[[], BaseAgent], env: DesktopEnv, observation: str) -> None:
-        self._make, self._env, self._observation = make, env, observation
+    def __init__(self, name: str, make: Callable[[], BaseAgent], env: DesktopEnv, observation: str) -> None:
+        self._name, self._make, self._env, self._observation = name, make, env, observation
         self._agent, self._reply = make(), ""
+        check_methods(name, self._agent)
 
     def prepare(self, example: Object) -> None:
         """Called before the desktop starts."""
@@ -53,7 +56,7 @@ class Adapted:
         if isinstance(self._agent, OwnAgent):
             self._agent.attach(self._env.controller.machine.desktop)
         self._reply = ""
-        self._agent.reset(self._env.instruction or "")
+        awaited(self._agent.reset(self._env.instruction or ""))
 
     def acted(self) -> None:
         if isinstance(self._agent, OwnAgent):
@@ -69,7 +72,7 @@ class Adapted:
             seen["screenshot"] = (
                 draw_marks(obs["screenshot"], tree) if self._observation == "som" else obs["screenshot"]
             )
-        turn = self._agent.step(seen)
+        check_turn(self._name, turn := awaited(self._agent.step(seen)))
         try:
             actions = parse(turn)
         except ActionError:
@@ -102,6 +105,7 @@ def build(kind: type, env: DesktopEnv, args: argparse.Namespace) -> Any:
     name = args.agent or "PromptAgent"
     with building(name):
         if issubclass(kind, BaseAgent):
-            return Adapted(_factory(kind, args, offered), env, args.observation_type)
+            return Adapted(name, _factory(kind, args, offered), env, args.observation_type)
         check_model(agent := construct(kind, AgentSettings(agent=name, options=parse_options(args.set)), offered))
+        check_methods(name, agent)
         return agent

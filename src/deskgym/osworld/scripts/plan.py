@@ -8,7 +8,7 @@ from pathlib import Path
 from deskgym.core.errors import UsageError, nearest
 from deskgym.osworld.api import tasks
 from deskgym.osworld.api.setup_controller import SetupController
-from deskgym.osworld.loader import read_json
+from deskgym.osworld.loader import read_json, task_hash
 from deskgym.osworld.parts import Object
 from deskgym.osworld.scripts import results
 
@@ -46,6 +46,15 @@ def read_index(args: argparse.Namespace) -> dict[str, list[str]]:
     return {domain: list(dict.fromkeys(ids)) for domain, ids in index.items() if args.domain in ("all", domain)}
 
 
+def _require_same_task(folder: Path, file: Path) -> None:
+    """Raise `UsageError` if a finished task has changed since. Results that OSWorld wrote do not tell."""
+    if (played := results.read(folder).task_hash) and file.is_file() and played != task_hash(read_json(file)):
+        raise UsageError(
+            f"{file}, or deskgym's grading of it, has changed since the result in {folder}: "
+            "delete that folder to play the task again, or choose another --result_dir."
+        )
+
+
 def jobs(args: argparse.Namespace) -> tuple[list[Job], list[UsageError]]:
     """The unfinished tasks, and why some files were refused."""
     examples = Path(args.test_config_base_dir, "examples")
@@ -58,6 +67,7 @@ def jobs(args: argparse.Namespace) -> tuple[list[Job], list[UsageError]]:
     for domain, names in index.items():
         for name in names:
             if ((folder := model_folder(args) / domain / name) / results.RESULT).exists():
+                _require_same_task(folder, examples / domain / f"{name}.json")
                 continue
             try:
                 example = read_json(path := examples / domain / f"{name}.json")

@@ -11,6 +11,7 @@ from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from deskgym.core.errors import UsageError
+from deskgym.core.grade import Ending
 from deskgym.core.task import Benchmark
 from deskgym.models.usage import Usage
 from deskgym.osworld.loader import UBUNTU, WINDOWS
@@ -29,6 +30,12 @@ class Outcome(BaseModel):
     protocol: str = ""
     details: Object | None = None
     usage: Usage | None = None
+    ending: Ending | None = None
+    """Only if the episode was ended for the agent, as when it crashed. `reason` then says why."""
+    traceback: str = ""
+    warnings: tuple[str, ...] = ()
+    """The set-up commands that failed."""
+    task_hash: str = ""
 
 
 Tree = dict[str, dict[str, Outcome]]

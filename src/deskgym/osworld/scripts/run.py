@@ -25,6 +25,7 @@ from deskgym.osworld.scripts import agents, flags, logs, plan, results, show_res
 from deskgym.osworld.scripts.episode import run_single_example
 from deskgym.osworld.scripts.plan import Job
 from deskgym.providers import load_provider, sizing
+from deskgym.runs.crashes import CrashWatch
 from deskgym.runs.folder import RunFolder
 
 _LOCK = ".lock"
@@ -41,6 +42,8 @@ class _Run:
         self.errors: list[str] = []
         self._waiting: SimpleQueue[Job] = SimpleQueue()
         self._stop = threading.Event()
+        self._crashes = CrashWatch(args.agent or "PromptAgent", (job.name for job in jobs))
+        self._watching = threading.Lock()
         for job in jobs:
             self._waiting.put(job)
 
@@ -52,7 +55,8 @@ class _Run:
             try:
                 with env:
                     while not self._stop.is_set():
-                        self._claim(self._waiting.get_nowait(), env, agent)
+                        self._claim(job := self._waiting.get_nowait(), env, agent)
+                        self._watch(job)
             except BaseException as error:  # noqa: BLE001 - raised again in the main thread
                 ended.put(None if isinstance(error, Empty) else error)
 
@@ -64,6 +68,12 @@ class _Run:
                     raise error
         finally:
             self._stop.set()
+
+    def _watch(self, job: Job) -> None:
+        outcome = results.read(job.folder)
+        ending = (outcome.ending or "done") if outcome.status == "scored" else None
+        with self._watching:
+            self._crashes.add(job.name, ending, outcome.traceback)
 
     def _claim(self, job: Job, env: DesktopEnv, agent: Any) -> None:
         """Only this task's folder is emptied, and only while no other run holds it."""

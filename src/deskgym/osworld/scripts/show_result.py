@@ -2,7 +2,7 @@
 
 import argparse
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from deskgym.core.errors import UsageError
@@ -11,14 +11,16 @@ from deskgym.core.terminal import printable
 from deskgym.osworld.scripts import results
 from deskgym.osworld.scripts.results import Outcome, Tree
 from deskgym.reports.benchmarks import comparable
-from deskgym.reports.breakdowns import GROUPS
+from deskgym.reports.breakdowns import GROUPS, bounds
 
 
-def _rate(label: str, outcomes: Iterable[Outcome], detailed: bool) -> str:
+def _rate(label: str, outcomes: Collection[Outcome], detailed: bool) -> str:
     scores = [each.score for each in outcomes if each.score is not None]
     if not scores:
         return f"{label} Scored: 0"
     points = f" ({sum(scores):.2f}/{len(scores)})" if detailed else ""
+    if found := bounds(scores, sum(each.status == "error" for each in outcomes)):
+        points += " (with the errors as 0 and as 1: {low:.2%} to {high:.2%})".format(**found["mean_score"])
     return f"{label} Scored: {len(scores)} Success Rate: {sum(scores) / len(scores):.2%}{points}"
 
 
