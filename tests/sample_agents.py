@@ -7,7 +7,7 @@ from pathlib import Path
 
 from helpers import descendants
 
-from deskgym import BaseAgent
+from deskgym import BaseAgent, HarnessError
 
 
 class Writer(BaseAgent):
@@ -19,9 +19,9 @@ class Writer(BaseAgent):
         return next(self.turns)
 
 
-class Crashes(BaseAgent):
+class HasAnOutage(BaseAgent):
     def step(self, observation):
-        raise RuntimeError("no idea")
+        raise HarnessError("No model answers.")
 
 
 class LosesItsDesktopOnce(Writer):

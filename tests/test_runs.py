@@ -133,14 +133,14 @@ def test_a_lost_desktop_is_retried_in_plain_sight(provider, tmp_path):
 
 
 def test_an_error_has_no_score_and_exits_with_1(provider, tmp_path, finished):
-    result = cli("run", TASK_FILE, "--agent", "sample_agents:Crashes", "--retries", 1, "--out", tmp_path)
+    result = cli("run", TASK_FILE, "--agent", "sample_agents:HasAnOutage", "--retries", 1, "--out", tmp_path)
     assert result.returncode == 1
-    assert "error in phase agent: RuntimeError: no idea" in result.stdout
+    assert "error in phase agent: No model answers." in result.stdout
     found = report(tmp_path)
     (episode,) = found["episodes"]
     assert (episode["status"], episode["score"], len(episode["failures"])) == ("error", None, 2)
     assert found["summary"]["mean_score"] is None
-    assert "agent (sample_agents:Writer and sample_agents:Crashes)" in cli("report", finished, tmp_path).stdout
+    assert "agent (sample_agents:Writer and sample_agents:HasAnOutage)" in cli("report", finished, tmp_path).stdout
 
 
 @pytest.mark.parametrize(

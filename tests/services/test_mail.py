@@ -1,6 +1,8 @@
 """The mail service, used from inside a desktop by Python's own clients."""
 
 import textwrap
+from contextlib import closing
+from dataclasses import replace
 from email import message_from_bytes, policy
 from email.message import EmailMessage
 from types import SimpleNamespace
@@ -10,6 +12,7 @@ from helpers import shell
 
 from deskgym import Evidence
 from deskgym.core.errors import BadResult, HarnessError
+from deskgym.services import boxes
 from deskgym.services.hosting import Hosting
 from deskgym.services.mail import MailServer
 from deskgym.services.mail_messages import READ, STARRED, Attachment, Message, decoded, encoded
@@ -105,6 +108,17 @@ def test_bad_input_is_refused_and_is_no_fault(world):
     with pytest.raises(BadResult, match="not a readable mail message"):
         world.state()
     world.hosting.check()
+
+
+@pytest.mark.fault("crash-earns-retry")
+def test_a_full_mailbox_still_gets_the_tasks_own_mail(provider):
+    large = replace(NOTE, text=("x" * 70 + "\n") * 50_000)
+    server = MailServer({"INBOX": [large] * 3})
+    with closing(boxes.start()) as desktop, closing(Hosting()) as hosting:
+        hosting.start([server], desktop)
+        assert not server._imap.save(encoded(PLAN))
+        server.deliver(PLAN)
+        assert len(server._imap.messages()) == 4
 
 
 def test_a_dead_server_is_a_harness_error(world):

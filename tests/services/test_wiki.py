@@ -8,6 +8,7 @@ import pytest
 from deskgym.authoring.wiki import Revision, Wiki, read_page
 from deskgym.core.errors import HarnessError
 from deskgym.core.grade import Evidence
+from deskgym.services import relay
 from deskgym.services.hosting import Hosting
 
 WORD = f"quince{secrets.token_hex(4)}"
@@ -95,6 +96,25 @@ def test_the_pages_are_not_on_the_desktop(hosting):
 )
 def test_bad_input_is_no_fault(hosting, curl, path, options):
     assert int(curl(OPEN.url + path, *options, "-o", "/dev/null", "-w", "%{http_code}")) < 500
+    hosting.check()
+
+
+@pytest.mark.fault("crash-earns-retry")
+def test_a_wiki_that_hangs_is_started_again_with_its_pages(hosting, curl, monkeypatch):
+    def hang():
+        OPEN._box.run(["sh", "-c", "kill -STOP $0", str(OPEN._relay._process)])
+        monkeypatch.setattr(relay, "_SECONDS", 1)
+
+    def restart(restart=OPEN._relay._restart):
+        monkeypatch.setattr(relay, "_SECONDS", 60)
+        restart()
+
+    monkeypatch.setattr(OPEN._relay, "_restart", restart)
+    hang()
+    assert "Gateway Timeout" in curl(OPEN.url_of("office:parking"))
+    assert WORD in curl(OPEN.url_of("office:parking"))
+    hang()
+    assert WORD in OPEN.page(evidence(hosting, OPEN), "office:parking")
     hosting.check()
 
 

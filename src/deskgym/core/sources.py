@@ -1,8 +1,8 @@
 """Hashes of the code that a task or an agent consists of. They do not depend on where that code lies."""
 
-import ast
 import hashlib
 import os
+import re
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
@@ -15,7 +15,7 @@ from types import ModuleType
 _LIBRARY = Path(__file__).parent.parent
 _SHAPING = ("authoring", "core", "desktop", "env", "grading", "guest", "services")
 """The packages that make, set up, play and grade every task. Agents, reports and providers are not among them."""
-_STATEMENTS = ("body", "orelse", "handlers", "finalbody", "cases")
+_IMPORT = re.compile(r"(?:^|[;:])[ \t]*(?:from +([\w.]+) +)?import\b *(\([^)]*\)|[^\n;]*)", re.MULTILINE)
 
 
 def combined(*parts: str | bytes) -> str:
@@ -53,28 +53,16 @@ def is_users(module: str) -> bool:
     return bool(file and not is_library(module) and not is_installed(file))
 
 
-def _import_statements(node: ast.AST) -> Iterator[ast.Import | ast.ImportFrom]:
-    if isinstance(node, ast.Import | ast.ImportFrom):
-        yield node
-    for field in _STATEMENTS:
-        for child in getattr(node, field, ()):
-            yield from _import_statements(child)
-
-
 @cache
 def _read(file: str, _stamp: tuple[int, int]) -> tuple[str, frozenset[str]]:
-    """Return a file's hash, and the names that it imports anywhere. A relative name keeps its dots."""
-    source, names = Path(file).read_bytes(), set[str]()
-    try:
-        statements = list(_import_statements(ast.parse(source)))
-    except (SyntaxError, ValueError):  # It is no Python source, or a broken module that is imported only later.
-        statements = []
-    for statement in statements:
-        if isinstance(statement, ast.Import):
-            names |= {alias.name for alias in statement.names}
-        else:
-            base = "." * statement.level + (f"{statement.module}." if statement.module else "")
-            names |= {base + alias.name for alias in statement.names}
+    """Return a file's hash, and the names that it may import. A relative name keeps its dots.
+
+    Parsing would take seconds for a suite. A pattern finds some words too many, which name no module.
+    """
+    source, names = Path(file).read_bytes().replace(b"\r\n", b"\n"), set[str]()
+    for base, listed in _IMPORT.findall(re.sub(r"#.*|\\\n", " ", source.decode(errors="replace"))):
+        prefix = f"{base}." if base.strip(".") else base
+        names |= {prefix + name for name in re.findall(r"\w+(?:\.\w+)*|\*", listed)}
     return combined(source), frozenset(names)
 
 
