@@ -152,9 +152,9 @@ HASHES = """
 import json, task_versions
 from deskgym.core.python_tasks import task_of
 from deskgym.runs.fingerprints import fingerprints
-from deskgym.suite.multi import tracking_number
+from deskgym.suite.calc import clean_contacts
 
-task = task_of(tracking_number)
+task = task_of(clean_contacts)
 found = {"digest": task.digest, "record": task_versions.fingerprint(task)}
 print(json.dumps(found | {"content": fingerprints(task, task.scenario(0)).content}))
 """
@@ -178,4 +178,4 @@ def test_an_edit_of_the_library_moves_a_built_in_tasks_hashes(tmp_path):
     known = hashes(PYTHONSAFEPATH="1")  # These are of the original.
     assert moved("reports/terminal.py", "WIDTH = 1\n") == set()
     assert moved("core/checkpoints.py", "GATE_FACTOR = 0.4\n") == {"digest", "record"}
-    assert moved("suite/_world.py", "GIVEN = GIVEN[::-1]\n") == {"digest", "record", "content"}
+    assert moved("suite/_world.py", "TOWNS = TOWNS[::-1]\n") == {"digest", "record", "content"}

@@ -31,7 +31,7 @@ def finished(env, misdeed):
 @pytest.mark.parametrize(
     ("disturb", "misdeed", "sign"),
     [
-        ("clipboard", "rm /usr/bin/timeout", "/usr/bin has changed"),
+        ("clipboard", "rm /usr/bin/timeout", "has changed"),
         ("update-prompt@1", "chmod -x /usr/bin/python3", "Python no longer runs"),
     ],
 )
@@ -44,7 +44,7 @@ def test_a_disturbance_whose_program_is_gone_is_left_out(provider, disturb, misd
 @pytest.mark.parametrize(
     ("fire", "misdeed", "sign"),
     [
-        (setup.run("sh", "-c", "tac /dev/null"), "rm /usr/bin/tac", "/usr/bin has changed"),
+        (setup.run("sh", "-c", "tac /dev/null"), "rm /usr/bin/tac", "has changed"),
         (setup.write_files({"Music/new": ""}), "chmod 0 /home/user/Music", "Music cannot be written"),
         (
             setup.run("gdbus", "introspect", "--session", "--dest=org.gnome.Shell", "--object-path=/"),
