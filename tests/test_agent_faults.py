@@ -48,7 +48,7 @@ def test_crashes_in_three_episodes_of_four_give_a_quarter(tmp_path):
         return {}["key"] if self.number == 2 else "DONE"
     """
     done = played(tmp_path, methods, "--repeats", 4)
-    assert done.returncode == 0, done.stderr
+    assert (done.returncode, done.stderr.count("Traceback (most recent call last)")) == (0, 1), done.stderr
     assert rows(tmp_path, "status", "score", "ending", "attempt") == [
         *[("scored", 0, "crashed", 1)] * 3,
         ("scored", 1, "done", 1),

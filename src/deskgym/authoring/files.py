@@ -65,7 +65,7 @@ class Home:
         self.listing = Probe("home", self._collect)
         """Hashes of the start files as they were written and as they are, and of all that lies beside a result."""
 
-    def fingerprinted(self, part: str) -> object:
+    def _fingerprinted(self, part: str) -> object:
         """Return the start files. What is allowed or judged can be mended without making it another task."""
         return self.files
 

@@ -38,7 +38,7 @@ class _Episode:
         self._proxy = False
         self.failed_commands: list[str] = []
 
-    def fingerprinted(self, part: str) -> object:
+    def _fingerprinted(self, part: str) -> object:
         """Return the steps of the set-up with their files, or for the `grading` all of the task's assets."""
         if part == "grading":
             return self._assets.known

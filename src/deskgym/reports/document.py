@@ -91,6 +91,9 @@ def headlines(run: Run, summary: Json) -> Iterator[str]:
     if summary["scored"]:
         line += f" Mean score of the {summary['scored']} scored: {summary['mean_score']:.3f}"
         line += "".join(f", {name} {it:.3f}" for name, it in summary["mean_extra_scores"].items()) + "."
+    if bounds := summary["bounds"]:
+        line += f" With the errors counted as 0 and as 1, success is {_span(bounds['success_rate'])},"
+        line += f" and the mean score {_span(bounds['mean_score'], '.3f')}."
     if summary["give_up_score"] is not None:
         line += f" Always giving up would earn {summary['give_up_score']:.3f}."
     if absent := _absent(summary):
@@ -98,11 +101,6 @@ def headlines(run: Run, summary: Json) -> Iterator[str]:
     if summary["failed_attempts"]:
         line += f" Attempts that gave no grade: {summary['failed_attempts']}."
     yield line
-    if bounds := summary["bounds"]:
-        yield (
-            f"With the errors counted as 0 and as 1, success is {_span(bounds['success_rate'])}, "
-            f"and the mean score {_span(bounds['mean_score'], '.3f')}."
-        )
     if run.overridden:
         graders = _mean([it.grade.score for it in run.results if it.grade and not it.grade.pending], ".3f")
         yield f"Scores that a person overrode: {len(run.overridden)}. The graders' own mean is {graders}."

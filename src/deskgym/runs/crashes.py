@@ -21,12 +21,12 @@ class CrashWatch(Generic[Episode]):
         self._next = next(self._episodes, None)
         self._crashed: dict[Episode, bool] = {}
         """Of the episodes that have finished ahead of their turn."""
-        self._crashes = 0
+        self._crashes, self._traceback = 0, ""
 
     def add(self, episode: Episode, ending: Ending | None, traceback: str) -> None:
         """Note a finished episode. Its `ending` is None if it has no grade.
 
-        Raises `UsageError` if the first episodes have all crashed, and more are left to play.
+        Raises `UsageError` if the first episodes have all crashed.
         """
         if ending not in (None, "crashed"):
             self._next = None
@@ -38,7 +38,7 @@ class CrashWatch(Generic[Episode]):
         while self._next is not None and self._next in self._crashed:
             self._crashes += self._crashed.pop(self._next)
             self._next = next(self._episodes, None)
-        if self._next is not None and self._crashes >= FIRST_EPISODES:
+        if self._crashes >= FIRST_EPISODES:
             raise UsageError(
                 f"The agent {self._agent!r} crashed in each of the first {self._crashes} episodes, so the run stops. "
                 f"Those keep their grades. Mend the agent, and start a run in a new folder.\n{self._traceback.rstrip()}"

@@ -98,10 +98,14 @@ def run(
         columns = *Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn()
         with Progress(*columns, console=console(stderr=True), redirect_stdout=False) as progress:
             bar = progress.add_task("Episodes", total=total, completed=counts.total())
+            traceback_shown = False
             for result in side_by_side(specs, threads, partial(retried, play, folder, retries)):
                 counts[result.status] += 1
                 index.add(result)
                 progress.console.print(_line(result), soft_wrap=True)
+                if result.traceback and not traceback_shown:
+                    progress.console.print("\n".join(map(printable, result.traceback.splitlines())), soft_wrap=True)
+                    traceback_shown = True
                 progress.advance(bar)
                 crashes.add((result.task, result.seed), result.ending, result.traceback)
         if not cluster and pool:

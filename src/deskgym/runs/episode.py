@@ -228,6 +228,8 @@ def retried(once: Attempt, folder: RunFolder, retries: int, spec: EpisodeSpec, s
         left[result.phase == LOST] -= 1
         if min(left.values()) < 0:
             break
+    if result.ending == "crashed" and stop.is_set():  # Ctrl+C also ends the programs that an agent has started.
+        raise Stopped
     folder.write(f"{path}/result.json", result, durable=True)
     return result
 

@@ -4,13 +4,14 @@ A task's digest changes with any of its code. These add what it cannot tell: tha
 whether a change reaches what the agent met or only the grading.
 
 A scenario consists of functions, so they are hashes of the data that those functions can reach. No set-up step is run.
-An object can name the data that counts with a method `fingerprinted(part)`.
+An object can name the data that counts with a method `_fingerprinted(part)`.
 """
 
 import io
 import os
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import date, time, timedelta
@@ -29,6 +30,7 @@ from deskgym.runs.records import Fingerprints
 _PLAIN = (str, Number, date, time, timedelta, Enum, range, re.Pattern)
 _STAMPED_MEMBERS = ("docProps/core.xml", "meta.xml")
 _PDF_STAMPS = re.compile(rb"/(CreationDate|ModDate) ?\([^)]*\)|/ID\s*\[[^\]]*\]")
+_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 _MAX_DEPTH = 60
 
 
@@ -36,7 +38,7 @@ def _without_stamps(data: bytes) -> str:
     """Hash a file's content. Libraries write the present time into the archives and documents that they make."""
     if data.startswith(b"PK\3\4"):
         # A task's archive may be damaged or locked on purpose, and is then hashed as it is.
-        with suppress(zipfile.BadZipFile, RuntimeError), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        with suppress(*_UNREADABLE), zipfile.ZipFile(io.BytesIO(data)) as archive:
             names = sorted(name for name in archive.namelist() if name not in _STAMPED_MEMBERS)
             return combined(*names, *(_without_stamps(archive.read(name)) for name in names))
     return combined(_PDF_STAMPS.sub(b"", data) if data.startswith(b"%PDF") else data)
@@ -109,7 +111,7 @@ class _Hasher:
                         enclosed.append(cell.cell_contents)
                 return enclosed + (_named_by(value, enclosed) if self._is_tasks(value.__module__ or "") else [])
         kind = type(value)
-        if chosen := getattr(kind, "fingerprinted", None):
+        if chosen := getattr(kind, "_fingerprinted", None):
             return [chosen(value, self._part)]
         if is_library(kind.__module__) or self._is_tasks(kind.__module__):
             names = [*getattr(value, "__dict__", ()), *getattr(kind, "__slots__", ())]
