@@ -51,7 +51,7 @@ def test_osworlds_runner_grades_a_crash_and_notices_a_changed_task(played, tmp_p
     show_result.main([])
     assert "Success Rate: 50.00% (with the errors as 0 and as 1: 33.33% to 66.67%)" in capsys.readouterr().out
     assert played("Moody", *tasks[:2]) == 0
-    with pytest.raises(UsageError, match="has changed since the result in .*os/a: delete that folder"):
+    with pytest.raises(UsageError, match=r"has changed since the result in .*os/a: delete that folder"):
         played("Moody", note_task("a"))
 
 
