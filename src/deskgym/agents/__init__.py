@@ -10,6 +10,7 @@ from typing import TypeVar
 from deskgym.agents.base import BaseAgent
 from deskgym.agents.own import OwnAgent
 from deskgym.agents.settings import AgentSettings
+from deskgym.agents.shape import check_methods
 from deskgym.agents.users import construct
 from deskgym.core import registry
 from deskgym.core.errors import UsageError
@@ -52,7 +53,7 @@ def building(name: str) -> Iterator[None]:
         yield
     except UsageError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise UsageError(f"The agent {name!r} cannot be built: {type(error).__name__}: {error}") from error
 
 
@@ -60,6 +61,7 @@ def checked(settings: Settings) -> Settings:
     """The settings, with the agent's defaults filled in."""
     with building(settings.agent):
         agent = build_agent(settings)
+    check_methods(settings.agent, agent)
     settings = settings.model_copy(update=agent.completed()) if isinstance(agent, OwnAgent) else settings
     return settings.model_copy(update={"sources": settings.sources | _users_source(load_agent(settings.agent))})
 

@@ -121,21 +121,21 @@ class Model:
         return send(self._left_out + last)
 
     def _persist(self, request: Json, record: Json, book: journal.Journal) -> Reply:
-        began, tries = time.monotonic(), 0
+        tries = 0
         proven = self._answered or book.budget.spent.calls > 0
         while True:
             last_try = tries >= book.budget.limits.retries
-            with book.budget.slot(book.stop):
+            with book.slot():
                 sent = time.monotonic()
                 try:
                     reply = self._exchange(request, record)
                 except Failed as failed:
+                    book.waited += time.monotonic() - sent
                     error = diagnose(failed, self.endpoint, proven=proven, last_try=last_try)
                     first_pause = FIRST_THROTTLED_PAUSE_SECONDS if failed.status == 429 else FIRST_PAUSE_SECONDS
                     if (asked := failed.retry_after()) and asked <= MAX_RETRY_AFTER_SECONDS:
                         book.budget.pause(asked)
                 else:
-                    book.waited += sent - began
                     return reply
             # Raised out here, it has no context: the SDK's own error may quote the key.
             record["failures"].append(str(error))
@@ -147,8 +147,9 @@ class Model:
             backoff = min(first_pause * 2**tries, MAX_PAUSE_SECONDS) * random.uniform(0.75, 1)
             pause = backoff if asked is None else asked
             logger.warning("%s Trying again in %.1f s.", error, pause)
-            if book.stop.wait(pause):
-                raise Stopped
+            with book.waiting():
+                if book.stop.wait(pause):
+                    raise Stopped
             tries += 1
             book.count(Usage(retries=1))
 

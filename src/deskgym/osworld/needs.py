@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
+from deskgym.core.sources import module_of
 from deskgym.osworld.assets import Assets
 from deskgym.osworld.parts import GETTERS, METRICS, STEPS, Object, Part
 from deskgym.osworld.schema import TaskFile
@@ -50,6 +51,11 @@ def guessed_web(file: TaskFile) -> str | None:
 def web(file: TaskFile) -> str | None:
     """Why the task needs the internet, or seems to."""
     return known_web(file) or guessed_web(file)
+
+
+def modules(file: TaskFile) -> set[str]:
+    """Name the modules of the steps, getters and metrics that the task uses. Some may be a user's plug-ins."""
+    return {module_of(part.function) for part, _ in _uses(file)}
 
 
 def root(file: TaskFile) -> bool:

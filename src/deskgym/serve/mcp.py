@@ -141,7 +141,10 @@ def server(environment: Environment, seed: int, model: str | None = None, *, red
     If it is `redacted`, a client gets scores, and no names, reasons or expected values.
     """
     view = ModelView(environment, model, "pixels")
-    tools, what = _Tools(view, seed, redacted), "A Linux desktop" + " with a task to do" * (environment.task is not BLANK)
+    tools, what = (
+        _Tools(view, seed, redacted),
+        "A Linux desktop" + " with a task to do" * (environment.task is not BLANK),
+    )
     offered = MCPServer(
         "deskgym", instructions=f"{what}. Call `look` first.", version=version("deskgym"), log_level="WARNING"
     )

@@ -1,6 +1,7 @@
 """The made-up people, places and paperwork that fill the tasks. Tasks draw from these lists, so changing one changes
 what every seed gives, and needs new task versions."""
 
+import re
 from dataclasses import dataclass
 from datetime import date, timedelta
 from random import Random
@@ -24,6 +25,7 @@ TOWNS = (
     "Savannah", "Spokane", "Tacoma", "Tucson", "Tulsa",
 )  # fmt: skip
 STREETS = ("Alder Road", "Canal Street", "Foundry Lane", "Harbor Way", "Juniper Drive", "Mill Street", "Quarry Road")
+_SHORT = {"rd": "road", "st": "street", "ln": "lane", "dr": "drive"}
 DEPARTMENTS = ("Design", "Engineering", "Finance", "Logistics", "Marketing", "Purchasing", "Sales", "Support")
 PROJECTS = (
     "Atlas",
@@ -70,6 +72,11 @@ class Person:
 
     def address(self, domain: str = "northgate.example") -> str:
         return f"{self.given}.{self.family}@{domain}".lower()
+
+
+def spelt_out(address: str) -> str:
+    """In lower case, with `street` for `St.`."""
+    return re.sub(rf"\b({'|'.join(_SHORT)})\b\.?", lambda found: _SHORT[found[1]], address.casefold())
 
 
 def people(rng: Random, count: int) -> list[Person]:

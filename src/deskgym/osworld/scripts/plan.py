@@ -10,7 +10,7 @@ from deskgym.osworld import needs, result_layout
 from deskgym.osworld.api import tasks
 from deskgym.osworld.api.setup_controller import SetupController
 from deskgym.osworld.index import task_files
-from deskgym.osworld.loader import read_json
+from deskgym.osworld.loader import read_json, task_hash
 from deskgym.osworld.parts import Object
 from deskgym.osworld.scripts import results
 
@@ -55,11 +55,21 @@ def listed_files(args: argparse.Namespace) -> dict[tuple[str, str], Path]:
     return {(domain, name): file for (domain, name), file in files.items() if args.domain in ("all", domain)}
 
 
+def _require_same_task(folder: Path, file: Path) -> None:
+    """Raise `UsageError` if a finished task has changed since. Results that OSWorld wrote do not tell."""
+    if (played := results.read(folder).task_hash) and file.is_file() and played != task_hash(read_json(file)):
+        raise UsageError(
+            f"{file}, or deskgym's grading of it, has changed since the result in {folder}: "
+            "delete that folder to play the task again, or choose another --result_dir."
+        )
+
+
 def jobs(args: argparse.Namespace) -> tuple[list[Job], list[UsageError]]:
     """The unfinished tasks, and why some files were refused."""
     found, refusals, own_step = [], [], SetupController("").is_custom
     for (domain, name), path in listed_files(args).items():
         if ((folder := model_folder(args) / domain / name) / result_layout.RESULT).exists():
+            _require_same_task(folder, path)
             continue
         if result_layout.rollouts(folder):  # Playing the task would empty its folder.
             raise UsageError(f"{folder} holds rollouts that another harness wrote: choose another --result_dir.")

@@ -2,7 +2,7 @@
 
 import argparse
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
 
@@ -14,7 +14,7 @@ from deskgym.osworld.result_layout import OUTCOME, RESULT
 from deskgym.osworld.scripts import results
 from deskgym.osworld.scripts.results import Outcome
 from deskgym.reports.benchmarks import comparable
-from deskgym.reports.breakdowns import GROUPS
+from deskgym.reports.breakdowns import GROUPS, bounds
 
 Tree = dict[str, dict[str, Outcome]]
 """One model's outcomes, by domain and id."""
@@ -29,11 +29,13 @@ def _task_outcome(folders: Iterable[Path]) -> Outcome:
     return scored[0].model_copy(update=means)
 
 
-def _rate(label: str, outcomes: Iterable[Outcome], detailed: bool) -> str:
+def _rate(label: str, outcomes: Collection[Outcome], detailed: bool) -> str:
     scores = [each.score for each in outcomes if each.score is not None]
     if not scores:
         return f"{label} Scored: 0"
     points = f" ({sum(scores):.2f}/{len(scores)})" if detailed else ""
+    if found := bounds(scores, sum(each.status == "error" for each in outcomes)):
+        points += " (with the errors as 0 and as 1: {low:.2%} to {high:.2%})".format(**found["mean_score"])
     return f"{label} Scored: {len(scores)} Success Rate: {sum(scores) / len(scores):.2%}{points}"
 
 

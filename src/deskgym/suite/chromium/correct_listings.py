@@ -8,7 +8,7 @@ from deskgym.authoring.browser import chromium
 from deskgym.authoring.compare import equal, same_items
 from deskgym.authoring.web import Article, Business, SearchSite
 from deskgym.suite._tags import tags
-from deskgym.suite._world import TOWNS, phone
+from deskgym.suite._world import TOWNS, phone, spelt_out
 from deskgym.suite.chromium._goods import street
 from deskgym.suite.chromium._listings import businesses
 from deskgym.suite.chromium._moves import fill, follow
@@ -21,7 +21,11 @@ def plain(field: str, value: str) -> str:
     """A street may be followed by its town."""
     if field == "Phone":
         return re.sub(r"[\s().+-]", "", value).removeprefix("1")
-    return re.sub(rf",? ({'|'.join(TOWNS).casefold()})$", "", " ".join(value.casefold().split()).rstrip("."))
+    return re.sub(
+        rf",? ({'|'.join(TOWNS).casefold()})$",
+        "",
+        " ".join((spelt_out(value) if field == "Street" else value.casefold()).split()).rstrip("."),
+    )
 
 
 def stale(rng: Random, business: Business, field: str) -> Business:

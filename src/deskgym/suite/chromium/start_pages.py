@@ -16,7 +16,8 @@ OWN = {"download.prompt_for_download": True, "enable_do_not_track": True, "crede
 UNSET = (
     "autofill.profile_enabled", "download.default_directory", "partition.default_zoom_level.x",
     "profile.cookie_controls_mode", "safebrowsing.enabled", "safebrowsing.enhanced",
-    "webkit.webprefs.default_font_size",
+    "webkit.webprefs.default_font_size", "bookmark_bar.show_on_all_tabs",
+    "search.suggest_enabled",
 )  # fmt: skip
 
 

@@ -8,7 +8,7 @@ from deskgym.authoring.browser import chromium
 from deskgym.authoring.compare import all_of, equal, same_items
 from deskgym.authoring.web import Article, Articles, Shop
 from deskgym.suite._tags import tags
-from deskgym.suite._world import STREETS, paragraph
+from deskgym.suite._world import STREETS, paragraph, spelt_out
 from deskgym.suite.chromium import _goods
 from deskgym.suite.chromium._account import rest_unchanged
 from deskgym.suite.chromium._moves import follow, press, refill
@@ -18,7 +18,7 @@ Entry = dict[str, Any]
 
 
 def plain(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text.casefold()))
+    return " ".join(re.findall(r"\w+", spelt_out(text)))
 
 
 def details(entry: Entry) -> dict[str, str]:
@@ -103,7 +103,14 @@ def build(rng: Random) -> Scenario:
             *follow("Delete address", "Your addresses", "push-button"),
         ],
         alternatives=[
-            Alternative("written otherwise", entry(moved.label, street=street.upper(), phone=phone.replace("-", " "))),
+            Alternative(
+                "written otherwise",
+                entry(
+                    moved.label,
+                    street=street.upper().replace("STREET", "St.").replace("ROAD", "Rd"),
+                    phone=phone.replace("-", " "),
+                ),
+            ),
             Alternative("entered anew, so in another place", book(list.reverse)),
         ],
         near_misses=[
