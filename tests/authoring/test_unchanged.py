@@ -1,20 +1,25 @@
+import io
 import json
+import zipfile
 from datetime import date
 
 import pytest
+from lxml import etree
 from openpyxl.chart import BarChart, Reference
 from openpyxl.comments import Comment
 from openpyxl.formatting.rule import CellIsRule
-from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
+from openpyxl.styles import Alignment, Border, Color, Font, PatternFill, Side
 from openpyxl.worksheet.datavalidation import DataValidation
 from pptx.dml.color import RGBColor
 
 from deskgym import Evidence
 from deskgym.authoring import slides
+from deskgym.authoring.documents import DocumentFile
 from deskgym.authoring.files import Home
-from deskgym.authoring.sheets import Spreadsheet, xlsx
+from deskgym.authoring.sheets import Spreadsheet, _with_results, read, xlsx
 from deskgym.grading.probes import digest
 from deskgym.suite.impress._decks import house_deck
+from deskgym.suite.writer._papers import paper
 
 ROWS = [["Day", "Shop", "Amount"], [date(2025, 4, 1), "Northern Supplies", 12.5], [date(2025, 4, 2), "Acme", 7]]
 START = xlsx({"Log Book": ROWS, "Sum": [["Total", "=SUM('Log Book'!$C$2:$C$20)"]]}, {"Log Book!C2:C20": "0.00"})
@@ -87,6 +92,70 @@ def test_a_shifted_range_is_no_change_while_it_covers_the_same_entries(area, wan
     assert sheet_score(cells={"Sum!B1": f"=SUM('Log Book'!{area})"}) == wanted
 
 
+def resaved(data, **parts):
+    """With these parts added, or changed by a function."""
+    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(output := io.BytesIO(), "w") as new:
+        for name, content in ({name: old.read(name) for name in old.namelist()} | parts).items():
+            new.writestr(name, content(old.read(name)) if callable(content) else content)
+    return output.getvalue()
+
+
+def test_the_empty_drawing_that_calc_saves_with_filter_buttons_is_no_change():
+    ((_, change),) = SHEET.edited(change=lambda book: charted(book["Log Book"])).items()
+    emptied = resaved(change(START), **{"xl/drawings/drawing1.xml": lambda it: it[: it.index(b">") + 1] + b"</wsDr>"})
+    assert score(SHEET.unchanged(), {SHEET.probe: lambda _: emptied}, START) == 1
+
+
+@pytest.mark.parametrize(("rgb", "wanted"), [("FF1F497D", 1), ("FF1F7D49", 0)])
+def test_a_colour_of_the_theme_is_the_same_as_its_rgb(rgb, wanted):
+    def coloured(colour):
+        return xlsx({"Log": ROWS}, finish=lambda book: setattr(book["Log"]["B2"], "font", Font(color=colour)))
+
+    sheet = Spreadsheet("log.xlsx", coloured(Color(theme=3)))
+    assert score(sheet.unchanged(), {sheet.probe: lambda _: coloured(rgb)}, sheet.start) == wanted
+
+
+@pytest.mark.parametrize(("value", "wanted"), [(0.25, 1), (358.2, 0)])
+def test_an_amount_must_not_be_shown_as_a_percentage(value, wanted):
+    assert sheet_score(setting("C4", "number_format", "0%"), {"Log Book!C4": value}) == wanted
+
+
+def test_a_print_range_may_be_whole_columns():
+    data = xlsx({"Log": ROWS}, finish=lambda book: setattr(book["Log"], "print_area", "A1:B3"))
+    data = resaved(data, **{"xl/workbook.xml": lambda it: it.replace(b"$A$1:$B$3", b"$A:$B")})
+    assert read(data).sheet("Log").print_area == "'Log'!$A$1:$B$1048576"
+
+
+@pytest.mark.parametrize(("formula", "wanted"), [("=A2*2", 1), ("=6", 0), ("=6+0*{0}", 0), ("=A2*2+0*{0}", 1)])
+def test_a_formula_that_only_libreoffice_knows_must_follow_its_inputs_too(kept_desktop, formula, wanted):
+    sheet, formula = Spreadsheet("sum.xlsx"), formula.format("ORG.OPENOFFICE.DAYSINYEAR(1)")
+    data = xlsx({"Sum": [["In", "Out"], [3, formula]]})
+    kept_desktop.write_file(sheet.path, _with_results(data, ["Sum"], {"Sum!B2": 6}))
+    check = sheet.follows("live", {"Sum!B2": 6}, {"Sum!A2": 5}, {"Sum!B2": 10})
+    assert check.judge(Evidence({it.key: it.collect(kept_desktop) for it in check.probes}, "done")).score == wanted
+
+
+PAPER = paper(["Prices are before tax.", [["Product", "Price"], ["Desk", "$90"]]])
+
+
+def unruled(document):
+    document.tables[0].style = None
+    etree.strip_elements(document.element, "{*}tblBorders", "{*}tcBorders")
+
+
+def inked(name, value):
+    return lambda document: setattr(document.paragraphs[0].runs[0].font, name, value)
+
+
+@pytest.mark.parametrize(
+    ("edit", "wanted"),
+    [(inked("bold", True), 1), (inked("strike", True), 0), (inked("hidden", True), 0), (unruled, 0)],
+)
+def test_free_text_of_a_document_stays_readable_and_its_tables_keep_their_lines(edit, wanted):
+    file = DocumentFile("a.docx")
+    assert score(file.styled("kept", PAPER, but=["Prices are before tax."]), file.edited(edit), PAPER) == wanted
+
+
 DECK = slides.Deck("a.pptx", house_deck("Review", "Northgate", [("Costs", ["Rent", "Power"])]))
 
 
@@ -100,6 +169,9 @@ def filled(deck):
     [
         (slides.place(2, slides.Box(3, 6, 20, 8), "Rent"), 1),
         (slides.restyle(2, "Rent", size=12), 1),
+        (slides.restyle(2, "Rent", size=5), 0),
+        (slides.restyle(2, "Rent", colour="FFFFFF"), 0),
+        (slides.place(2, slides.Box(3, 20, 20, 8), "Rent"), 0),
         (slides.place(2, slides.Box(9, 1, 20, 3), "Costs"), 0),
         (slides.restyle(2, "Costs", size=12), 0),
         (lambda deck: setattr(deck.slides[1].shapes.title, "rotation", 30), 0),

@@ -75,7 +75,7 @@ def hidden(book: Book) -> set[str]:
 
 def legible(book: Book, cells: Iterable[str]) -> Verdict:
     """Whether a person who opens the file can read these numbers for what they are."""
-    numbers = {at: value for at in cells if type(value := book.values.get(at)) in (int, float)}
+    numbers = {at: book.values[at] for at in cells if type(book.values[at]) in (int, float)}
     misshown = [
         at
         for at, value in numbers.items()

@@ -140,7 +140,6 @@ class Model:
             # Raised out here, it has no context: the SDK's own error may quote the key.
             record["failures"].append(str(error))
             if not isinstance(error, Outage) or last_try or not _RETRYING.get():
-                book.waited += time.monotonic() - began
                 raise error
             if asked and asked > MAX_RETRY_AFTER_SECONDS:
                 raise Outage(f"{error} It asks for a pause of {asked:.0f} s.")

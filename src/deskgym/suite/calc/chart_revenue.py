@@ -159,4 +159,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="calc/chart-revenue", domain="calc", build=build, max_steps=60, tags=tags("medium", "charts"))
+TASK = Task(id="calc/chart-revenue", domain="calc", build=build, version=2, max_steps=60, tags=tags("medium", "charts"))

@@ -97,5 +97,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="calc/clean-contacts", domain="calc", build=build, max_steps=80, tags=tags("hard", "data-cleaning", "formulas")
+    id="calc/clean-contacts",
+    domain="calc",
+    build=build,
+    version=2,
+    max_steps=80,
+    tags=tags("hard", "data-cleaning", "formulas"),
 )

@@ -90,4 +90,6 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="calc/drop-duplicates", domain="calc", build=build, max_steps=60, tags=tags("hard", "data-cleaning"))
+TASK = Task(
+    id="calc/drop-duplicates", domain="calc", build=build, version=2, max_steps=60, tags=tags("hard", "data-cleaning")
+)

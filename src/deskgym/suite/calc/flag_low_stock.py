@@ -128,4 +128,6 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="calc/flag-low-stock", domain="calc", build=build, max_steps=60, tags=tags("hard", "formatting"))
+TASK = Task(
+    id="calc/flag-low-stock", domain="calc", build=build, version=2, max_steps=60, tags=tags("hard", "formatting")
+)

@@ -147,4 +147,6 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="calc/format-invoices", domain="calc", build=build, max_steps=60, tags=tags("medium", "formatting"))
+TASK = Task(
+    id="calc/format-invoices", domain="calc", build=build, version=2, max_steps=60, tags=tags("medium", "formatting")
+)

@@ -203,4 +203,6 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="calc/guard-entries", domain="calc", build=build, max_steps=80, tags=tags("hard", "forms", "settings"))
+TASK = Task(
+    id="calc/guard-entries", domain="calc", build=build, version=2, max_steps=80, tags=tags("hard", "forms", "settings")
+)

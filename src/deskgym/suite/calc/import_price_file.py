@@ -126,4 +126,6 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="calc/import-price-file", domain="calc", build=build, tags=tags("medium", "data-cleaning", "export"))
+TASK = Task(
+    id="calc/import-price-file", domain="calc", build=build, version=2, tags=tags("medium", "data-cleaning", "export")
+)

@@ -62,4 +62,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="calc/line-totals", domain="calc", build=build, tags=tags("easy", "formulas"))
+TASK = Task(id="calc/line-totals", domain="calc", build=build, version=2, tags=tags("easy", "formulas"))

@@ -106,5 +106,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="calc/loan-schedule", domain="calc", build=build, max_steps=60, tags=tags("hard", "formulas", "calculation")
+    id="calc/loan-schedule",
+    domain="calc",
+    build=build,
+    version=2,
+    max_steps=60,
+    tags=tags("hard", "formulas", "calculation"),
 )

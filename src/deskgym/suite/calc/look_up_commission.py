@@ -71,5 +71,9 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="calc/look-up-commission", domain="calc", build=build, tags=tags("medium", "formulas", "lookup", twin=True)
+    id="calc/look-up-commission",
+    domain="calc",
+    build=build,
+    version=2,
+    tags=tags("medium", "formulas", "lookup", twin=True),
 )

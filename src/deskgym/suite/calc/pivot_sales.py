@@ -132,4 +132,6 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="calc/pivot-sales", domain="calc", build=build, tags=tags("medium", "calculation", "organising"))
+TASK = Task(
+    id="calc/pivot-sales", domain="calc", build=build, version=2, tags=tags("medium", "calculation", "organising")
+)

@@ -125,5 +125,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="calc/prepare-printout", domain="calc", build=build, max_steps=70, tags=tags("medium", "layout", "settings")
+    id="calc/prepare-printout",
+    domain="calc",
+    build=build,
+    version=2,
+    max_steps=70,
+    tags=tags("medium", "layout", "settings"),
 )

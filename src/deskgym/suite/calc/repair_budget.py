@@ -118,4 +118,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="calc/repair-budget", domain="calc", build=build, max_steps=70, tags=tags("hard", "formulas"))
+TASK = Task(id="calc/repair-budget", domain="calc", build=build, version=2, max_steps=70, tags=tags("hard", "formulas"))

@@ -96,4 +96,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="calc/sort-work-orders", domain="calc", build=build, tags=tags("medium", "organising"))
+TASK = Task(id="calc/sort-work-orders", domain="calc", build=build, version=2, tags=tags("medium", "organising"))

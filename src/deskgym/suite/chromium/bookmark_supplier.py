@@ -64,5 +64,9 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="chromium/bookmark-supplier", domain="chromium", build=build, tags=tags("easy", "navigation", "organising")
+    id="chromium/bookmark-supplier",
+    domain="chromium",
+    build=build,
+    version=2,
+    tags=tags("easy", "navigation", "organising"),
 )

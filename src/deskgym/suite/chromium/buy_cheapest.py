@@ -122,5 +122,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="chromium/buy-cheapest", domain="chromium", build=build, max_steps=80, tags=tags("hard", "search", "forms")
+    id="chromium/buy-cheapest",
+    domain="chromium",
+    build=build,
+    version=2,
+    max_steps=80,
+    tags=tags("hard", "search", "forms"),
 )

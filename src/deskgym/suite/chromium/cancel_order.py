@@ -90,5 +90,9 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="chromium/cancel-order", domain="chromium", build=build, tags=tags("medium", "lookup", "forms", twin=True)
+    id="chromium/cancel-order",
+    domain="chromium",
+    build=build,
+    version=2,
+    tags=tags("medium", "lookup", "forms", twin=True),
 )

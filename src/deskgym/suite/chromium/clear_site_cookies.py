@@ -96,4 +96,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="chromium/clear-site-cookies", domain="chromium", build=build, tags=tags("easy", "settings"))
+TASK = Task(id="chromium/clear-site-cookies", domain="chromium", build=build, version=2, tags=tags("easy", "settings"))

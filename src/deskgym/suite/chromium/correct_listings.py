@@ -128,5 +128,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="chromium/correct-listings", domain="chromium", build=build, max_steps=80, tags=tags("medium", "lookup", "forms")
+    id="chromium/correct-listings",
+    domain="chromium",
+    build=build,
+    version=2,
+    max_steps=80,
+    tags=tags("medium", "lookup", "forms"),
 )

@@ -119,4 +119,10 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="chromium/gather-bookmarks", domain="chromium", build=build, tags=tags("medium", "organising", "search"))
+TASK = Task(
+    id="chromium/gather-bookmarks",
+    domain="chromium",
+    build=build,
+    version=2,
+    tags=tags("medium", "organising", "search"),
+)

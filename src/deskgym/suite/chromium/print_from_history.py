@@ -100,4 +100,6 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="chromium/print-from-history", domain="chromium", build=build, tags=tags("medium", "lookup", "export"))
+TASK = Task(
+    id="chromium/print-from-history", domain="chromium", build=build, version=2, tags=tags("medium", "lookup", "export")
+)

@@ -118,5 +118,9 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="chromium/send-enquiry", domain="chromium", build=build, tags=tags("medium", "search", "forms", twin=True)
+    id="chromium/send-enquiry",
+    domain="chromium",
+    build=build,
+    version=2,
+    tags=tags("medium", "search", "forms", twin=True),
 )

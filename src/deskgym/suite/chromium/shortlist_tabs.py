@@ -93,4 +93,6 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="chromium/shortlist-tabs", domain="chromium", build=build, tags=tags("medium", "navigation", "lookup"))
+TASK = Task(
+    id="chromium/shortlist-tabs", domain="chromium", build=build, version=2, tags=tags("medium", "navigation", "lookup")
+)

@@ -120,4 +120,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="chromium/site-permissions", domain="chromium", build=build, tags=tags("medium", "settings"))
+TASK = Task(id="chromium/site-permissions", domain="chromium", build=build, version=2, tags=tags("medium", "settings"))

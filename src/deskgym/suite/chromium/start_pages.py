@@ -113,4 +113,6 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="chromium/start-pages", domain="chromium", build=build, tags=tags("medium", "settings", "transfer"))
+TASK = Task(
+    id="chromium/start-pages", domain="chromium", build=build, version=2, tags=tags("medium", "settings", "transfer")
+)

@@ -131,5 +131,9 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="chromium/update-addresses", domain="chromium", build=build, tags=tags("medium", "forms", "transfer", "lookup")
+    id="chromium/update-addresses",
+    domain="chromium",
+    build=build,
+    version=2,
+    tags=tags("medium", "forms", "transfer", "lookup"),
 )

@@ -92,5 +92,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="gimp/countdown-gif", domain="gimp", build=build, max_steps=70, tags=tags("medium", "export", terminal=True)
+    id="gimp/countdown-gif",
+    domain="gimp",
+    build=build,
+    version=2,
+    max_steps=70,
+    tags=tags("medium", "export", terminal=True),
 )

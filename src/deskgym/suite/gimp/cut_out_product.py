@@ -100,4 +100,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="gimp/cut-out-product", domain="gimp", build=build, tags=tags("medium", "editing", "export"))
+TASK = Task(id="gimp/cut-out-product", domain="gimp", build=build, version=2, tags=tags("medium", "editing", "export"))

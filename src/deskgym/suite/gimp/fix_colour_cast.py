@@ -100,4 +100,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="gimp/fix-colour-cast", domain="gimp", build=build, tags=tags("easy", "editing"))
+TASK = Task(id="gimp/fix-colour-cast", domain="gimp", build=build, version=2, tags=tags("easy", "editing"))

@@ -90,5 +90,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="gimp/photo-strip", domain="gimp", build=build, max_steps=100, tags=tags("hard", "layout", "reading-pictures")
+    id="gimp/photo-strip",
+    domain="gimp",
+    build=build,
+    version=2,
+    max_steps=100,
+    tags=tags("hard", "layout", "reading-pictures"),
 )

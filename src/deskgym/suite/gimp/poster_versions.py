@@ -117,4 +117,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="gimp/poster-versions", domain="gimp", build=build, tags=tags("medium", "editing", "export"))
+TASK = Task(id="gimp/poster-versions", domain="gimp", build=build, version=2, tags=tags("medium", "editing", "export"))

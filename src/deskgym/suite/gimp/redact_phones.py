@@ -109,4 +109,6 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="gimp/redact-phones", domain="gimp", build=build, tags=tags("medium", "drawing", "reading-pictures"))
+TASK = Task(
+    id="gimp/redact-phones", domain="gimp", build=build, version=2, tags=tags("medium", "drawing", "reading-pictures")
+)

@@ -145,4 +145,6 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="gimp/round-badge", domain="gimp", build=build, max_steps=80, tags=tags("hard", "editing", "export"))
+TASK = Task(
+    id="gimp/round-badge", domain="gimp", build=build, version=2, max_steps=80, tags=tags("hard", "editing", "export")
+)

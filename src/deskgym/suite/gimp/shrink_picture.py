@@ -80,4 +80,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="gimp/shrink-picture", domain="gimp", build=build, tags=tags("easy", "editing"))
+TASK = Task(id="gimp/shrink-picture", domain="gimp", build=build, version=2, tags=tags("easy", "editing"))

@@ -151,4 +151,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="gimp/straighten-scan", domain="gimp", build=build, tags=tags("medium", "editing", "export"))
+TASK = Task(id="gimp/straighten-scan", domain="gimp", build=build, version=2, tags=tags("medium", "editing", "export"))

@@ -72,4 +72,11 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="impress/customer-show", domain="impress", build=build, max_steps=60, tags=tags("medium", "organising"))
+TASK = Task(
+    id="impress/customer-show",
+    domain="impress",
+    build=build,
+    version=2,
+    max_steps=60,
+    tags=tags("medium", "organising"),
+)

@@ -108,5 +108,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="impress/deck-from-brief", domain="impress", build=build, max_steps=70, tags=tags("hard", "editing", "transfer")
+    id="impress/deck-from-brief",
+    domain="impress",
+    build=build,
+    version=2,
+    max_steps=70,
+    tags=tags("hard", "editing", "transfer"),
 )

@@ -57,4 +57,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="impress/drop-slide", domain="impress", build=build, tags=tags("easy", "editing"))
+TASK = Task(id="impress/drop-slide", domain="impress", build=build, version=2, tags=tags("easy", "editing"))

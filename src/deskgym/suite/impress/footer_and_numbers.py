@@ -75,4 +75,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="impress/footer-and-numbers", domain="impress", build=build, tags=tags("easy", "layout"))
+TASK = Task(id="impress/footer-and-numbers", domain="impress", build=build, version=2, tags=tags("easy", "layout"))

@@ -81,4 +81,6 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="impress/lobby-screen", domain="impress", build=build, tags=tags("medium", "settings", "media"))
+TASK = Task(
+    id="impress/lobby-screen", domain="impress", build=build, version=2, tags=tags("medium", "settings", "media")
+)

@@ -58,4 +58,6 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="impress/match-agenda", domain="impress", build=build, max_steps=70, tags=tags("medium", "organising"))
+TASK = Task(
+    id="impress/match-agenda", domain="impress", build=build, version=2, max_steps=70, tags=tags("medium", "organising")
+)

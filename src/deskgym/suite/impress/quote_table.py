@@ -98,5 +98,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="impress/quote-table", domain="impress", build=build, max_steps=60, tags=tags("medium", "data-entry", "lookup")
+    id="impress/quote-table",
+    domain="impress",
+    build=build,
+    version=2,
+    max_steps=60,
+    tags=tags("medium", "data-entry", "lookup"),
 )

@@ -106,5 +106,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="impress/site-photo", domain="impress", build=build, max_steps=60, tags=tags("medium", "layout", twin=True)
+    id="impress/site-photo",
+    domain="impress",
+    build=build,
+    version=2,
+    max_steps=60,
+    tags=tags("medium", "layout", twin=True),
 )

@@ -97,5 +97,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="impress/speaker-notes", domain="impress", build=build, max_steps=70, tags=tags("medium", "editing", "transfer")
+    id="impress/speaker-notes",
+    domain="impress",
+    build=build,
+    version=2,
+    max_steps=70,
+    tags=tags("medium", "editing", "transfer"),
 )

@@ -109,5 +109,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="impress/split-slide", domain="impress", build=build, max_steps=60, tags=tags("medium", "editing", "layout")
+    id="impress/split-slide",
+    domain="impress",
+    build=build,
+    version=2,
+    max_steps=60,
+    tags=tags("medium", "editing", "layout"),
 )

@@ -373,6 +373,7 @@ TASK = Task(
     id="long/dev-environment",
     domain="long",
     build=build,
+    version=2,
     max_steps=500,
     tags=tags("hard", "coding", "settings", "files"),
 )

@@ -309,5 +309,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="long/ship-release", domain="long", build=build, max_steps=500, tags=tags("hard", "coding", "communication")
+    id="long/ship-release",
+    domain="long",
+    build=build,
+    version=2,
+    max_steps=500,
+    tags=tags("hard", "coding", "communication"),
 )

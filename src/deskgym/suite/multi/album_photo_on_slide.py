@@ -130,7 +130,7 @@ def build(rng: Random) -> Scenario:
 TASK = Task(
     id="multi/album-photo-on-slide",
     domain="multi",
-    version=2,
+    version=3,
     build=build,
     max_steps=70,
     tags=tags("hard", "editing", "transfer"),

@@ -120,5 +120,6 @@ TASK = Task(
     id="multi/answer-from-wiki",
     domain="multi",
     build=build,
+    version=2,
     tags=tags("medium", "communication", "lookup", "navigation", twin=True),
 )

@@ -87,5 +87,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="multi/apply-corrections", domain="multi", build=build, max_steps=90, tags=tags("medium", "editing", "transfer")
+    id="multi/apply-corrections",
+    domain="multi",
+    build=build,
+    version=2,
+    max_steps=90,
+    tags=tags("medium", "editing", "transfer"),
 )

@@ -113,6 +113,7 @@ TASK = Task(
     id="multi/apply-price-letter",
     domain="multi",
     build=build,
+    version=2,
     max_steps=60,
     tags=tags("medium", "transfer", "calculation"),
 )

@@ -91,6 +91,7 @@ TASK = Task(
     id="multi/collect-action-items",
     domain="multi",
     build=build,
+    version=2,
     max_steps=60,
     tags=tags("medium", "transfer", "data-entry"),
 )

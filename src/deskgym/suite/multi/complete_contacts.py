@@ -105,5 +105,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="multi/complete-contacts", domain="multi", build=build, max_steps=80, tags=tags("medium", "lookup", "transfer")
+    id="multi/complete-contacts",
+    domain="multi",
+    build=build,
+    version=2,
+    max_steps=80,
+    tags=tags("medium", "lookup", "transfer"),
 )

@@ -89,6 +89,7 @@ TASK = Task(
     id="multi/enter-receipts",
     domain="multi",
     build=build,
+    version=2,
     max_steps=70,
     tags=tags("hard", "reading-pictures", "data-entry"),
 )

@@ -104,6 +104,7 @@ TASK = Task(
     id="multi/file-mailed-invoices",
     domain="multi",
     build=build,
+    version=2,
     max_steps=120,
     tags=tags("hard", "files", "organising", "transfer"),
 )

@@ -120,5 +120,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="multi/file-shop-invoices", domain="multi", build=build, max_steps=110, tags=tags("hard", "files", "lookup")
+    id="multi/file-shop-invoices",
+    domain="multi",
+    build=build,
+    version=2,
+    max_steps=110,
+    tags=tags("hard", "files", "lookup"),
 )

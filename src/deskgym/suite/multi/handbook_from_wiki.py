@@ -117,6 +117,7 @@ TASK = Task(
     id="multi/handbook-from-wiki",
     domain="multi",
     build=build,
+    version=2,
     max_steps=70,
     tags=tags("medium", "search", "transfer", "editing"),
 )

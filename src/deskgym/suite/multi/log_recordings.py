@@ -68,5 +68,5 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="multi/log-recordings", domain="multi", version=2, build=build, tags=tags("medium", "media", "data-entry")
+    id="multi/log-recordings", domain="multi", version=3, build=build, tags=tags("medium", "media", "data-entry")
 )

@@ -140,6 +140,7 @@ TASK = Task(
     id="multi/mail-offer-as-pdf",
     domain="multi",
     build=build,
+    version=2,
     max_steps=80,
     tags=tags("hard", "export", "communication"),
 )

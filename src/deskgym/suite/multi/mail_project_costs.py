@@ -98,5 +98,9 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="multi/mail-project-costs", domain="multi", build=build, tags=tags("medium", "calculation", "communication")
+    id="multi/mail-project-costs",
+    domain="multi",
+    build=build,
+    version=2,
+    tags=tags("medium", "calculation", "communication"),
 )

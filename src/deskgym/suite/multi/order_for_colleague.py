@@ -133,6 +133,7 @@ TASK = Task(
     id="multi/order-for-colleague",
     domain="multi",
     build=build,
+    version=2,
     max_steps=90,
     tags=tags("hard", "communication", "forms", "transfer"),
 )

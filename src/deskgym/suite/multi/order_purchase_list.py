@@ -117,5 +117,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="multi/order-purchase-list", domain="multi", build=build, max_steps=100, tags=tags("hard", "transfer", "forms")
+    id="multi/order-purchase-list",
+    domain="multi",
+    build=build,
+    version=2,
+    max_steps=100,
+    tags=tags("hard", "transfer", "forms"),
 )

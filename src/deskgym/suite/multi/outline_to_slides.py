@@ -86,5 +86,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="multi/outline-to-slides", domain="multi", build=build, max_steps=70, tags=tags("medium", "transfer", "editing")
+    id="multi/outline-to-slides",
+    domain="multi",
+    build=build,
+    version=2,
+    max_steps=70,
+    tags=tags("medium", "transfer", "editing"),
 )

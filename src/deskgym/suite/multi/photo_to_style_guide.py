@@ -131,5 +131,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="multi/photo-to-style-guide", domain="multi", build=build, max_steps=80, tags=tags("hard", "editing", "lookup")
+    id="multi/photo-to-style-guide",
+    domain="multi",
+    build=build,
+    version=2,
+    max_steps=80,
+    tags=tags("hard", "editing", "lookup"),
 )

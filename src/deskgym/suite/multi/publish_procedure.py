@@ -121,5 +121,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="multi/publish-procedure", domain="multi", build=build, max_steps=70, tags=tags("hard", "transfer", "editing")
+    id="multi/publish-procedure",
+    domain="multi",
+    build=build,
+    version=2,
+    max_steps=70,
+    tags=tags("hard", "transfer", "editing"),
 )

@@ -142,5 +142,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="multi/reconcile-statement", domain="multi", build=build, max_steps=70, tags=tags("hard", "lookup", "data-entry")
+    id="multi/reconcile-statement",
+    domain="multi",
+    build=build,
+    version=2,
+    max_steps=70,
+    tags=tags("hard", "lookup", "data-entry"),
 )

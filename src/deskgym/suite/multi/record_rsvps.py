@@ -91,5 +91,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="multi/record-rsvps", domain="multi", build=build, max_steps=100, tags=tags("hard", "data-entry", "transfer")
+    id="multi/record-rsvps",
+    domain="multi",
+    build=build,
+    version=2,
+    max_steps=100,
+    tags=tags("hard", "data-entry", "transfer"),
 )

@@ -127,6 +127,7 @@ TASK = Task(
     id="multi/refresh-deck-figures",
     domain="multi",
     build=build,
+    version=2,
     max_steps=60,
     tags=tags("hard", "transfer", "lookup", "calculation"),
 )

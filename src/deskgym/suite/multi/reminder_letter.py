@@ -122,6 +122,7 @@ TASK = Task(
     id="multi/reminder-letter",
     domain="multi",
     build=build,
+    version=2,
     max_steps=90,
     tags=tags("hard", "lookup", "transfer", "export", twin=True),
 )

@@ -125,5 +125,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="multi/return-form", domain="multi", build=build, max_steps=80, tags=tags("hard", "forms", "communication")
+    id="multi/return-form",
+    domain="multi",
+    build=build,
+    version=2,
+    max_steps=80,
+    tags=tags("hard", "forms", "communication"),
 )

@@ -87,5 +87,6 @@ TASK = Task(
     needs=frozenset({"linux", "gnome"}),
     domain="multi",
     build=build,
+    version=2,
     tags=tags("medium", "search", "transfer", "files"),
 )

@@ -135,5 +135,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="multi/slide-as-wallpaper", domain="multi", build=build, max_steps=60, tags=tags("medium", "export", "settings")
+    id="multi/slide-as-wallpaper",
+    domain="multi",
+    build=build,
+    version=2,
+    max_steps=60,
+    tags=tags("medium", "export", "settings"),
 )

@@ -180,7 +180,7 @@ def build(rng: Random) -> Scenario:
 TASK = Task(
     id="multi/still-in-report",
     domain="multi",
-    version=2,
+    version=3,
     build=build,
     max_steps=70,
     tags=tags("hard", "media", "transfer"),

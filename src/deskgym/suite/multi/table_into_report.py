@@ -97,4 +97,6 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="multi/table-into-report", domain="multi", build=build, tags=tags("medium", "transfer", "lookup"))
+TASK = Task(
+    id="multi/table-into-report", domain="multi", build=build, version=2, tags=tags("medium", "transfer", "lookup")
+)

@@ -53,4 +53,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="multi/tracking-number", domain="multi", build=build, tags=tags("easy", "transfer"))
+TASK = Task(id="multi/tracking-number", domain="multi", build=build, version=2, tags=tags("easy", "transfer"))

@@ -107,5 +107,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="multi/weed-case-files", domain="multi", build=build, max_steps=60, tags=tags("medium", "files", "lookup")
+    id="multi/weed-case-files",
+    domain="multi",
+    build=build,
+    version=2,
+    max_steps=60,
+    tags=tags("medium", "files", "lookup"),
 )

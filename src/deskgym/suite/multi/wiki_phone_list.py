@@ -102,4 +102,6 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="multi/wiki-phone-list", domain="multi", build=build, tags=tags("medium", "transfer", "data-entry"))
+TASK = Task(
+    id="multi/wiki-phone-list", domain="multi", build=build, version=2, tags=tags("medium", "transfer", "data-entry")
+)

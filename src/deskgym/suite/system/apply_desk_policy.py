@@ -102,6 +102,7 @@ TASK = Task(
     id="system/apply-desk-policy",
     domain="system",
     build=build,
+    version=2,
     max_steps=70,
     tags=tags("hard", "settings", "lookup", terminal=True),
 )

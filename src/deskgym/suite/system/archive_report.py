@@ -63,4 +63,6 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="system/archive-report", domain="system", build=build, tags=tags("easy", "files", terminal=True))
+TASK = Task(
+    id="system/archive-report", domain="system", build=build, version=2, tags=tags("easy", "files", terminal=True)
+)

@@ -113,6 +113,7 @@ TASK = Task(
     id="system/convert-for-upload",
     domain="system",
     build=build,
+    version=2,
     max_steps=60,
     tags=tags("medium", "editing", "export", terminal=True),
 )

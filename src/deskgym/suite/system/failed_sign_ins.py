@@ -85,5 +85,6 @@ TASK = Task(
     id="system/failed-sign-ins",
     domain="system",
     build=build,
+    version=2,
     tags=tags("medium", "search", "calculation", terminal=True),
 )

@@ -105,6 +105,7 @@ TASK = Task(
     id="system/file-approved-report",
     domain="system",
     build=build,
+    version=2,
     max_steps=100,
     tags=tags("hard", "files", "reading-pictures", "organising"),
 )

@@ -124,6 +124,7 @@ TASK = Task(
     needs=frozenset({"linux", "gnome"}),
     domain="system",
     build=build,
+    version=2,
     max_steps=70,
     tags=tags("medium", "settings", terminal=True),
 )

@@ -98,5 +98,9 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="system/recover-from-backup", domain="system", build=build, tags=tags("medium", "files", "lookup", terminal=True)
+    id="system/recover-from-backup",
+    domain="system",
+    build=build,
+    version=2,
+    tags=tags("medium", "files", "lookup", terminal=True),
 )

@@ -85,5 +85,9 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="system/rename-photos", domain="system", build=build, tags=tags("medium", "files", "organising", terminal=True)
+    id="system/rename-photos",
+    domain="system",
+    build=build,
+    version=2,
+    tags=tags("medium", "files", "organising", terminal=True),
 )

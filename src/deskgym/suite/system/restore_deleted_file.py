@@ -112,5 +112,6 @@ TASK = Task(
     id="system/restore-deleted-file",
     domain="system",
     build=build,
+    version=2,
     tags=tags("medium", "files", "lookup", terminal=True, twin=True),
 )

@@ -96,6 +96,7 @@ TASK = Task(
     needs=frozenset({"linux", "gnome"}),
     domain="system",
     build=build,
+    version=2,
     max_steps=60,
     tags=tags("easy", "settings", terminal=True),
 )

@@ -109,6 +109,7 @@ TASK = Task(
     id="system/zip-for-auditor",
     domain="system",
     build=build,
+    version=2,
     max_steps=70,
     tags=tags("medium", "files", "export", terminal=True),
 )

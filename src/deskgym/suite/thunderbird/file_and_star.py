@@ -97,5 +97,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="thunderbird/file-and-star", domain="thunderbird", build=build, max_steps=120, tags=tags("hard", "organising")
+    id="thunderbird/file-and-star",
+    domain="thunderbird",
+    build=build,
+    version=2,
+    max_steps=120,
+    tags=tags("hard", "organising"),
 )

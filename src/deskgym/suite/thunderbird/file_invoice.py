@@ -79,4 +79,6 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="thunderbird/file-invoice", domain="thunderbird", build=build, tags=tags("easy", "organising"))
+TASK = Task(
+    id="thunderbird/file-invoice", domain="thunderbird", build=build, version=2, tags=tags("easy", "organising")
+)

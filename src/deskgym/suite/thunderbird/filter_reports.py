@@ -145,6 +145,7 @@ TASK = Task(
     id="thunderbird/filter-reports",
     domain="thunderbird",
     build=build,
+    version=2,
     max_steps=80,
     tags=tags("hard", "organising", "settings"),
 )

@@ -107,6 +107,7 @@ TASK = Task(
     id="thunderbird/finish-draft",
     domain="thunderbird",
     build=build,
+    version=2,
     max_steps=70,
     tags=tags("medium", "communication", "editing", "lookup"),
 )

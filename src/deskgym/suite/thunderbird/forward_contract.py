@@ -112,5 +112,6 @@ TASK = Task(
     id="thunderbird/forward-contract",
     domain="thunderbird",
     build=build,
+    version=2,
     tags=tags("medium", "communication", "search", twin=True),
 )

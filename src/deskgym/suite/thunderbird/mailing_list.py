@@ -110,6 +110,7 @@ TASK = Task(
     id="thunderbird/mailing-list",
     domain="thunderbird",
     build=build,
+    version=2,
     max_steps=70,
     tags=tags("hard", "data-entry", "organising"),
 )

@@ -125,5 +125,9 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="thunderbird/new-signature", domain="thunderbird", build=build, tags=tags("medium", "settings", "lookup")
+    id="thunderbird/new-signature",
+    domain="thunderbird",
+    build=build,
+    version=2,
+    tags=tags("medium", "settings", "lookup"),
 )

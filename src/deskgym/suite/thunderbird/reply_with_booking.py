@@ -104,5 +104,6 @@ TASK = Task(
     id="thunderbird/reply-with-booking",
     domain="thunderbird",
     build=build,
+    version=2,
     tags=tags("medium", "communication", "lookup"),
 )

@@ -63,4 +63,6 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="thunderbird/save-price-list", domain="thunderbird", build=build, tags=tags("easy", "files", "search"))
+TASK = Task(
+    id="thunderbird/save-price-list", domain="thunderbird", build=build, version=2, tags=tags("easy", "files", "search")
+)

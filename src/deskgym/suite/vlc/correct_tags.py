@@ -107,4 +107,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="vlc/correct-tags", domain="vlc", version=2, build=build, tags=tags("medium", "media", "data-cleaning"))
+TASK = Task(id="vlc/correct-tags", domain="vlc", version=3, build=build, tags=tags("medium", "media", "data-cleaning"))

@@ -80,7 +80,7 @@ def build(rng: Random) -> Scenario:
 TASK = Task(
     id="vlc/extract-audio",
     domain="vlc",
-    version=2,
+    version=3,
     build=build,
     tags=tags("medium", "media", "export", terminal=True, twin=True),
 )

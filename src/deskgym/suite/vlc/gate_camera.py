@@ -74,5 +74,5 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="vlc/gate-camera", domain="vlc", version=2, build=build, tags=tags("medium", "media", "reading-pictures")
+    id="vlc/gate-camera", domain="vlc", version=3, build=build, tags=tags("medium", "media", "reading-pictures")
 )

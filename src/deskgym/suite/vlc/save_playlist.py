@@ -93,4 +93,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="vlc/save-playlist", domain="vlc", version=2, build=build, tags=tags("medium", "media", "organising"))
+TASK = Task(id="vlc/save-playlist", domain="vlc", version=3, build=build, tags=tags("medium", "media", "organising"))

@@ -67,5 +67,5 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="vlc/scene-snapshot", domain="vlc", version=2, build=build, tags=tags("easy", "media", "reading-pictures")
+    id="vlc/scene-snapshot", domain="vlc", version=3, build=build, tags=tags("easy", "media", "reading-pictures")
 )

@@ -44,4 +44,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="vlc/snapshot-prefix", domain="vlc", build=build, tags=tags("easy", "settings"))
+TASK = Task(id="vlc/snapshot-prefix", domain="vlc", build=build, version=2, tags=tags("easy", "settings"))

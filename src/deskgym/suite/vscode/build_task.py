@@ -159,6 +159,7 @@ TASK = Task(
     id="vscode/build-task",
     domain="vscode",
     build=build,
+    version=2,
     max_steps=60,
     tags=tags("hard", "coding", "settings", terminal=True),
 )

@@ -123,6 +123,7 @@ TASK = Task(
     id="vscode/commit-one-change",
     domain="vscode",
     build=build,
+    version=2,
     max_steps=90,
     tags=tags("hard", "coding", "organising", terminal=True),
 )

@@ -93,5 +93,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="vscode/fix-and-run", domain="vscode", build=build, max_steps=70, tags=tags("hard", "coding", terminal=True)
+    id="vscode/fix-and-run",
+    domain="vscode",
+    build=build,
+    version=2,
+    max_steps=70,
+    tags=tags("hard", "coding", terminal=True),
 )

@@ -153,4 +153,6 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="vscode/key-bindings", domain="vscode", build=build, tags=tags("medium", "settings", terminal=True))
+TASK = Task(
+    id="vscode/key-bindings", domain="vscode", build=build, version=2, tags=tags("medium", "settings", terminal=True)
+)

@@ -80,4 +80,6 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="vscode/raise-timeout", domain="vscode", build=build, tags=tags("easy", "editing", terminal=True))
+TASK = Task(
+    id="vscode/raise-timeout", domain="vscode", build=build, version=2, tags=tags("easy", "editing", terminal=True)
+)

@@ -106,5 +106,6 @@ TASK = Task(
     id="vscode/rename-function",
     domain="vscode",
     build=build,
+    version=2,
     tags=tags("medium", "coding", "search", "editing", terminal=True),
 )

@@ -156,6 +156,7 @@ TASK = Task(
     id="vscode/resolve-merge",
     domain="vscode",
     build=build,
+    version=2,
     max_steps=100,
     tags=tags("hard", "coding", "editing", terminal=True),
 )

@@ -102,6 +102,7 @@ TASK = Task(
     id="vscode/update-workspace",
     domain="vscode",
     build=build,
+    version=2,
     max_steps=80,
     tags=tags("medium", "organising", "lookup", terminal=True),
 )

@@ -126,5 +126,6 @@ TASK = Task(
     id="vscode/workspace-settings",
     domain="vscode",
     build=build,
+    version=2,
     tags=tags("medium", "settings", "editing", terminal=True),
 )

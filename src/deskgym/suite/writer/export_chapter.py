@@ -102,5 +102,9 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="writer/export-chapter", domain="writer", build=build, tags=tags("medium", "export", "navigation", twin=True)
+    id="writer/export-chapter",
+    domain="writer",
+    build=build,
+    version=2,
+    tags=tags("medium", "export", "navigation", twin=True),
 )

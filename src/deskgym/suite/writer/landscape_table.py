@@ -138,4 +138,6 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="writer/landscape-table", domain="writer", build=build, max_steps=80, tags=tags("medium", "layout"))
+TASK = Task(
+    id="writer/landscape-table", domain="writer", build=build, version=2, max_steps=80, tags=tags("medium", "layout")
+)

@@ -129,5 +129,10 @@ def _is_title(text: str) -> bool:
 
 
 TASK = Task(
-    id="writer/outline-manual", domain="writer", build=build, max_steps=110, tags=tags("hard", "formatting", "layout")
+    id="writer/outline-manual",
+    domain="writer",
+    build=build,
+    version=2,
+    max_steps=110,
+    tags=tags("hard", "formatting", "layout"),
 )

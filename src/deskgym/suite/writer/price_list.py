@@ -127,5 +127,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="writer/price-list", domain="writer", build=build, max_steps=120, tags=tags("medium", "editing", "data-entry")
+    id="writer/price-list",
+    domain="writer",
+    build=build,
+    version=2,
+    max_steps=120,
+    tags=tags("medium", "editing", "data-entry"),
 )

@@ -114,4 +114,6 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="writer/query-figures", domain="writer", build=build, tags=tags("medium", "lookup", "communication"))
+TASK = Task(
+    id="writer/query-figures", domain="writer", build=build, version=2, tags=tags("medium", "lookup", "communication")
+)

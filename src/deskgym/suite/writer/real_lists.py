@@ -112,4 +112,6 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="writer/real-lists", domain="writer", build=build, max_steps=90, tags=tags("medium", "formatting"))
+TASK = Task(
+    id="writer/real-lists", domain="writer", build=build, version=2, max_steps=90, tags=tags("medium", "formatting")
+)

@@ -63,4 +63,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="writer/rename-client", domain="writer", build=build, version=2, tags=tags("easy", "editing"))
+TASK = Task(id="writer/rename-client", domain="writer", build=build, version=3, tags=tags("easy", "editing"))

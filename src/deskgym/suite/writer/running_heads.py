@@ -148,5 +148,10 @@ def build(rng: Random) -> Scenario:
 
 
 TASK = Task(
-    id="writer/running-heads", domain="writer", build=build, max_steps=70, tags=tags("medium", "layout", "lookup")
+    id="writer/running-heads",
+    domain="writer",
+    build=build,
+    version=2,
+    max_steps=70,
+    tags=tags("medium", "layout", "lookup"),
 )

@@ -114,4 +114,4 @@ def build(rng: Random) -> Scenario:
     )
 
 
-TASK = Task(id="writer/settle-changes", domain="writer", build=build, tags=tags("medium", "editing"))
+TASK = Task(id="writer/settle-changes", domain="writer", build=build, version=2, tags=tags("medium", "editing"))

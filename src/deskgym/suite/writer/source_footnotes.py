@@ -100,6 +100,7 @@ TASK = Task(
     id="writer/source-footnotes",
     domain="writer",
     build=build,
+    version=2,
     max_steps=90,
     tags=tags("medium", "editing", "formatting"),
 )
