@@ -16,6 +16,7 @@ IDENTITY = "mail.identity.id1."
 DEFAULTS = {
     **{IDENTITY + name: False for name in ("doCc", "doBcc", "attach_vcard", "catchAll", "sig_on_fwd")},
     **{IDENTITY + name: True for name in ("compose_html", "fcc", "sig_on_reply")},
+    **{f"mail.server.server1.{name}": False for name in ("empty_trash_on_exit", "cleanup_inbox_on_exit")},
 }
 KEPT = {
     **DEFAULTS,
