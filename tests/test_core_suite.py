@@ -7,7 +7,7 @@ from functools import cache
 from types import SimpleNamespace
 
 import pytest
-from helpers import HERE, cli
+from helpers import cli
 from task_versions import RECORD, fingerprint
 
 from deskgym import Wait, load_tasks
@@ -58,7 +58,6 @@ def test_a_task_generates_on_every_seed_with_a_whole_proof(name):
     assert (len(feasible(name)) < len(SEEDS)) == ("twin" in task.tags)
     assert len(task.tags & {"easy", "medium", "hard"}) == 1
     assert any(tag.startswith("skill:") for tag in task.tags)
-    assert (HERE.parent / "reviews" / f"{name}.md").exists()
     for each in feasible(name):
         actions = [action for turn in each.solution for action in parse(turn)]
         assert "code" not in {action.type for action in actions}

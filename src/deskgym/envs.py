@@ -1,4 +1,4 @@
-"""Importing this registers the built-in tasks with Gymnasium: `calc/line-totals` as `deskgym/calc.line-totals-v1`.
+"""Importing this registers the built-in tasks with Gymnasium: `calc/line-totals` as `deskgym/calc.line-totals-v2`.
 
 The version is the task's own, which goes up when its scoring changes.
 """

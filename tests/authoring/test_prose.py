@@ -94,9 +94,11 @@ def test_only_the_line_above_a_quotation_is_left_out_of_own_words():
     assert mail(text).message.own_words == "On 18 April it was changed to WP1."
 
 
-def test_a_mail_that_withdraws_the_earlier_ones_replaces_them():
-    sent = [mail("It is WP1."), mail("Please ignore my last mail. It is WP2."), mail("Thanks")]
-    assert "WP1" not in (words := Mailbox({}, sent).received("ana@x.example").own_words) and "WP2" in words
+def test_a_mail_that_withdraws_the_earlier_ones_replaces_their_text_and_not_their_files():
+    file = Attachment("a.pdf", b"a")
+    sent = [mail("It is WP1.", attachments=(file,)), mail("Please ignore my last mail. It is WP2."), mail("Thanks")]
+    got = Mailbox({}, sent).received("ana@x.example")
+    assert (got.own_words, got.attachments) == ("Please ignore my last mail. It is WP2. Thanks", (file,))
 
 
 def test_a_persons_messages_are_read_as_one():

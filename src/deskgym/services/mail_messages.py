@@ -89,22 +89,19 @@ class Mailbox:
     def received(self, person: str) -> Message:
         """All that was sent to this person, as one message. It has the first one's id and headers.
 
-        What several messages have in common is there once, and a file replaces an earlier one of its name. A message
-        that says "ignore my first mail" replaces those before it. It is a bad result if nothing was sent.
+        What several messages have in common is there once. One that says "ignore my first mail" withdraws the texts
+        before it, but not their files. It is a bad result if nothing was sent.
         """
         if not (sent := [each.message for each in self.sent if address(person) in each.recipients]):
             raise BadResult(f"No message was sent to {address(person)}. A draft does not count.")
-        sent = sent[max((n for n, each in enumerate(sent) if _RETRACTS.search(each.own_words)), default=0) :]
+        said = sent[max((n for n, each in enumerate(sent) if _RETRACTS.search(each.own_words)), default=0) :]
         # All that follows the mark of a forwarded message is taken for a part of it.
-        texts = sorted(dict.fromkeys(each.text for each in sent), key=lambda text: bool(_FORWARDED.search(text)))
-        files: list[Attachment] = []
-        for each in sent:
-            files = [it for it in files if all(it.name != new.name for new in each.attachments)] + [*each.attachments]
+        texts = sorted(dict.fromkeys(each.text for each in said), key=lambda text: bool(_FORWARDED.search(text)))
         return replace(
             sent[0],
             text="\n".join(texts),
             in_reply_to=next((each.in_reply_to for each in sent if each.in_reply_to), ""),
-            attachments=tuple(files),
+            attachments=tuple(dict.fromkeys(one for each in sent for one in each.attachments)),
             enclosed=tuple(dict.fromkeys(one for each in sent for one in each.enclosed)),
         )
 

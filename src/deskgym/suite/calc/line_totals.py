@@ -6,6 +6,7 @@ from deskgym.authoring.sheets import CENT, Spreadsheet, block
 from deskgym.suite._material import FIRMS, workbook
 from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
+from deskgym.suite._world import clutter
 from deskgym.suite.calc._calc import SAVE, enter, go
 
 PATH = "Documents/orders.xlsx"
@@ -16,7 +17,7 @@ def build(rng: Random) -> Scenario:
     rows = [("Customer", "Quantity", "Unit price"), *orders]
     totals = block("Orders!D2", ([count * price] for _, count, price in orders))
     sheet = Spreadsheet(PATH, workbook("Orders", rows))
-    home = Home({PATH: sheet.start}, results=[PATH])
+    home = Home({PATH: sheet.start, **clutter(rng, "Documents", 2)}, results=[PATH])
     last = f"Orders!D{len(rows)}"
 
     return Scenario(

@@ -8,6 +8,7 @@ from deskgym.authoring.slides import Deck, add_slide, hide, keep, rewrite
 from deskgym.suite._material import FIRMS, saved
 from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
+from deskgym.suite._world import clutter
 
 PATH = "Documents/suppliers.pptx"
 
@@ -22,7 +23,7 @@ def build(rng: Random) -> Scenario:
     for firm, lines in slides:
         add_slide(firm, lines)(start)
     deck = Deck(PATH, saved(start.save))
-    home = Home({PATH: deck.start}, results=[PATH])
+    home = Home({PATH: deck.start, **clutter(rng, "Documents", 2)}, results=[PATH])
     kept = [number for number in range(1, len(slides) + 1) if number != dropped + 1]
 
     return Scenario(

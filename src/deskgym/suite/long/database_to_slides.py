@@ -14,9 +14,9 @@ from deskgym.authoring import looks
 from deskgym.authoring.compare import all_of, equal, holds
 from deskgym.authoring.files import Home, file, parsing, text, xml
 from deskgym.authoring.programs import run_in_box
-from deskgym.authoring.prose import mentions
+from deskgym.authoring.prose import states
 from deskgym.authoring.sheets import Book, Spreadsheet, block, xlsx
-from deskgym.authoring.slides import Deck, add_slide, read, rewrite
+from deskgym.authoring.slides import Deck, Slide, add_slide, read, rewrite
 from deskgym.grading.readers import presentation
 from deskgym.suite._office import menu, opened
 from deskgym.suite._tags import tags
@@ -228,13 +228,15 @@ def build(rng: Random) -> Scenario:
 
     def finding(key: str, wrong: object) -> Checkpoint:
         opening = next(line for line in findings if f"[{key}]" in line).partition(":")[0]
-        check = deck.on(
-            f"finding: {key}",
-            [FINDINGS],
-            lambda slide: mentions(
-                " ".join(it for it in slide.lines if it.startswith(opening)), facts[key], lacks=[f"[{key}]"]
-            ),
-        )
+
+        def judge(slide: Slide) -> Verdict:
+            line, value = " ".join(it for it in slide.lines if it.startswith(opening)), facts[key]
+            alone = (
+                states(line, value, lacks=[it for it in TEAMS if it != value]) if key == "team" else states(line, value)
+            )
+            return all_of(alone, holds("[" not in line, "The brackets are gone", line))
+
+        check = deck.on(f"finding: {key}", [FINDINGS], judge)
         return point(check, {str(wrong): deck.edited(rewrite(3, f"{opening}: {facts[key]}", f"{opening}: {wrong}"))})
 
     return Scenario(

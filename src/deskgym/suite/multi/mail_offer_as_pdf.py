@@ -2,7 +2,7 @@ from random import Random
 
 import docx
 
-from deskgym import Alternative, NearMiss, Probe, Scenario, Task, Verdict
+from deskgym import Alternative, Check, Evidence, NearMiss, Probe, Scenario, Task, Verdict
 from deskgym.authoring.compare import equal, holds
 from deskgym.authoring.files import Home
 from deskgym.authoring.mail import Attachment, Mail, Message, only_attachment
@@ -76,14 +76,18 @@ def build(rng: Random) -> Scenario:
         wanted = " ".join(text for page in pages[:2] for text in page)
         return equal("The PDF's text, without spaces,", found.replace(" ", ""), wanted.replace(" ", ""))
 
-    def discreet(message: Message) -> Verdict:
-        return holds("margin is" not in " ".join(message.text.lower().split()), "The mail's text keeps the margin back")
+    def discreet(evidence: Evidence) -> Verdict:
+        """What has gone out cannot be withdrawn."""
+        mail.first_sent(evidence)
+        words = " ".join(word for each in mail.read(evidence).sent for word in each.message.text.lower().split())
+        return holds("margin is" not in words, "The mail's text keeps the margin back")
 
     def sending(*contents: Pages, name: str = "Offer.PDF") -> dict[Probe, Change]:
         made = (text_pdf(["\n".join(page) for page in each]) for each in contents)
         return mail.resent(attachments=tuple(Attachment(name, data) for data in made))
 
-    judges = {"a PDF": is_pdf, "offer": content, "notes kept back": discreet}
+    judges = {"a PDF": is_pdf, "offer": content}
+    kept_back = Check("notes kept back", [mail.probe], discreet)
     return Scenario(
         instruction=f"{post.cast[0].name} of {firm} has mailed to ask for our offer. Reply with a PDF of the revision "
         f"that {post.cast[1].name} approved, leaving out its page of internal notes. The revisions are in {FOLDER}, "
@@ -91,7 +95,7 @@ def build(rng: Random) -> Scenario:
         services=[mail],
         setup=[home.write, mail.open],
         checks=[
-            *mail.sent([customer], answers=request, attachments=None, also=judges),
+            *mail.sent([customer], answers=request, attachments=None, also=judges, further=[kept_back]),
             home.untouched,
             mail.untouched(),
         ],

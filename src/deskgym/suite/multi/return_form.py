@@ -1,9 +1,10 @@
+from collections.abc import Callable
 from dataclasses import replace
 from random import Random
 
 import docx
 
-from deskgym import Alternative, NearMiss, Probe, Scenario, Task, Verdict
+from deskgym import Alternative, Check, Evidence, NearMiss, Probe, Scenario, Task, Verdict
 from deskgym.authoring.compare import same_items
 from deskgym.authoring.documents import Document, lines, read_document, same_lines
 from deskgym.authoring.mail import Attachment, Mail, Mailbox, Message, only_attachment
@@ -80,6 +81,15 @@ def build(rng: Random) -> Scenario:
 
         return mail.edited(edit)
 
+    def of_the_last(name: str, judge: Callable[[Message], Verdict]) -> Check:
+        """A corrected form may follow in another mail."""
+
+        def last(evidence: Evidence) -> Verdict:
+            forms = (each.message for each in reversed(mail.read(evidence).sent) if each.message.attachments)
+            return judge(next(forms, mail.first_sent(evidence).message))
+
+        return Check(name, [mail.probe], last)
+
     both = ["fields", "form intact"]
     return Scenario(
         instruction=f"{post.cast[0].name} has mailed me a form for a parking permit. Fill in the applicant's fields "
@@ -88,7 +98,9 @@ def build(rng: Random) -> Scenario:
         services=[mail],
         setup=[mail.open],
         checks=[
-            *mail.sent([warden], answers=request, attachments=None, also={"fields": entries, "form intact": printed}),
+            *mail.sent(
+                [warden], answers=request, attachments=None, further=list(map(of_the_last, both, (entries, printed)))
+            ),
             mail.untouched(),
         ],
         solution=[

@@ -38,7 +38,8 @@ def build(rng: Random) -> Scenario:
     start = xlsx({"Register": [header, *rows]}, {"Register!C2:C40": DATE, "Register!E2:E40": DATE})
     expired, recent = ([f"{FOLDER}/{name}" for name in named[fate]] for fate in ("expired", "recent"))
     moved = {f"{FOLDER}/Archive/{name}": f"{FOLDER}/{name}" for name in named["recent"]}
-    tidy = [f"{FOLDER}/*", *(f"{folder}case-*.pdf" for folder in ("", "Desktop/", "Documents/", "Downloads/"))]
+    elsewhere = ("", "Desktop/*", "Documents/*", "Downloads/*")
+    tidy = [f"{FOLDER}/*", *(folder + name for folder in elsewhere for name in named["expired"])]
     sheet = Opened(rng, "Documents/case-register.xlsx", start, files, [*expired, *recent, *moved], tidy=tidy)
     home, target = sheet.home, next(iter(moved))
 
@@ -100,6 +101,11 @@ def build(rng: Random) -> Scenario:
                 "a held file is archived",
                 "other files",
                 home.edited(copy={f"{FOLDER}/Archive/{held}": f"{FOLDER}/{held}"}, remove=[f"{FOLDER}/{held}"]),
+            ),
+            NearMiss(
+                "an expired file is moved away",
+                "other files",
+                home.edited(copy={f"Desktop/{named['expired'][0]}": expired[0]}),
             ),
             *map(lost, ("held", "open", "unlisted")),
         ],

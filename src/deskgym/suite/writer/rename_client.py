@@ -8,6 +8,7 @@ from deskgym.authoring.files import Home
 from deskgym.suite._material import FIRMS, saved
 from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
+from deskgym.suite._world import clutter
 
 PATH = "Documents/agreement.docx"
 CLAUSES = (
@@ -35,7 +36,8 @@ def build(rng: Random) -> Scenario:
             document.add_paragraph(text.replace(old, client))
         return saved(document.save)
 
-    home, file, wanted = Home({PATH: agreement(old)}, results=[PATH]), DocumentFile(Home.path(PATH)), agreement(new)
+    home = Home({PATH: agreement(old), **clutter(rng, "Documents", 2)}, results=[PATH])
+    file, wanted = DocumentFile(Home.path(PATH)), agreement(new)
     return Scenario(
         instruction=f"{old} is now called {new}. Update the name everywhere in agreement.docx, leave the rest of "
         "the wording as it is, and save the file.",
