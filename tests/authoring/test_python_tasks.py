@@ -3,7 +3,7 @@ from helpers import TASK_FILE, cli, shell
 
 import deskgym
 from deskgym import Check, HarnessError, Scenario, UsageError, Verdict, load_tasks
-from deskgym.authoring.files import Home
+from deskgym.authoring.files import Home, executable
 from deskgym.grading import engine
 
 TASK = """from deskgym import *
@@ -74,11 +74,20 @@ def test_giving_up_on_an_infeasible_task_does_not_excuse_damage():
 def test_the_other_files_are_guarded(kept_desktop, deed, passed):
     shell(kept_desktop, "rm -rf Work")
     files = {"Work/in/other.txt": "a", "Work/out/old.txt": "b", "Work/empty": None}
-    home = Home(files, results=["Work/out/result.txt"], allowed=["*.xcf"])
+    home = Home(files, results=["Work/out/result.txt"], tidy=["Work/out/*"], allowed=["*.xcf"])
     home.write(kept_desktop)
     assert shell(kept_desktop, f"cd Work; {deed}") == ""
     scenario = Scenario(instruction="Do.", setup=[], checks=[home.untouched])
     assert engine.judge(scenario, engine.collect(scenario, kept_desktop, "done")).success == passed
+
+
+@pytest.mark.parametrize(
+    ("deed", "runs"),
+    [("touch hook", b""), ("install a hook", b"yes"), ("ln -s a hook", b""), ("chmod +x a; ln -s a hook", b"yes")],
+)
+def test_a_file_is_executable_by_its_own_mode_or_by_that_of_its_links_target(kept_desktop, deed, runs):
+    shell(kept_desktop, f"rm -rf Hooks; mkdir Hooks; cd Hooks; touch a; ln -s loop loop; {deed}")
+    assert executable("Hooks/hook").collect(kept_desktop) == runs
 
 
 def test_a_task_starts_from_a_saved_state(provider, tmp_path):

@@ -48,6 +48,8 @@ class FileInfo:
     path: str
     kind: Literal["file", "folder", "link", "other"]
     size: int
+    executable: bool = False
+    """Whether it is a file that its owner may run, or a link to one. A remote desktop does not tell."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ import json
 import posixpath
 from collections.abc import Callable, Mapping
 
-from deskgym.core.desktop import HOME, Desktop, FileInfo
+from deskgym.core.desktop import Desktop, FileInfo
 from deskgym.core.errors import BadResult
 from deskgym.core.grade import Probe
 from deskgym.desktop.waiting import wait_for
@@ -21,9 +21,13 @@ def file(path: str) -> Probe:
 
 
 def executable(path: str) -> Probe:
-    """`yes` if the user may run the file, and else nothing. The path is absolute, or starts in the home folder."""
-    argv = ["/usr/bin/test", "-x", posixpath.join(HOME, path)]
-    return Probe(f"executable:{path}", lambda desktop: b"" if desktop.run(argv).returncode else b"yes")
+    """`yes` if the file may be run, and else nothing."""
+    folder, name = posixpath.split(path)
+
+    def collect(desktop: Desktop) -> bytes:
+        return b"yes" * any(each.path == name and each.executable for each in desktop.list_files(folder or "~"))
+
+    return Probe(f"executable:{path}", collect)
 
 
 def remembered(collect: Callable[[Desktop], bytes], mark: Callable[[Desktop], object]) -> Callable[[Desktop], bytes]:

@@ -119,9 +119,15 @@ class Files:
                 os.utime(descriptor, (date, date))
             path = posixpath.dirname(path)
 
-    def entries(self, path: str, recursive: bool) -> list[tuple[str, str, int]]:
-        """Relative path, kind and size of each entry."""
-        found: list[tuple[str, str, int]] = []
+    def _mode(self, link: str) -> int:
+        """That of a link's target, or 0 if the link leads nowhere."""
+        with suppress(OSError), self.opened(link, os.O_PATH) as target:
+            return os.fstat(target).st_mode
+        return 0
+
+    def entries(self, path: str, recursive: bool) -> list[tuple[str, str, int, bool]]:
+        """Relative path, kind and size of each entry, and whether it is a file that can be run, or a link to one."""
+        found: list[tuple[str, str, int, bool]] = []
         pending = [""]
         with _refusals("list", path):
             while pending:
@@ -134,7 +140,9 @@ class Files:
                         with suppress(FileNotFoundError):  # It has just been deleted.
                             info = entry.stat(follow_symlinks=False)
                             kind = _KINDS.get(stat.S_IFMT(info.st_mode), "other")
-                            found.append((prefix + entry.name, kind, info.st_size))
+                            mode = self._mode(f"{path}/{prefix}{entry.name}") if kind == "link" else info.st_mode
+                            runs = stat.S_ISREG(mode) and bool(mode & stat.S_IXUSR)
+                            found.append((prefix + entry.name, kind, info.st_size, runs))
                             if recursive and kind == "folder":
                                 pending.append(f"{prefix}{entry.name}/")
                         if len(found) > MAX_ENTRIES:

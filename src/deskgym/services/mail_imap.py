@@ -166,6 +166,7 @@ class Dovecot:
 
     def save(self, data: bytes, *, within_quota: bool = True) -> bool:
         """Put a message in the inbox. False if the mailbox is full."""
+        _output(self._admin("mailbox status", "uidnext", "INBOX"))  # It numbers the messages that are there already.
         command = "save" if within_quota else "-o mail_plugins= save"
         result = self._admin(command, "-m", "INBOX", stdin=data)
         if b"Quota exceeded" in result.stderr:

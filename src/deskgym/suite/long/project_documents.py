@@ -58,9 +58,11 @@ def build(rng: Random) -> Scenario:
         ),
     )
     files = {source: papers[place] for place, source in sources.items()} | {path: sheet.start}
+    originals = [sources[place] for place in range(6)]
+    renamed = [f"{dirname(source)}/{basename(target)}" for source, target in zip(originals, targets, strict=False)]
     home = Home(
         {**files, **clutter(rng, "Documents", 3, year=2024)},
-        results=[f"{folder}/*.pdf", path, *(sources[place] for place in range(6))],
+        results=[f"{folder}/*.pdf", path, *originals, *renamed],
     )
     message = post.write(
         named(sender),
@@ -78,14 +80,16 @@ def build(rng: Random) -> Scenario:
         Table(sheet, "Register", 2, key=1),
     )
 
-    originals = [sources[place] for place in range(6)]
+    def named_rightly(evidence: Evidence) -> Verdict:
+        found = {(source, basename(path)) for path, each in home.origins(evidence).items() for source in each}
+        wrong = [it for it, new in zip(originals, renamed, strict=True) if (it, basename(new)) not in found]
+        return equal("The list of originals without their new name", wrong, [])
 
     def moved(evidence: Evidence) -> Verdict:
         found = home.origins(evidence)
+        left = {source for path, each in found.items() if dirname(path) != folder for source in each}
         arrived = {source for path, each in found.items() if dirname(path) == folder for source in each}
-        return equal(
-            "The list of originals not moved", [it for it in originals if it in found or it not in arrived], []
-        )
+        return equal("The list of originals not moved", [it for it in originals if it in left or it not in arrived], [])
 
     def only_own(evidence: Evidence) -> Verdict:
         strays = [
@@ -158,11 +162,16 @@ def build(rng: Random) -> Scenario:
                 for place in range(7)
             ),
             point(
+                Check("originals named", [home.listing], named_rightly),
+                {"one is lost": home.edited(remove=targets[:1])},
+            ),
+            point(
                 Check("originals moved", [home.listing], moved, hazards=home.kept("originals kept", originals)),
                 {
                     "one was copied": home.edited(copy={sources[0]: sources[0]}),
-                    "one is lost": home.edited(remove=targets[:1]),
+                    "one was renamed, and then copied": home.edited(copy={renamed[0]: sources[0]}),
                 },
+                after="originals named",
             ),
             point(
                 Check("register filled", [sheet.probe], listed),

@@ -257,7 +257,7 @@ def build(rng: Random) -> Scenario:
                 "old release listed",
                 wiki.probe,
                 lambda it: mentions(wiki.page(it, RELEASES), old, "TAR-101"),
-                {"its row is replaced": on_page(wiki, RELEASES).edited(lambda text: text.replace(history, ""))},
+                {"its row is replaced": on_page(wiki, RELEASES).edited(lambda text: text.replace(f"{history}\n", ""))},
             ),
             only_in(chat, CHANNEL, *(each.name for each in cast[:5])),
             wiki.untouched(RELEASES),
