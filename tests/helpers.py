@@ -8,6 +8,7 @@ from pathlib import Path
 from random import Random
 
 from deskgym import Check, Scenario, Task
+from deskgym.desktop.waiting import wait_for
 from deskgym.env import acting
 from deskgym.env.parsing import parse
 from deskgym.grading import probes, readers
@@ -72,8 +73,11 @@ def descendants(pid):
     """Command lines by process id. Tests signal only processes that they find this way, below their own."""
     found = {}
     for children in Path(f"/proc/{pid}/task").glob("*/children"):
+        listed = []
         with suppress(FileNotFoundError, ProcessLookupError):
-            for child in map(int, children.read_text().split()):
+            listed = children.read_text().split()
+        for child in map(int, listed):
+            with suppress(FileNotFoundError, ProcessLookupError):  # One that has just ended must not hide the others.
                 found[child] = Path(f"/proc/{child}/cmdline").read_text(errors="replace").replace("\0", " ")
                 found |= descendants(child)
     return found
@@ -81,7 +85,8 @@ def descendants(pid):
 
 def kill_desktop(name):
     """All processes of a sandbox's desktop, from outside. `name` is its keeper, a descendant of this process."""
-    assert int(name) in descendants(os.getpid())
+    # The kernel's lists of children can skip a process while threads end.
+    wait_for(lambda: int(name) in descendants(os.getpid()), "the keeper among this process's descendants", 10)
     for pid in descendants(int(name)):
         with suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)

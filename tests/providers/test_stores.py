@@ -52,13 +52,14 @@ def test_a_killed_run_is_resumed_from_another_machine_and_read_by_report_and_vie
         [DESKGYM, "view", "s3://lab/my runs", "--no-browser"], stdout=subprocess.PIPE, text=True
     ) as viewer:
         try:
+            address, token = re.search(r"(http://[\d.:]+)\S*#token=(\S+)", viewer.stdout.readline()).groups()
             with httpx.Client(
-                base_url=re.search(r"http://[\d.:]+", viewer.stdout.readline())[0], trust_env=False
+                base_url=address, headers={"Authorization": f"Bearer {token}"}, trust_env=False
             ) as client:
                 assert "première" in client.get("/", follow_redirects=True).text
                 page = client.get("/episode", params={"run": "première", "task": "test/note", "seed": 0}).text
                 for route, start in (("file", b"\x89PNG"), ("thumbnail", b"\xff\xd8")):
-                    link = re.search(rf'"(/{route}\?[^"]+png)"', page)[1].replace("&amp;", "&")
+                    link = re.search(rf'"([^"]*/{route}\?[^"]+png)"', page)[1].replace("&amp;", "&")
                     assert client.get(link).content.startswith(start)
                 assert (
                     client.get("/file", params={"run": "première", "name": "../première/manifest.json"}).status_code

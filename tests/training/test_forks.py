@@ -15,7 +15,8 @@ from deskgym.env import snapshots
 def test_a_fork_has_its_own_services_and_the_story_so_far(provider):
     with deskgym.make(errand.TASK, provider=provider, reward="checkpoints") as env:
         env.reset(seed=0)
-        for turn in ("ask('Which colour?')", "nonsense(", errand.posting("Before"), errand.writing("teal")):
+        asking = "ask('Which colour?')", "ask('May I post it?')"
+        for turn in (*asking, "nonsense(", errand.posting("Before"), errand.writing("teal")):
             seen = env.step(turn)[0]
         env._director._user = env._user = None  # A replay must not ask again.
         (fork,) = env.fork()

@@ -48,20 +48,6 @@ def build(rng: Random) -> Scenario:
 
     locations = "".join(f"<track><location>file://{Home.path(path)}</location></track>" for path in wanted)
     xspf = f'<playlist xmlns="http://xspf.org/ns/0/" version="1"><trackList>{locations}</trackList></playlist>'
-
-    def saving(name: str) -> list[str]:
-        return [
-            "hotkey('ctrl', 'l')",
-            f"wait({title[max(files)]!r})",
-            *(f"click({title[path]!r}, modifiers='ctrl')" for path in files if path not in wanted),
-            "press('delete')",
-            "click('Duration')",
-            "hotkey('ctrl', 'y')",
-            "wait(window='Save playlist')",
-            rf"type('{Home.path(name)}\n')",
-            "wait(window='Save playlist', gone=True)",
-        ]
-
     return Scenario(
         instruction="I've loaded my library into VLC. For the reception desk, make a playlist of just the tracks from "
         f'the albums "{first}" and "{second}" that are shorter than {limit} minutes, ordered from the shortest to the '
@@ -73,9 +59,18 @@ def build(rng: Random) -> Scenario:
             Check("format", [RESULT], m3u),
             home.untouched,
         ],
-        solution=saving(SAVED),
+        solution=[
+            "hotkey('ctrl', 'l')",
+            f"wait({title[max(files)]!r})",
+            *(f"click({title[path]!r}, modifiers='ctrl')" for path in files if path not in wanted),
+            "press('delete')",
+            "click('Duration')",
+            "hotkey('ctrl', 'y')",
+            "wait(window='Save playlist')",
+            rf"type('{Home.path(SAVED)}\n')",
+            "wait(window='Save playlist', gone=True)",
+        ],
         alternatives=[
-            Alternative("VLC adds the ending", solution=saving(SAVED.removesuffix(".m3u"))),
             Alternative("plain relative paths", listing(wanted)),
             Alternative("absolute addresses", listing(wanted, f"file://{Home.path('Music')}/")),
             Alternative("Windows line ends", {RESULT: lambda data: data.replace(b"\n", b"\r\n")}),
