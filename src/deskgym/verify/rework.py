@@ -27,7 +27,7 @@ _WORK: dict[str, dict[str, Sequence[str]]] = {
         # Where Calc asks whether the first row is a header, Enter says yes.
         "with filter buttons": ("hotkey('ctrl', 'home')", "hotkey('ctrl', 'shift', 'l')", "press('enter')"),
     },
-    ".docx": {"a slip is undone": ("hotkey('ctrl', 'a')", "hotkey('ctrl', 'u')", _UNDO), **_RELOADED},
+    ".docx": {"a slip is undone": ("hotkey('ctrl', 'end')", "type('x')", "press('backspace')"), **_RELOADED},
     ".pptx": {"a slip is undone": ("click('Slide', role='menu')", "click('Duplicate Slide')", _UNDO), **_RELOADED},
 }
 
