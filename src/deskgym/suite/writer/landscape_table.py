@@ -20,7 +20,8 @@ CRAMPED, SLACK = 500, 24  # Points. A portrait page has room for 468.
 
 
 def build(rng: Random) -> Scenario:
-    titles, wide = rng.sample(TITLES, 5), rng.randint(1, 3)
+    # The chapter starts well within the first page. At a page's top, Writer 7.4 may ignore a break's page style.
+    titles, wide = rng.sample(TITLES, 5), min(rng.randint(1, 3), 2)
     narrow = rng.choice([n for n in range(5) if n != wide])
     chapters: list[list[Block]] = [[f"# {title}", *prose(rng, rng.randint(2, 3))] for title in titles]
     readings = [
