@@ -22,7 +22,7 @@ from deskgym.core.errors import (
     is_full_disk,
 )
 from deskgym.core.sources import is_installed
-from deskgym.models.failures import Outage, OutOfFunds, says_no_funds
+from deskgym.models.failures import Outage, OutOfFunds, may_pass, says_no_funds
 
 # The SDKs are optional, and there are many. So their errors are known by the names of their classes and base classes.
 _OUTAGE_CLASS = re.compile(
@@ -96,7 +96,7 @@ def _service_fault(error: BaseException) -> HarnessError | UsageError | None:
         return None
     if (status := _http_status(error)) is None:
         return Outage(_summary(error)) if _is_outage_without_status(error) else None
-    if status in (408, 409, 429) or status >= 500:
+    if may_pass(status):
         return Outage(_summary(error))
     if status == 402 or says_no_funds(str(error)):
         return OutOfFunds(f"The agent's account has no funds left. {_summary(error)}")

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from openpyxl.styles.colors import COLOR_INDEX
 
 from deskgym.grading.books import Book, stored_cells
+from deskgym.grading.colours import distance
 from deskgym.grading.readers import xml
 
 Aspect = Literal[
@@ -25,7 +26,8 @@ _SIDES = ("left", "right", "top", "bottom")
 
 @lru_cache(16)
 def _theme(part: bytes) -> list[str]:
-    found = (xml(part).find(f".//{{*}}clrScheme/{{*}}{name}/*") for name in _THEME)
+    theme = xml(part)
+    found = (theme.find(f".//{{*}}clrScheme/{{*}}{name}/*") for name in _THEME)
     return [it.get("lastClr") or it.get("val", "") if it is not None else "" for it in found]
 
 
@@ -44,7 +46,7 @@ def _colour(cell: Any, colour: Any, otherwise: str) -> str:
 def alike(part: str, found: Any, before: Any) -> bool:
     """LibreOffice chooses a font and a size where the file names none, and rounds a tint in its own way."""
     if part in ("fill", "colour") and "patterned" not in (found, before):
-        return all(abs(a - b) <= _TINT for a, b in zip(bytes.fromhex(found), bytes.fromhex(before), strict=True))
+        return distance(found, before) <= _TINT
     return found == before or (before is None and part in ("font", "size"))
 
 

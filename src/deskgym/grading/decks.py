@@ -246,16 +246,14 @@ class _Page:
             if shape.find("*/{*}nvPr/{*}ph[@type='body']") is not None:
                 yield from _lines(shape)
 
-    def illegible(self, shapes: Sequence[Shape], slide: Box) -> Iterator[str]:
+    def illegible(self, shapes: Sequence[Shape], slide: Box, background: str) -> Iterator[str]:
         """Where anything is drawn at a text's place, its ground is not known, and its colour is not judged."""
         fixed = [each for page in self.roots[1:] for each in page.iter(*_SHAPES) if not _placeholder(each)]
         grouped = any(page.find(".//{*}grpSp") is not None for page in self.roots)
         drawn = [_box(_first([each], "{*}spPr/{*}xfrm", "{*}xfrm")) for each in fixed]
         drawn += [each.box for each in shapes if each.fill or each.role in ("picture", "drawing")]
         for shape in (each for each in shapes if each.sizes):
-            ground = shape.fill or (
-                "patterned" if grouped or any(map(shape.box.overlaps, drawn)) else self.background()
-            )
+            ground = shape.fill or ("patterned" if grouped or any(map(shape.box.overlaps, drawn)) else background)
             unseen = any(blends(look.colour, ground) for each in shape.paragraphs for look in each.looks)
             if unseen or min(shape.sizes) < _TINY or not (grouped or shape.box.overlaps(slide)):
                 yield " ".join(shape.lines or shape.rows[0])
@@ -274,8 +272,8 @@ class _Page:
         effect = next((part.tag.rpartition("}")[2] for each in change for part in each), None)
         delay = _attribute(change, "advTm", "")
         hidden, seconds = root.get("show") in ("0", "false"), int(delay) / 1000 if delay and timed else None
-        illegible = tuple(self.illegible(shapes, box))
-        return Slide(tuple(shapes), box, tuple(self.notes()), hidden, self.background(), effect, seconds, illegible)
+        illegible = tuple(self.illegible(shapes, box, background := self.background()))
+        return Slide(tuple(shapes), box, tuple(self.notes()), hidden, background, effect, seconds, illegible)
 
 
 def read(data: bytes) -> list[Slide]:

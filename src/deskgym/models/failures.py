@@ -64,6 +64,11 @@ class Failed(Exception):
         return float(delay[1]) if delay else None
 
 
+def may_pass(status: int) -> bool:
+    """Return whether an HTTP status says that the service may answer later."""
+    return status in (408, 409, 429) or status >= 500
+
+
 def says_no_funds(text: str) -> bool:
     """Return whether a service's error message says that the account may spend no more."""
     return bool(_NO_FUNDS.search(text))
@@ -112,7 +117,7 @@ def diagnose(failed: Failed, endpoint: Endpoint, *, proven: bool, last_try: bool
     key = endpoint.key(required=False) or ""
     said = printable(text.replace(key, "***") if len(key) >= 8 else text)[:500]
     said = f"{status}: {said}" if status else said
-    passing = status is None or status in (408, 409, 429) or status >= 500
+    passing = status is None or may_pass(status)
     if status == 402 or _NO_FUNDS.search(text) or _quota_is_used_up(text, endpoint, final=last_try or not passing):
         return OutOfFunds(f"The account has no funds left for {model} ({said}).")
     if not passing and _POLICY.search(text):
