@@ -115,7 +115,9 @@ def lists(
     lines = ["\t" * line.count("\t") + key(line) for line in wanted]
     steps = [(one, other) for one, other in pairwise(slide.paragraphs) if one.level < other.level]
     # A line is a fifth taller than its letters.
-    ends = [it.box.top + len(it.paragraphs) * 1.2 * Pt(min(it.sizes)).cm for it in slide.having("body", "text")]
+    ends = [
+        it.box.top + len(it.paragraphs) * 1.2 * Pt(min(it.sizes, default=0)).cm for it in slide.having("body", "text")
+    ]
     return all_of(
         equal(f"The text of {slide.title!r}", found if ordered else sorted(found), lines if ordered else sorted(lines)),
         holds(not bulleted or all(each.bulleted for each in slide.paragraphs), "The lines have bullets"),

@@ -56,7 +56,9 @@ def build(rng: Random) -> Scenario:
         found = [[list(map(bare, row)) for row in table.rows] for table in slide.having("table")]
         return all_of(
             equal("The list of tables", found, [[list(map(bare, row)) for row in right]]),
-            holds(all(max(table.sizes) <= LARGEST for table in slide.having("table")), "No figure was blown up"),
+            holds(
+                all(it <= LARGEST for table in slide.having("table") for it in table.sizes), "No figure was blown up"
+            ),
         )
 
     def summed(slide: Slide) -> Verdict:
@@ -110,6 +112,7 @@ def build(rng: Random) -> Scenario:
                 "table",
                 deck.edited(rewrite(3, right[1][1], f"${results['Q1'][towns[0]][0] + 1:,}")),
             ),
+            NearMiss("the table is empty", "table", deck.edited(remove(3, "Branch"), add_table(3, [["", ""]], room))),
             NearMiss("a branch is renamed", "table", deck.edited(rewrite(3, towns[0], "Other"))),
             NearMiss("the early total stays", "total", deck.edited(rewrite(2, new, old))),
             NearMiss("the sign is doubled", "total", deck.edited(rewrite(2, new, f"${new}"))),
