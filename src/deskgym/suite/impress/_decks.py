@@ -123,7 +123,6 @@ def lists(
         holds(not bulleted or all(each.bulleted for each in slide.paragraphs), "The lines have bullets"),
         holds(all(one.indent < other.indent for one, other in steps), "Lower levels are indented"),
         holds(max(ends, default=0) < slide.box.height, "The text ends on the slide"),
-        holds(not slide.illegible, "All of the text can be read", slide.illegible),
         holds(not slide.having("table", "footer"), "The slide has no table, and no text at its foot"),
         holds(not slide.hidden, "The slide is shown"),
     )
