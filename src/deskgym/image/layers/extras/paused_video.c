@@ -117,6 +117,7 @@ int sws_scale(void *context, byte **source, const int *source_strides, int top, 
 /* Drawing */
 
 #define SEGMENTS 256
+#define MAPPINGS 4
 
 static void *(*xcb_connect)(const char *, int *);
 static unsigned (*xcb_change_window_attributes_checked)(void *, unsigned, unsigned, const unsigned *);
@@ -155,17 +156,32 @@ static int exposed(unsigned window) {
     return lost;
 }
 
+/* Mapping a segment costs more than comparing it, so the last few stay mapped. */
+static byte *pixels_of(int memory) {
+    static struct {
+        int memory;
+        byte *pixels;
+    } mapped[MAPPINGS];
+    static int next;
+    for (int i = 0; i < MAPPINGS; i++)
+        if (mapped[i].pixels && mapped[i].memory == memory)
+            return mapped[i].pixels;
+    byte *pixels = shmat(memory, 0, SHM_RDONLY);
+    if (pixels == (void *)-1)
+        return 0;
+    next = (next + 1) % MAPPINGS;
+    if (mapped[next].pixels)
+        shmdt(mapped[next].pixels);
+    mapped[next].memory = memory;
+    return mapped[next].pixels = pixels;
+}
+
 static int same_pixels(unsigned segment, unsigned offset, size_t size) {
     static Buffer last;
-    int known = attached[segment % SEGMENTS].segment == segment;
-    byte *pixels = known ? shmat(attached[segment % SEGMENTS].memory, 0, SHM_RDONLY) : (void *)-1;
-    if (pixels == (void *)-1) {
+    byte *pixels = attached[segment % SEGMENTS].segment == segment ? pixels_of(attached[segment % SEGMENTS].memory) : 0;
+    if (!pixels)
         last.size = 0;
-        return 0;
-    }
-    int same = remember(&last, pixels + offset, size);
-    shmdt(pixels);
-    return same;
+    return pixels && remember(&last, pixels + offset, size);
 }
 
 #define PUT_IMAGE_PARAMETERS                                                                                          \
