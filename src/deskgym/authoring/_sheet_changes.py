@@ -58,12 +58,14 @@ def contents(book: Book, start: Book, but: Sequence[str]) -> dict[str, Any]:
 
 
 def hidden(book: Book) -> set[str]:
-    """The rows and columns that hold something and are out of sight, as when a filter is left on."""
+    """The sheets, rows and columns that hold something and are out of sight, as when a filter is left on."""
     found, filled = set(), defaultdict[str, list[tuple[int, int]]](list)
     for title, row, column in map(place, (*book.values, *book.formulas)):
         filled[title].append((row, column))
     for sheet in book.workbook.worksheets:
         rows, columns = {row for row, _ in filled[sheet.title]}, sorted(column for _, column in filled[sheet.title])
+        if rows and sheet.sheet_state != "visible":
+            found.add(sheet.title)
         for number, row_size in sheet.row_dimensions.items():
             if number in rows and (row_size.hidden or (row_size.height or _FLAT) < _FLAT):
                 found.add(f"{sheet.title}!{number}:{number}")

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from deskgym.authoring import _browser_files as formats
 from deskgym.authoring._browser_files import BAR, OTHER, Bookmark, Cookie, Visit
+from deskgym.authoring._browser_settings import changed_settings
 from deskgym.core.desktop import Desktop
 from deskgym.core.grade import Change, Check, Evidence, Probe, Verdict
 from deskgym.core.task import SetupStep
@@ -17,7 +18,7 @@ from deskgym.grading.readers import parsing
 
 __all__ = [
     "BAR", "BOOKMARKS", "COOKIES", "HISTORY", "OTHER", "PREFERENCES", "TABS", "Bookmark", "Cookie", "Visit",
-    "chromium", "permissions", "permitting",
+    "changed_settings", "chromium", "permissions", "permitting",
 ]  # fmt: skip
 
 T = TypeVar("T")

@@ -238,7 +238,7 @@ class Spreadsheet:
 
         def judge(book: Book) -> Verdict:
             unseen = sorted(hidden(book))
-            return all_of(holds(not unseen, "No row or column is hidden", unseen), legible(book, book.values))
+            return all_of(holds(not unseen, "No sheet, row or column is hidden", unseen), legible(book, book.values))
 
         def hide(book: Workbook) -> None:
             for sheet in book.worksheets:
@@ -272,11 +272,13 @@ class Spreadsheet:
             new = [title for title in dict.fromkeys(place(at)[0] for at in now) if title not in old][:new_sheets]
             wanted = {at: None for at in now if place(at)[0] not in new} | before
             unseen = sorted(
-                it for it in hidden(book) - hidden(start) if not (scratch and it.rpartition("!")[0] in (*new, *but))
+                it
+                for it in hidden(book) - hidden(start)
+                if not (scratch and (it in new or it.rpartition("!")[0] in (*new, *but)))
             )
             return all_of(
                 same_cells(now, wanted),
-                holds(not unseen, "No row or column was hidden", unseen),
+                holds(not unseen, "No sheet, row or column was hidden", unseen),
                 same_looks(book, start, but, free),
                 legible(book, (at for at in book.values if within(at, *but) and place(at)[0] not in but)),
             )

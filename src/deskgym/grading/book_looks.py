@@ -74,9 +74,15 @@ def style(cell: Any) -> dict[str, object]:
     return found
 
 
+def without_language(code: str) -> str:
+    """A number format without its language, unless that changes the separators or the names of months and days."""
+    digits_only = re.fullmatch(r"(\[\$-[\w-]+\])?[dmy\\./ -]+(;@)?", code, re.I) and not re.search("(?i)mmm|ddd", code)
+    return re.sub(r"\[\$-[\w-]+\]" if digits_only else r"\[\$-(\w*09|en-\w+|F[48]00)\]", "", code)
+
+
 def number_format(cell: Any) -> str | None:
     """Without LibreOffice's escapes. None if it does not show, or if LibreOffice chooses it, as for a plain formula."""
-    code = re.sub(r'\[\$-\w+\]|[\\"]', "", cell.number_format).lower()
+    code = re.sub(r'[\\"]', "", without_language(cell.number_format)).lower()
     shows = isinstance(cell.value, int | float | date | time | timedelta) and not isinstance(cell.value, bool)
     return code if shows or (cell.data_type == "f" and code != "general") else None
 

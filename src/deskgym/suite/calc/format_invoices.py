@@ -8,6 +8,7 @@ from deskgym import Alternative, NearMiss, Scenario, Task
 from deskgym.authoring.compare import all_of, equal, holds
 from deskgym.authoring.sheets import Book, xlsx
 from deskgym.core.grade import Change, Check, Probe, Verdict
+from deskgym.grading.book_looks import without_language
 from deskgym.suite._material import FIRMS
 from deskgym.suite._office import menu
 from deskgym.suite._tags import tags
@@ -21,8 +22,8 @@ WIDTHS = {3: 8, 4: 7, 5: 5}
 
 
 def plain(code: str) -> str:
-    """A number format's part for positive numbers, without its language, escapes and padding."""
-    return re.sub(r'\[\$-[\w-]+\]|[\\"](?!%)|_.', "", code.partition(";")[0]).lower().strip()
+    """A number format's part for positive numbers, without escapes and padding."""
+    return re.sub(r'[\\"](?!%)|[_*].', "", without_language(code).partition(";")[0]).lower().strip()
 
 
 def build(rng: Random) -> Scenario:
@@ -129,12 +130,14 @@ def build(rng: Random) -> Scenario:
         ],
         alternatives=[
             Alternative("a format with red negatives", coded(f"D2:D{last}", "#,##0.00_);[Red](#,##0.00)")),
+            Alternative("padded as in accounts", coded(f"D2:D{last}", r"_(* #,##0.00_);_(* \(#,##0.00\);_(@_)")),
             Alternative("saved while scrolled", sheet.edited(change=scrolled)),
             Alternative("whole columns", coded("E1:E400", percent)),
         ],
         near_misses=[
             NearMiss("the month comes first", "dates", coded(f"C2:C{last}", "mm.dd.yyyy")),
             NearMiss("no thousands separator", "amounts", coded(f"D2:D{last}", "0.00")),
+            NearMiss("German separators", "amounts", coded(f"D2:D{last}", "[$-407]#,##0.00")),
             NearMiss("a currency sign", "amounts", coded(f"D2:D{last}", '"$"#,##0.00')),
             NearMiss("the last amount is left out", "amounts", coded(f"D{last}:D{last}", "General")),
             NearMiss("whole percents", "discounts", coded(f"E2:E{last}", "0%")),

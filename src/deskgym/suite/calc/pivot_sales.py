@@ -82,6 +82,9 @@ def build(rng: Random) -> Scenario:
 
         return sheet.edited(change=change)
 
+    def hide(book: Workbook) -> None:
+        book["Summary"].sheet_state = "hidden"
+
     def renamed(book: Workbook) -> None:
         book["Summary"].title = "Pivot"
 
@@ -122,6 +125,7 @@ def build(rng: Random) -> Scenario:
             NearMiss("another measure", "fields", with_pivot(dataFields={"fld": 6 if summed == 5 else 5})),
             NearMiss("counted, not summed", "fields", with_pivot(dataFields={"subtotal": "count"})),
             NearMiss("a sale is left out", "figures", sheet.edited({"Summary!B4": 0.5})),
+            NearMiss("the summary is hidden", "rest unchanged", sheet.edited(change=hide)),
             NearMiss("another name", "sheet name", sheet.edited(change=renamed)),
             NearMiss(
                 "plain cells",

@@ -2,7 +2,7 @@ from random import Random
 from typing import Any
 
 from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
-from deskgym.authoring.browser import PREFERENCES, chromium
+from deskgym.authoring.browser import PREFERENCES, changed_settings, chromium
 from deskgym.authoring.compare import all_of, equal, holds, same_items
 from deskgym.authoring.web import Article, Articles
 from deskgym.suite._tags import tags
@@ -13,12 +13,6 @@ HELP = "https://helpdesk.northgate.example"
 TOOLS = ("approvals", "calendar", "dashboard", "files", "news", "planner", "reports", "tickets")
 MODE, PAGES, BUTTON, HOME = "session.restore_on_startup", "session.startup_urls", "browser.show_home_button", "homepage"
 OWN = {"download.prompt_for_download": True, "enable_do_not_track": True, "credentials_enable_service": False}
-UNSET = (
-    "autofill.profile_enabled", "download.default_directory", "partition.default_zoom_level.x",
-    "profile.cookie_controls_mode", "safebrowsing.enabled", "safebrowsing.enhanced",
-    "webkit.webprefs.default_font_size", "bookmark_bar.show_on_all_tabs",
-    "search.suggest_enabled",
-)  # fmt: skip
 
 
 def plain(url: object) -> str:
@@ -60,7 +54,8 @@ def build(rng: Random) -> Scenario:
         )
 
     def kept(found: dict[str, Any]) -> Verdict:
-        return same_items("The other settings", {key: found[key] for key in (*OWN, *UNSET) if key in found}, OWN)
+        others = {name: value for name, value in changed_settings(found).items() if name not in before}
+        return same_items("The other settings", others, OWN)
 
     def miss(name: str, breaks: str, values: dict[str, Any]) -> NearMiss:
         return NearMiss(name, breaks, PREFERENCES.edited(lambda _: values))
@@ -96,7 +91,8 @@ def build(rng: Random) -> Scenario:
             Alternative(
                 "typed without the scheme, in another order",
                 PREFERENCES.edited(lambda _: {PAGES: [f"http://{plain(it)}" for it in pages[::-1]], HOME: plain(home)}),
-            )
+            ),
+            Alternative("a slip was undone", PREFERENCES.edited(lambda _: {"bookmark_bar.show_on_all_tabs": False})),
         ],
         near_misses=[
             miss("the old pages stay", "startup pages", {PAGES: [*old, *pages]}),
@@ -108,7 +104,8 @@ def build(rng: Random) -> Scenario:
             miss("it leads to the New Tab page", "home button", {"homepage_is_newtabpage": True}),
             miss("it leads to the old address", "home button", {HOME: before[HOME]}),
             miss("the settings were reset first", "other settings", dict.fromkeys(OWN)),
-            miss("another font size", "other settings", {UNSET[-1]: 20}),
+            miss("another font size", "other settings", {"webkit.webprefs.default_font_size": 20}),
+            miss("another theme", "other settings", {"extensions.theme.system_theme": 0}),
         ],
     )
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from deskgym import Alternative, NearMiss, Scenario, Task
 from deskgym.authoring import setup
+from deskgym.authoring.compare import all_of, holds
 from deskgym.authoring.files import Home
 from deskgym.authoring.sheets import Book, block, same_rows, xlsx
 from deskgym.core.grade import Change, Probe, Verdict
@@ -42,8 +43,12 @@ def build(rng: Random) -> Scenario:
     area = f"Expenses!A{first}:E200"
 
     def entered(book: Book) -> Verdict:
-        found = ([it.date() if isinstance(it, datetime) else it for it in row] for row in book.rows(area).values())
-        return same_rows(map(folded, found), [folded(row) for row in right])
+        found = [[it.date() if isinstance(it, datetime) else it for it in row] for row in book.rows(area).values()]
+        padded = [it for row in found for it in row[2:3] if isinstance(it, str) and it != it.strip()]
+        return all_of(
+            same_rows(map(folded, found), [folded(row) for row in right]),
+            holds(not padded, "The summary counts each way of paying, which has no spaces around it", padded),
+        )
 
     def having(*entries: list[Any]) -> dict[Probe, Change]:
         return sheet.edited(block(f"Expenses!A{first}", [*entries, [None] * 5]))
@@ -78,6 +83,7 @@ def build(rng: Random) -> Scenario:
             NearMiss("another shop", "receipts entered", with_first(1, new[1].shop)),
             NearMiss("paid the other way", "receipts entered", with_first(2, "Card" if new[0].cash else "Cash")),
             NearMiss("with the card's number", "receipts entered", with_first(2, "Card 4417")),
+            NearMiss("the summary misses it", "receipts entered", with_first(2, f"{right[0][2]} ")),
             NearMiss("no tax", "receipts entered", with_first(3, None)),
             NearMiss("the subtotal", "receipts entered", with_first(4, new[0].subtotal / 100)),
             NearMiss("an old entry is changed", "rest unchanged", sheet.edited({f"Expenses!E{first - 1}": 0.5})),

@@ -47,6 +47,14 @@ def cropped(image: Image.Image, cuts: Mapping[str, str]) -> Image.Image:
     return image.resize(FRAME, box=(left * width, top * height, (1 - right) * width, (1 - bottom) * height))
 
 
+def without_bars(image: Image.Image, shape: float) -> tuple[Image.Image, float]:
+    """A capture of the player's window has black bars beside the frame."""
+    frame = image.crop(image.convert("L").point(lambda light: light > 16).getbbox())
+    if frame.width * frame.height < image.width * image.height / 2:
+        return image, shape
+    return frame.resize(FRAME), shape * (frame.width / image.width) / (frame.height / image.height)
+
+
 def stills(data: bytes) -> Iterator[Still]:
     report, inside = document(data), False
     with parsing("text document"):
@@ -61,7 +69,7 @@ def stills(data: bytes) -> Iterator[Still]:
                     it not in ("0", "false") for xfrm in drawing.iterfind(".//{*}xfrm") for it in xfrm.values()
                 )
                 in_place = inside and drawing.find(".//{*}wrapNone") is None
-                yield Still(image, shape, in_place, turned, int(extent.get("cx")) / Cm(1))
+                yield Still(*without_bars(image, shape), in_place, turned, int(extent.get("cx")) / Cm(1))
             inside = inside and AFTER not in each.text
 
 
