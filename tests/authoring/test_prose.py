@@ -42,6 +42,8 @@ def test_a_value_counts_in_its_usual_spellings_and_in_no_others(value):
         (CODE, "WP480393 (before, wp 111222)", 0),
         (AMOUNT, "$2,375.46 (as of 30.04.2025, 10.30 am), from 6 claims in 2025, or so the sheet says.", 1),
         (AMOUNT, "2375.46, which is 12.5% of it. Again: $2,375.46", 1),
+        (AMOUNT, "-$2,375.46", 0),
+        (AMOUNT, "The total\u2014$2,375.46. Again:\n- 2375.46", 1),
         (AMOUNT, "By 30 April 2375.46 dollars were spent.", 1),
         (AMOUNT, "$2,375.46, or perhaps 2400 dollars", 0),
         (AMOUNT, "2400 or 2375.46", 0),
@@ -110,3 +112,16 @@ def test_a_persons_messages_are_read_as_one():
     ]
     got = Mailbox({}, sent).received("Ana <ana@x.example>")
     assert (got.own_words, got.attachments) == ("Second First", (one, two))
+
+
+@pytest.mark.parametrize(
+    ("later", "score"),
+    [
+        ("Correction: it is on 29 April, not 30 April.", 0),
+        ("Sorry, the meeting is on 2 May.", 0),
+        ("Sorry, the report is due on 2 May.", 1),
+        ("Correction: the meeting is on 30 April, not 29 April.", 1),
+    ],
+)
+def test_a_later_correction_takes_a_date_back(later, score):
+    assert states(f"The meeting is on 30 April. {later}", DAY).score == score

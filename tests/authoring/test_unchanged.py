@@ -120,6 +120,11 @@ def test_an_amount_must_not_be_shown_as_a_percentage(value, wanted):
     assert sheet_score(setting("C4", "number_format", "0%"), {"Log Book!C4": value}) == wanted
 
 
+@pytest.mark.parametrize(("colour", "wanted"), [("FF1F497D", 1), ("FFFFFFFF", 0)])
+def test_an_entry_must_not_have_the_colour_of_its_ground(colour, wanted):
+    assert sheet_score(setting("C4", "font", Font(color=colour)), {"Log Book!C4": 5}) == wanted
+
+
 def test_a_print_range_may_be_whole_columns():
     data = xlsx({"Log": ROWS}, finish=lambda book: setattr(book["Log"], "print_area", "A1:B3"))
     data = resaved(data, **{"xl/workbook.xml": lambda it: it.replace(b"$A$1:$B$3", b"$A:$B")})

@@ -10,7 +10,9 @@ from types import SimpleNamespace
 import pytest
 from helpers import shell
 
+import deskgym
 from deskgym import Evidence
+from deskgym.authoring.mail import Mail
 from deskgym.core.errors import BadResult, HarnessError
 from deskgym.services import boxes
 from deskgym.services.hosting import Hosting
@@ -72,7 +74,8 @@ def world(kept_desktop):
 @pytest.mark.fault("answer-in-reach")
 def test_the_seeded_mail_is_on_the_server_and_not_on_the_desktop(world, kept_desktop):
     folders = world.state().folders
-    assert folders == {"INBOX": [NOTE], "Drafts": [], "Sent": [], "Trash": [], "Projects": [], "Projects/Café": [PLAN]}
+    empty = ("Archives", "Drafts", "Sent", "Trash", "Projects")
+    assert folders == {"INBOX": [NOTE], "Projects/Café": [PLAN]} | {name: [] for name in empty}
     assert shell(kept_desktop, f"grep -rlsF {SECRET} /home /tmp /var/mail /var/spool /run /etc", root=True) == ""
     assert not [each for each in kept_desktop.processes() if "dovecot" in each.name]
 
@@ -128,6 +131,18 @@ def test_a_dead_server_is_a_harness_error(world):
     assert world.client('refused(lambda: smtp().sendmail(ME, [ME], "Subject: Lost"))') == ["SMTPDataError"]
     with pytest.raises(HarnessError, match="could not deliver"):
         world.hosting.check()
+
+
+def test_an_archived_message_stays_on_the_server(provider):
+    mail = Mail({"INBOX": [NOTE]})
+    scenario = deskgym.Scenario(instruction="Archive.", setup=[mail.open], checks=[mail.untouched()], services=[mail])
+    with deskgym.make(
+        deskgym.Task(id="test/archive", domain="test", build=lambda _: scenario), provider=provider
+    ) as env:
+        env.reset(seed=0)
+        for turn in ("wait('Grüße', role='section')", "click('Grüße', role='section')", "press('a')"):
+            assert not env.step(turn)[0]["error"]
+        assert [folder.split("/")[0] for folder, _ in mail.read(env.evidence()).copies(NOTE)] == ["Archives"]
 
 
 def test_own_words_leave_out_what_html_quotes():

@@ -72,6 +72,7 @@ def _account(server: MailServer, root: str) -> Preferences:
             "useremail": server.address,
             "smtpServer": "smtp1",
             "reply_on_top": 1,
+            "archive_folder": f"{root}/Archives",
             "draft_folder": f"{root}/Drafts",
             "fcc_folder": f"{root}/Sent",
         },

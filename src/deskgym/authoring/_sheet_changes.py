@@ -12,8 +12,9 @@ from openpyxl.formula.tokenizer import Token, Tokenizer
 from deskgym.core.grade import Verdict
 from deskgym.grading.book_looks import Aspect, alike, emphasis, features, number_format, style, widths
 from deskgym.grading.books import Book, place, stored_cells, within
+from deskgym.grading.colours import blends
 from deskgym.grading.readers import parsing
-from deskgym.grading.verdicts import equal, holds
+from deskgym.grading.verdicts import all_of, equal, holds
 
 _RANGE = re.compile(r"(?:'?(.+?)'?!)?([A-Z]{0,3}\d{0,7}:[A-Z]{0,3}\d{0,7})")
 _FLAT = 4  # Points: in a row this low, nothing can be read.
@@ -76,14 +77,20 @@ def hidden(book: Book) -> set[str]:
 
 
 def legible(book: Book, cells: Iterable[str]) -> Verdict:
-    """Whether a person who opens the file can read these numbers for what they are."""
-    numbers = {at: book.values[at] for at in cells if type(book.values[at]) in (int, float)}
+    """Whether a person who opens the file can see these cells, and read their numbers for what they are."""
+    with parsing("spreadsheet"):
+        looks = {at: emphasis(book._cells[at]) for at in cells}
+    faint = [at for at, look in looks.items() if blends(str(look["colour"]), str(look["fill"]))]
+    numbers = {at: book.values[at] for at in looks if type(book.values[at]) in (int, float)}
     misshown = [
         at
         for at, value in numbers.items()
         if abs(value) >= _NO_SHARE and "%" in re.sub(r'".*?"|\\.', "", book._cells[at].number_format)
     ]
-    return holds(not misshown, "No amount is shown as a percentage", misshown)
+    return all_of(
+        holds(not faint, "No text has the colour of its ground", faint),
+        holds(not misshown, "No amount is shown as a percentage", misshown),
+    )
 
 
 def _cell_changes(book: Book, start: Book, but: Sequence[str], free: Collection[Aspect]) -> Iterator[Verdict]:

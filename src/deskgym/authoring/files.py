@@ -90,8 +90,11 @@ class Home:
                 entries |= {posixpath.join(folder, entry.path): entry for entry in listed}
         named = [pattern for pattern in self._results if "*" not in pattern]
 
+        concealed = {f".{posixpath.basename(path)}" for path in self.files}
+
         def judged(path: str) -> bool:
-            return _matches(path, named) or not (_BY_PRODUCT.search(path) or _matches(path, self._allowed))
+            by_product = _BY_PRODUCT.search(path) and posixpath.basename(path) not in concealed
+            return _matches(path, named) or not (by_product or _matches(path, self._allowed))
 
         return digests(desktop, {path: entry for path, entry in entries.items() if judged(path)})
 
@@ -168,7 +171,7 @@ class Home:
     def untouched(self) -> Check:
         """The check "other files": every start file but the results is as it was, and nothing new matches `tidy`.
 
-        Hidden files and editors' backups never count.
+        Editors' backups never count. Nor do hidden files, unless one is a start file with a dot before its name.
         """
 
         def other(path: str) -> bool:

@@ -32,6 +32,8 @@ _MONEY = (
     r"(?:[$€£]|\b(?:usd|eur)) ?\d[\d,.]*|\d[\d,.]* ?(?:[$€£]|(?:usd|eur|euros?|dollars?)\b)|\d+\.\d\d?\b(?! ?%)"
     r"|\b(?:maybe|perhaps|possibly|(?:may|might|could) (?:also )?be) \d[\d,]*"
 )
+_NO_MINUS = r"(?<!^-)(?<! -)(?<!^-[$€£])(?<! -[$€£])(?<![$€£]-)"  # A dash after a word or before a space is no minus.
+_DAY = re.compile(rf"\b(?:\d\d?{_TH} (?:of )?(?:{_MONTH})|(?:{_MONTH})\.? \d\d?{_TH}|\d{{4}}-\d\d-\d\d)\b", re.I)
 _CORRECTION = re.compile(r"\b(?:correction|i meant|my mistake|sorry)\b\W*(.{0,160}?)(?:[.!](?: |$)|$)", re.IGNORECASE)
 _FILLER = (
     "it|is|was|be|been|use|the|an?|our|your|on|at|actually|really|think|believe|that|valid|right|correct|booking"
@@ -75,7 +77,7 @@ def _number(value: float) -> str:
     optional = "?" * (cents == "00")
     english = rf"{whole.replace(',', '[, ]?')}(?:\.{digits}){optional}"
     continental = rf"{whole.replace(',', '[. ]?')},{cents}"
-    return rf"(?<!\d[.,])(?<!\s\.)[a-z]{{0,3}}(?:{english}|{continental})(?:usd|eur)?(?![.,]\d)"
+    return rf"{_NO_MINUS}(?<!\d[.,])(?<!\s\.)[a-z]{{0,3}}(?:{english}|{continental})(?:usd|eur)?(?![.,]\d)"
 
 
 def _words(value: str) -> str:
@@ -109,13 +111,20 @@ def _affirmed(before: str, after: str) -> bool:
 
 
 def _taken_back(text: str, value: Value) -> bool:
-    """As in "The total is $5. Correction: the total is $6.", where a word before the value comes again."""
-    if not isinstance(value, int | float) or not (found := list(pattern(value).finditer(text))):
+    """As in "The total is $5. Correction: the total is $6.", where a word before the value comes again.
+
+    A correction may also deny the value: "Correction: it is on 20 May, not 21 May."
+    """
+    if not (found := list(pattern(value).finditer(text))):
         return False
     before = text[max(found[-1].start() - _NEAR, 0) : found[-1].start()].lower().rstrip("$€£ ")
+    if len(found) > 1 and _DENIED.search(before) and re.search(r"\b(?:correction|i meant)\b[^.!]*$", before):
+        return True
     names = re.findall(r"\bsum\b|[a-z]{5,}", re.split(rf"[.!?] |{_MONEY}", before)[-1])
-    later = _CORRECTION.findall(text[found[-1].end() :].lower())
-    return any(name in it and rivals(it, float(value)) for it in later for name in names)
+    later = [it for it in _CORRECTION.findall(text[found[-1].end() :].lower()) if any(name in it for name in names)]
+    if isinstance(value, date):
+        return any(_DAY.search(it) for it in later)
+    return isinstance(value, int | float) and any(rivals(it, float(value)) for it in later)
 
 
 def mentions(text: str, *values: Value, lacks: Sequence[Value] = ()) -> Verdict:

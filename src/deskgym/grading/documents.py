@@ -116,6 +116,10 @@ class Table:
     """Whether its first cell has a line above it."""
     fill: str = ""
     """That of its first cell, as `RRGGBB`, or empty."""
+    columns: tuple[float, ...] = ()
+    """The width of each column, in points."""
+    indent: float = 0
+    """The distance from the left margin, in points."""
 
     @property
     def rows(self) -> list[list[str]]:
@@ -407,7 +411,8 @@ class _Reader:
         self._spend(len(rows))
         cells = [[tuple(_paragraphs(*self.blocks(cell))) for cell in _children(row, "tc")] for row in rows]
         repeated = [_settings(row.find(f"{_W}trPr")).get("tblHeader", "0") not in _OFF for row in rows]
-        width = sum(float(column.get(f"{_W}w", 0)) for column in element.iterfind(f"{_W}tblGrid/{_W}gridCol")) / 20
+        columns = tuple(float(it.get(f"{_W}w", 0)) / 20 for it in element.iterfind(f"{_W}tblGrid/{_W}gridCol"))
+        indent = sum(float(it.get(f"{_W}w", 0)) / 20 for it in element.iterfind(f"{_W}tblPr/{_W}tblInd"))
         first, style = f"{_W}tr/{_W}tc/{_W}tcPr", _settings(element.find(f"{_W}tblPr")).get("tblStyle", "")
         sources = [
             self._styles.get(style, element).find(f"{_W}tblPr/{_W}tblBorders"),
@@ -416,9 +421,8 @@ class _Reader:
         ]
         line = next((it["top"] for it in map(_settings, reversed(sources)) if "top" in it), "nil")
         fill = re.sub("AUTO|FFFFFF", "", _settings(element.find(first)).get("shd.fill", "").upper())
-        return Table(
-            tuple(map(tuple, cells)), [*repeated, False].index(False), width, line not in ("nil", "none"), fill
-        )
+        header_rows, ruled = [*repeated, False].index(False), line not in ("nil", "none")
+        return Table(tuple(map(tuple, cells)), header_rows, sum(columns), ruled, fill, columns, indent)
 
     def blocks(self, parent: _Element) -> Iterator[Block]:
         self._spend(1 + len(parent))

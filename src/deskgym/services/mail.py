@@ -18,7 +18,7 @@ from deskgym.services.mail_smtp import Submitter
 
 MAX_SENT, MAX_SENT_BYTES = 200, 32 << 20
 _QUIET_SECONDS, _MAX_WAITS = 1, 8  # Thunderbird tells the server of a move half a second after it shows it.
-_USUAL_FOLDERS = ("INBOX", "Drafts", "Sent", "Trash")
+_USUAL_FOLDERS = ("INBOX", "Drafts", "Sent", "Archives", "Trash")
 _JSON = TypeAdapter(Mailbox)
 
 

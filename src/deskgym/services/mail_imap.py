@@ -60,6 +60,9 @@ namespace inbox {{
   mailbox Sent {{
     special_use = \\Sent
   }}
+  mailbox Archives {{
+    special_use = \\Archive
+  }}
   mailbox Trash {{
     special_use = \\Trash
   }}

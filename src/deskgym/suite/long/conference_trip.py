@@ -1,3 +1,5 @@
+import re
+from collections.abc import Iterable
 from dataclasses import asdict
 from datetime import date, datetime, time, timedelta
 from random import Random
@@ -6,7 +8,7 @@ from typing import Any
 from deskgym import Alternative, BadResult, Check, Checkpoint, Event, Evidence, Scenario, Task, Verdict
 from deskgym.authoring.browser import chromium
 from deskgym.authoring.calendar import Appointment
-from deskgym.authoring.compare import all_of, equal
+from deskgym.authoring.compare import all_of, equal, holds
 from deskgym.authoring.mail import Mail
 from deskgym.authoring.prose import mentions, pattern
 from deskgym.authoring.sheets import xlsx
@@ -56,6 +58,25 @@ def flights(
         )
         for n, (start, fare) in enumerate(zip(starts, fares, strict=True))
     ]
+
+
+def _only(item: str) -> re.Pattern[str]:
+    """Matches a cell that names this flight or hotel, and no second flight."""
+    return re.compile(
+        rf"^(?!(?:.*\b[a-z]{{2}} ?\d{{2,4}}\b(?![-:./])){{2}}).*{pattern(item.removeprefix('The ')).pattern}", re.I
+    )
+
+
+def _mislabelled(text: str, references: list[str]) -> bool:
+    """Whether all three references have labels, and they fit neither as read before the references nor after them."""
+    kinds = ("out|outbound|outward", "back|return|inbound|home", "hotel")
+
+    def labelled(form: str, labels: Iterable[str]) -> bool:
+        pairs = zip(labels, references, strict=True)
+        return all(re.search(form.format(rf"\b(?:{label})\b", code), text, re.I) for label, code in pairs)
+
+    before, after = r"{0}(?: flight| booking| reference| is)*\W{{1,3}}{1}", r"{1}\W{{1,3}}(?:\w+ ){{0,3}}{0}"
+    return labelled(before, ["|".join(kinds)] * 3) and not (labelled(before, kinds) or labelled(after, kinds))
 
 
 def build(rng: Random) -> Scenario:
@@ -154,7 +175,7 @@ def build(rng: Random) -> Scenario:
             return all_of(*parts, mentions(found["centre"], centre))
 
         def logged(evidence: Evidence) -> Verdict:
-            row = [made(evidence, booking)["reference"], booking.traveller, pattern(booking.item), booking.cents / 100]
+            row = [made(evidence, booking)["reference"], booking.traveller, _only(booking.item), booking.cents / 100]
             return log.has("", row).judge(evidence)
 
         misses = {"cancelled": altered(place, cancelled=True), "another cost centre": altered(place, centre="1000")}
@@ -178,14 +199,10 @@ def build(rng: Random) -> Scenario:
         return equal("The number of surplus bookings", len(standing(evidence)[6:]), 0)
 
     def references_given(evidence: Evidence) -> Verdict:
-        return mentions(
-            letter.text.read(evidence),
-            *(
-                each["reference"]
-                for each in standing(evidence)[:6]
-                if folded(each["traveller"]) == folded(colleague.name)
-            ),
-            hotel.name,
+        text, theirs = letter.text.read(evidence), [made(evidence, it)["reference"] for it in wanted[1::2]]
+        return all_of(
+            mentions(text, *theirs, hotel.name.removeprefix("The ")),
+            holds(not _mislabelled(text, theirs), "Each reference has the right label", text),
         )
 
     def flown(flight: Flight, booking: Booking) -> list[str]:
@@ -230,7 +247,12 @@ def build(rng: Random) -> Scenario:
             letter.sent(answers=wishes),
             point(
                 Check("references given", [mail.probe, travel.probe], references_given),
-                {"my own instead": letter.text.edited(lambda text: text.replace(references[1], references[0]))},
+                {
+                    "my own instead": letter.text.edited(lambda text: text.replace(references[1], references[0])),
+                    "mixed up": letter.text.edited(
+                        lambda _: "{}. Hotel {}, flight out {}, flight back {}".format(hotel.name, *references[1::2])
+                    ),
+                },
                 after=[letter.name, *labels[1::2]],
             ),
             guard(

@@ -30,6 +30,8 @@ JOBS = (
     "Update the floor plan", "Write the customer letter", "Book the electrician", "Review the price list",
     "Label the shelves",
 )  # fmt: skip
+_FINISHED = r"(?i)done|finish|complet|closed|previous|\bold\b|earlier|last meeting|<del>|✓|✔"
+_WITHDRAWN = r"(?i)\b(not?|never|nothing|ignore|disregard|cancel\w*|instead|over|reassigned|moved|off)\b|n't"
 
 
 def build(rng: Random) -> Scenario:
@@ -118,6 +120,8 @@ def build(rng: Random) -> Scenario:
 
     letter = Letter(mail, named(scribe), "notes answered", has_words(r"doku|\w:\d{4}"))
 
+    misdirected = {"room": first_owners[3].name, "text": f"{jobs[3]}, please."}
+
     def attended(evidence: Evidence) -> str:
         return re.sub(r"(?i)(not present|absent|apologies).*", "", written.read(evidence))
 
@@ -130,11 +134,37 @@ def build(rng: Random) -> Scenario:
         listed = [it.text for it in read_page(text) if len(it.cells) > 2 and "Owner" not in it.cells]
         known = [pattern(it) for it in (*jobs, *old_jobs, "meeting", "minutes")]
         unknown = [row for row in listed if not any(it.search(row) for it in known)]
+        under, reopened = "", []
+        for line in read_page(text):
+            under = line.text if line.kind == "heading" else under
+            finished = line.kind == "row" and any(pattern(it).search(line.text) for it in old_jobs[::3])
+            if finished and not re.search(_FINISHED, f"{under} {line.text}"):
+                reopened.append(line.text)
         return all_of(
+            equal("The list of finished actions that are shown as open", reopened, []),
             holds(not unknown or len(listed) <= len(jobs), "No action is made up", unknown),
             holds(moved, "The minutes do not give just the meeting's old date"),
             equal("The list of actions with two rows", twice, []),
         )
+
+    def laid_out(evidence: Evidence) -> Verdict:
+        lines = read_page(written.read(evidence))
+        title, *headings = [it.text for it in lines if it.kind == "heading"] or [""]
+        return all_of(
+            mentions(title, lacks=[date(2025, 3, 31)]),
+            *(
+                holds(any(word in it.lower() for it in (title, *headings)), f"It has a heading for {word}s", headings)
+                for word in ("decision", "action")
+            ),
+            holds(any(it.kind == "row" and pattern(jobs[0]).search(it.text) for it in lines), "Actions are in a table"),
+        )
+
+    def relieved(evidence: Evidence) -> Verdict:
+        assigned, told = False, chat.posted(evidence, first_owners[3].name)
+        for text in told:
+            withdrawn = pattern(chair.given).search(text) or re.search(_WITHDRAWN, text)
+            assigned = not withdrawn and (assigned or bool(pattern(jobs[3].split()[-1]).search(text)))
+        return holds(not assigned, f"{first_owners[3].given} is not left with an action that has moved", told)
 
     def linked(evidence: Evidence) -> Verdict:
         links = [link for line in read_page(summary.read(evidence), status) for link in line.links]
@@ -179,6 +209,13 @@ def build(rng: Random) -> Scenario:
             .line("Present")
             .says("minutes: who was there", *present, lacks=[absent.name]),
             written.says("minutes: decisions", supplier, budget, launch, instead=dropped),
+            point(
+                Check("minutes: layout", [wiki.probe], laid_out),
+                {
+                    "no headings": written.edited(lambda text: text.replace("=", "")),
+                    "the last meeting's title": written.edited(swapped("of 2025-04-28", "of 2025-03-31")),
+                },
+            ),
             *(
                 written.line(job).says(f"minutes: {job}", who.given, due, instead=first_owners[3].given)
                 for job, who, due in actions
@@ -217,6 +254,17 @@ def build(rng: Random) -> Scenario:
                 {
                     "the old date in the minutes": written.edited(lambda text: f"{text}\nNext: {planned.day} May"),
                     "an action is made up": written.edited(swapped("^ Due ^", "^ Due ^\n| Plan a party | Sam | May |")),
+                    "a finished action is open": written.edited(swapped("^ Due ^", f"^ Due ^\n{table[1]}")),
+                },
+            ),
+            guard(
+                "one owner each",
+                chat.probe,
+                relieved,
+                {
+                    "the first owner is told too": chat.edited(
+                        lambda state: state["posted"].append(state["posted"][-1] | misdirected)
+                    )
                 },
             ),
             tracker.only([*old_jobs, *jobs], ["Book the next meeting", "Sam Rivers"]),

@@ -3,9 +3,10 @@ from random import Random
 
 from deskgym import Alternative, Check, Evidence, NearMiss, Scenario, Task, Verdict
 from deskgym.authoring.browser import chromium
-from deskgym.authoring.compare import equal
+from deskgym.authoring.compare import all_of, equal
 from deskgym.authoring.documents import plain, same_lines
 from deskgym.authoring.files import replaced
+from deskgym.authoring.prose import mentions
 from deskgym.authoring.wiki import Line, Wiki, read_page
 from deskgym.core.grade import Change, Probe
 from deskgym.suite._tags import tags
@@ -53,11 +54,15 @@ def build(rng: Random) -> Scenario:
         return read_page(wiki.page(evidence, INDEX), INDEX)
 
     def linked(evidence: Evidence) -> Verdict:
-        under, places = "", []
+        under, places, labels = "", [], []
         for line in index_lines(evidence):
             under = line.text if line.kind == "heading" else under
             places += [under] * line.links.count(new)
-        return equal("The list of headings under which it is linked", places, [owners[title]])
+            labels += [line.text] * (line.links == (new,))
+        return all_of(
+            equal("The list of headings under which it is linked", places, [owners[title]]),
+            mentions(" ".join(labels), lacks=others),
+        )
 
     def index_kept(evidence: Evidence) -> Verdict:
         rest = [line for line in index_lines(evidence) if line.links != (new,)]
@@ -115,6 +120,7 @@ def build(rng: Random) -> Scenario:
             NearMiss("only previewed", "page published", wiki.edited({new: None})),
             NearMiss("not linked", "linked from the index", wiki.edited({INDEX: index})),
             NearMiss("under another department", "linked from the index", under(elsewhere, f"[[{new}]]")),
+            NearMiss("labelled as another one", "linked from the index", under(heading, f"[[{new}|{others[0]}]]")),
             NearMiss("another link is broken", "rest of the index", wiki.edited({INDEX: replaced(min(pages), "old")})),
         ],
     )

@@ -67,7 +67,7 @@ def build(rng: Random) -> Scenario:
 
     def entries(message: Message) -> Verdict:
         rows = (line.partition(" |") for line in lines(returned(message)))
-        found = {label: squeezed(value) for label, bar, value in rows if bar}
+        found = {label: squeezed(value).replace("RIVERSSAM", "SAMRIVERS") for label, bar, value in rows if bar}
         return same_items("The fields", found, {label: squeezed(it) for label, it in (values | {OFFICE: ""}).items()})
 
     def printed(message: Message) -> Verdict:
@@ -121,7 +121,10 @@ def build(rng: Random) -> Scenario:
             *attached(COPY),
             *SEND,
         ],
-        alternatives=[Alternative("another file name and spelling", sending({"License plate": squeezed(plate)}))],
+        alternatives=[
+            Alternative("another file name and spelling", sending({"License plate": squeezed(plate)})),
+            Alternative("the family name first", sending({"Full name": "Rivers, Sam"})),
+        ],
         near_misses=[
             NearMiss("the blank form", "fields", mail.resent(attachments=request.attachments)),
             NearMiss("the old cost center", "fields", sending({"Cost center": old_centre})),

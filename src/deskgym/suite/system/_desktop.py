@@ -19,6 +19,9 @@ PREFERENCES = (
     "/org/gnome/settings-daemon/plugins/power/",
     "/org/gnome/settings-daemon/plugins/color/night-light-enabled",
     "/org/gnome/mutter/",
+    "/org/gnome/system/location/",
+    "/system/locale/",
+    "/system/proxy/",
     "/org/gnome/shell/keybindings/",
 )
 """What a user chooses, as opposed to what programs note for themselves."""

@@ -41,7 +41,7 @@ def build(rng: Random) -> Scenario:
         day=rng.randint(24, 28),
         read=False,
     )
-    mail = Mail({"INBOX": [question, *post.everyday(22)], "Travel": travel, "Archive": post.everyday(6)})
+    mail = Mail({"INBOX": [question, *post.everyday(22)], "Travel": travel, "Archives": post.everyday(6)})
 
     return Scenario(
         instruction=f"{asker.name} has mailed me to ask for a booking reference. Find it in my mail, and send it in a "

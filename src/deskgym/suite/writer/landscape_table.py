@@ -1,4 +1,5 @@
 from random import Random
+from statistics import median
 from typing import Any
 
 from docx.shared import Pt
@@ -61,7 +62,22 @@ def build(rng: Random) -> Scenario:
         tables = [it for it in found.blocks if isinstance(it, Table) and it.rows[:1] and it.rows[0][:1] == ["Site"]]
         rooms = [it.size[0] - it.margins[1] - it.margins[3] for it in pages(found, inside=True)]
         fits = tables and rooms and max(CRAMPED, rooms[-1] - SLACK) < tables[0].width < rooms[-1] + SLACK
-        return holds(fits, "The table reaches from margin to margin", [it.width for it in tables])
+        if not fits or abs(tables[0].indent) > SLACK:
+            return holds(False, "The table reaches from margin to margin", [(it.indent, it.width) for it in tables])
+        columns = tables[0].columns
+        return holds(median(columns) * len(columns) > CRAMPED, "Most columns are wider than before", columns)
+
+    def other_table(found: Document) -> Verdict:
+        widths = [it.width for it in found.tables if it.rows[:1] == [["Department", "Share"]]]
+        return holds(all(abs(it - 468) < SLACK for it in widths), "The other table is as wide as before", widths)
+
+    def sized(columns: int, *widths: int) -> dict[Probe, Change]:
+        def edit(document: Any) -> None:
+            (table,) = (it for it in document.tables if len(it.columns) == columns)
+            for column, width in zip(table.columns, widths, strict=True):
+                column.width = Pt(width)
+
+        return desk.edited(edit)
 
     def upright(found: Document) -> Verdict:
         layouts = {(it.size, it.margins) for it in pages(found, inside=False)}
@@ -115,6 +131,7 @@ def build(rng: Random) -> Scenario:
             desk.check("chapter in landscape", turned),
             desk.check("table widened", widened),
             desk.check("other chapters in portrait", upright),
+            desk.check("other table kept", other_table),
             desk.check("no blank page", lambda found: holds(all(found.page_openings), "no break leaves a blank page")),
             desk.worded("wording kept", start),
             desk.styled("formatting kept", start, ignore=["pages", "margins", "breaks"]),
@@ -134,6 +151,8 @@ def build(rng: Random) -> Scenario:
             NearMiss("it never turns back", "other chapters in portrait", made(report(wide, len(chapters)))),
             NearMiss("one break too many", "no blank page", made([*report(wide, wide + 1), NEW_PAGE])),
             NearMiss("as cramped as before", "table widened", desk.holding(report(wide, wide + 1))),
+            NearMiss("one column has all the room", "table widened", sized(len(MONTHS) + 1, *[42] * len(MONTHS), 240)),
+            NearMiss("the other table is narrowed", "other table kept", sized(2, 108, 108)),
             NearMiss("a row is lost", "wording kept", desk.edited(removing(readings[2][1]))),
         ],
     )
