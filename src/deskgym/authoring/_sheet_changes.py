@@ -104,6 +104,8 @@ def _cell_changes(book: Book, start: Book, but: Sequence[str], free: Collection[
         if (asked := within(at, *but)) and (cell.value is None or old.value is None):
             continue
         look, old_look = (emphasis(it) if asked else style(it) for it in (cell, old))
+        if asked and cell.data_type == "f":  # A formula is typed, not pasted from elsewhere.
+            look["alignment"], old_look["alignment"] = (style(it)["alignment"] for it in (cell, old))
         for part in () if "styles" in free else look | old_look:
             if not alike(part, look.get(part), old_look.get(part)):
                 yield equal(f"In {at}, what is found for {part}", look.get(part), old_look.get(part))

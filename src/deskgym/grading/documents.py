@@ -37,6 +37,8 @@ class Look:
     hidden: bool
     colour: str
     highlight: str
+    script: str = ""
+    """`superscript`, `subscript`, or empty."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ class Mark:
     text: str
     at: int
     author: str = ""
+    emphasised: bool = False
+    """Whether some of a note's text was made bold, or larger than running text."""
 
 
 @dataclass(frozen=True)
@@ -299,7 +303,8 @@ class _Reader:
         fills = [has.get("highlight", "none"), has.get("shd.fill", "auto")]
         highlight = next((fill.upper() for fill in fills if fill.lower() not in ("none", "auto", "ffffff")), "")
         size, highlight = float(has.get("sz", 20)) / 2, highlight.replace("YELLOW", "FFFF00")
-        return Look(self._theme.get(font, font), size, bold, italic, underline, strike, hidden, colour, highlight)
+        font, script = self._theme.get(font, font), has.get("vertAlign", "").replace("baseline", "")
+        return Look(font, size, bold, italic, underline, strike, hidden, colour, highlight, script)
 
     def _words(self, element: _Element) -> str:
         pieces = list(element.iter())
@@ -315,7 +320,9 @@ class _Reader:
                 return
             self._commented.add(key)
         note = self._notes[kind][key]
-        line.marks.append(Mark(kind, self._words(note).strip(), line.length, note.get(f"{_W}author", "")))
+        runs = (_settings(run.find(f"{_W}rPr")) for run in note.iter(f"{_W}r") if run.findtext(f"{_W}t", "").strip())
+        emphasised = any(run.get("b", "0") not in _OFF or float(run.get("sz", 0)) / 2 > 12 for run in runs)
+        line.marks.append(Mark(kind, self._words(note).strip(), line.length, note.get(f"{_W}author", ""), emphasised))
 
     def _run(self, run: _Element, line: _Line) -> None:
         look = self._look(run, line.style)

@@ -3,7 +3,7 @@ from copy import copy
 from random import Random
 from typing import Any
 
-from openpyxl.styles import Font, PatternFill
+from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.workbook import Workbook
 
 from deskgym import Alternative, NearMiss, Scenario, Task
@@ -111,6 +111,9 @@ def build(rng: Random) -> Scenario:
                 "a repair is highlighted",
                 "rest unchanged",
                 styled(f"E{pasted}", "fill", PatternFill("solid", fgColor="FFFFFF00")),
+            ),
+            NearMiss(
+                "a repair is left-aligned", "rest unchanged", styled(f"E{pasted}", "alignment", Alignment("left"))
             ),
             NearMiss("a repair has lost its cents", "number formats kept", styled(f"E{pasted}", "number_format", "0")),
             NearMiss("a quantity is changed", "rest unchanged", sheet.edited({"Budget!C2": 99})),

@@ -26,6 +26,7 @@ def _notes(document: Document) -> list[str]:
     """Each note with the words before its sign. The sign may stand on either side of the full stop."""
     return [
         f"{each.kind} after {plain(block.text[: each.at]).rstrip('.')[-30:]}: {plain(each.text).rstrip('.')}"
+        + " (emphasised)" * each.emphasised
         for block in document.paragraphs
         for each in block.marks
         if each.kind.endswith("note")
