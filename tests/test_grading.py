@@ -7,6 +7,7 @@ from deskgym.authoring.sheets import CENT, same_rows
 from deskgym.core.grade import Missing
 from deskgym.grading import probes, readers
 from deskgym.grading.engine import judge
+from deskgym.grading.verdicts import same_items
 
 FILE = probes.file("a.txt")
 SAYS_YES = Check("yes", [FILE], lambda evidence: Verdict(evidence[FILE] == b"yes", "compared"))
@@ -79,3 +80,11 @@ def test_rows_match_in_any_order_and_within_the_tolerance_alone(rows, others, rn
     assert same_rows(rng.sample(shifted(0.004), len(rows)), rows, CENT).score == 1
     assert same_rows(shifted(-0.006), rows, CENT).score == (exact(shifted(1)) == exact(rows))
     assert same_rows(others, rows).score == (exact(others) == exact(rows))
+
+
+def test_a_setting_of_true_is_not_a_setting_of_one():
+    assert [same_items("The settings", {"retries": value}, {"retries": 1}).score for value in (1, 1.0, True)] == [
+        1,
+        1,
+        0,
+    ]

@@ -18,6 +18,7 @@ from deskgym.grading.verdicts import all_of, equal, holds
 
 _RANGE = re.compile(r"(?:'?(.+?)'?!)?([A-Z]{0,3}\d{0,7}:[A-Z]{0,3}\d{0,7})")
 _FLAT = 4  # Points: in a row this low, nothing can be read.
+_LARGE = 16  # Points.
 _NO_SHARE = 10  # It would show as 1000%.
 _NARROW = 0.6  # Of a column's longest text. Narrow letters need less than a digit's width each.
 
@@ -93,6 +94,15 @@ def legible(book: Book, cells: Iterable[str]) -> Verdict:
     )
 
 
+def _entry_faults(at: str, cell: Any, old: Any, free: Collection[Aspect]) -> Iterator[Verdict]:
+    """What makes an entry look unlike its neighbours, whether it was typed or pasted."""
+    has_cents = isinstance(cell.value, float) and cell.value % 1 and ".00" in old.number_format
+    if has_cents and "formats" not in free and re.fullmatch("[#,0]+", cell.number_format):
+        yield equal(f"The number format of {at}", cell.number_format, old.number_format)
+    if "styles" not in free and (cell.font.sz or 0) > max(_LARGE, old.font.sz or 0):
+        yield equal(f"The size of the text in {at}", cell.font.sz, old.font.sz)
+
+
 def _cell_changes(book: Book, start: Book, but: Sequence[str], free: Collection[Aspect]) -> Iterator[Verdict]:
     now, before = (dict(stored_cells(each.workbook)) for each in (book, start))
     blank = Cell(start.workbook.worksheets[0], 1, 1)
@@ -100,8 +110,10 @@ def _cell_changes(book: Book, start: Book, but: Sequence[str], free: Collection[
         title, cell, old = place(at)[0], now.get(at, blank), before.get(at, blank)
         if title in but or title not in start.workbook.sheetnames:
             continue
+        if (asked := within(at, *but)) and cell.value is not None:
+            yield from _entry_faults(at, cell, old, free)
         # Where the task is to write, the cells that had a look keep it roughly: what is pasted brings its own font.
-        if (asked := within(at, *but)) and (cell.value is None or old.value is None):
+        if asked and (cell.value is None or old.value is None):
             continue
         look, old_look = (emphasis(it) if asked else style(it) for it in (cell, old))
         if asked and cell.data_type == "f":  # A formula is typed, not pasted from elsewhere.

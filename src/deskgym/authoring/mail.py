@@ -208,7 +208,8 @@ class Mail(MailServer):
                 and (address(message.sender) != self.address or folder not in ("INBOX", "Drafts", "Sent", "Trash"))
             ]
             expected = {name.casefold() for name in new_folders}
-            folders = sorted(name for name in mailbox.folders if name.casefold() not in expected)
+            deleted = {name for name in mailbox.folders.keys() - self.folders.keys() if name.startswith("Trash/")}
+            folders = sorted(name for name in mailbox.folders.keys() - deleted if name.casefold() not in expected)
             return all_of(
                 same_items("The other messages, by folder and marks", found, wanted),
                 same_items("The folders", dict.fromkeys(folders), dict.fromkeys(self.folders)),

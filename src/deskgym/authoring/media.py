@@ -20,6 +20,7 @@ __all__ = ["is_mp3", "mp3_tags", "playlist", "retagged", "sounds_like", "vlc_edi
 _VLCRC = file("~/.config/vlc/vlcrc")  # VLC writes it when its preferences are saved.
 _SPECTRA_A_SECOND, _WINDOW_SECONDS = 20, 0.128
 _BINS = 513  # With that window, up to 4 kHz.
+_AUDIBLE = 0.02  # Of the wanted level: 34 dB less.
 _SILENCE = 1e-4
 _ID3_FRAMES = {"title": b"TIT2", "artist": b"TPE1", "album": b"TALB", "tracknumber": b"TRCK", "date": b"TDRC"}
 _ID3_FRAMES |= {"genre": b"TCON"}
@@ -34,7 +35,8 @@ def is_mp3(what: str, data: bytes) -> Verdict:
         return holds(not id3.has_picture(data), f"{what} is MP3 sound without a picture")
 
 
-def _spectra(data: bytes) -> NDArray[np.float64]:
+def _spectra(data: bytes) -> tuple[NDArray[np.float64], float]:
+    """Return the spectra, each scaled to the same length, and the sound's mean level."""
     samples, rate = sound_files.samples(data)
     if len(samples) < rate:
         raise BadResult("The sound is shorter than a second.")
@@ -44,15 +46,20 @@ def _spectra(data: bytes) -> NDArray[np.float64]:
     for row, start in zip(spectra, starts, strict=True):
         spectrum = np.fft.rfft(samples[start : start + len(window)] * window)[:_BINS]
         row[: len(spectrum)] = np.abs(spectrum)
-    return np.asarray(spectra / np.maximum(np.linalg.norm(spectra, axis=1, keepdims=True), _SILENCE))
+    return np.asarray(spectra / np.maximum(np.linalg.norm(spectra, axis=1, keepdims=True), _SILENCE)), float(
+        np.std(samples)
+    )
 
 
 def sounds_like(what: str, found: bytes, wanted: bytes, *, slack: float = 1) -> Verdict:
-    """Whether two MP3, Ogg, FLAC or WAV files have the same sound, at any volume. `slack` seconds may be cut or added.
+    """Whether two MP3, Ogg, FLAC or WAV files have the same sound, at any audible volume.
 
-    It compares the spectra below 4 kHz, 20 times a second. `wanted` must not have long silences.
+    `slack` seconds may be cut or added. It compares the spectra below 4 kHz, 20 times a second.
+    `wanted` must not have long silences.
     """
-    first, second = _spectra(found), _spectra(wanted)
+    (first, level), (second, wanted_level) = _spectra(found), _spectra(wanted)
+    if level < _AUDIBLE * wanted_level:
+        return Verdict(0, f"{what} is too quiet to hear.")
     reach = round(slack * _SPECTRA_A_SECOND)
     if abs(len(first) - len(second)) > reach:
         lasts, should = (len(each) / _SPECTRA_A_SECOND for each in (first, second))

@@ -47,7 +47,7 @@ _DENIED = re.compile(
 )
 _DISOWNED = re.compile(
     rf"{_MARKS}(?:is|was|has been)(?:(?: not|n't| no longer| never) (?:the|it|our|right|correct|valid|current)"
-    r"| (?:wrong|incorrect|invalid|cancell?ed|obsolete|outdated|void))\b",
+    r"| (?:wrong|incorrect|a mistake|an error|invalid|cancell?ed|obsolete|outdated|void))\b",
     re.IGNORECASE,
 )
 _OR = rf"[\s,.?(]*\bor (?:(?:perhaps|maybe|possibly|else|about|around|is|it|on|at) )*{_MARKS}"

@@ -96,6 +96,8 @@ class Slide:
     """After which the show moves on by itself."""
     illegible: tuple[str, ...] = ()
     """The text that lies off the slide, is tiny, or has the colour of its ground."""
+    transition_seconds: float = 0
+    """How long its transition takes, if that was set."""
 
     def having(self, *roles: str) -> list[Shape]:
         """The shapes with these roles, from the top down."""
@@ -271,9 +273,10 @@ class _Page:
         change = _found([root], ".//{*}transition")
         effect = next((part.tag.rpartition("}")[2] for each in change for part in each), None)
         delay = _attribute(change, "advTm", "")
+        lasts = max((int(ms) / 1000 for each in change for key, ms in each.items() if key.endswith("}dur")), default=0)
         hidden, seconds = root.get("show") in ("0", "false"), int(delay) / 1000 if delay and timed else None
         illegible = tuple(self.illegible(shapes, box, background := self.background()))
-        return Slide(tuple(shapes), box, tuple(self.notes()), hidden, background, effect, seconds, illegible)
+        return Slide(tuple(shapes), box, tuple(self.notes()), hidden, background, effect, seconds, illegible, lasts)
 
 
 def read(data: bytes) -> list[Slide]:

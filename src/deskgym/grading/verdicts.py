@@ -15,13 +15,13 @@ def equal(what: str, actual: object, expected: object) -> Verdict:
 
 
 def same_items(what: str, actual: Mapping[Any, object], expected: Mapping[Any, object]) -> Verdict:
-    """Fails on a missing, a surplus or a different item, and names the first few."""
+    """Fails on a missing, a surplus or a different item, and names the first few. True is not 1."""
     faults = [f"{key} is missing" for key in expected if key not in actual]
     faults += [f"{key} should not be there" for key in actual if key not in expected]
     faults += [
         f"{key} is {actual[key]!r:.80}, not {value!r:.80}"
         for key, value in expected.items()
-        if key in actual and actual[key] != value
+        if key in actual and (actual[key] != value or {type(actual[key]), type(value)} == {bool, int})
     ]
     if not faults:
         return Verdict(1, f"{what}: all {len(expected)} are as expected.")

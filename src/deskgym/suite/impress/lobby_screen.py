@@ -1,7 +1,7 @@
 from random import Random
 
 from deskgym import Alternative, NearMiss, Scenario, Task, Verdict
-from deskgym.authoring.compare import same_items
+from deskgym.authoring.compare import all_of, equal, same_items
 from deskgym.authoring.slides import Box, Deck, Slide, add_table, hide, set_transition
 from deskgym.suite._office import opened
 from deskgym.suite._tags import tags
@@ -34,7 +34,11 @@ def build(rng: Random) -> Scenario:
 
     def timed(slides: list[Slide]) -> Verdict:
         found = {f"slide {n}": slide.seconds for n, slide in enumerate(slides[:8], 1)}
-        return same_items("The seconds on screen", found, {f"slide {n}": time for n, time in seconds.items()})
+        slow = [n for n, slide in enumerate(slides, 1) if slide.transition_seconds >= short]
+        return all_of(
+            same_items("The seconds on screen", found, {f"slide {n}": time for n, time in seconds.items()}),
+            equal("The list of slides whose transition takes as long again", slow, []),
+        )
 
     longer = [
         turn

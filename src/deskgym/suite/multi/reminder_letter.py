@@ -1,3 +1,4 @@
+import re
 from collections.abc import Mapping, Sequence
 from random import Random
 
@@ -35,7 +36,8 @@ def _letter(values: Mapping[str, str]) -> str:
 
 
 def _letters(text: str) -> str:
-    return plain(text).replace("#", "").replace(" ", "")
+    """The words, without the spaces beside a dollar sign, a hyphen or a comma."""
+    return re.sub("(?<=[$-]) | (?=,)", "", plain(text.replace("#", "")))
 
 
 def build(rng: Random) -> Scenario:
@@ -81,7 +83,7 @@ def build(rng: Random) -> Scenario:
     pdf, other = file(Home.path(target)), customers[customers.index(customer) - 1]
 
     def filled(evidence: Evidence) -> Verdict:
-        return same_lines("The letter", [_letters("".join(page_texts(evidence[pdf])))], [_letters(_letter(values))])
+        return same_lines("The letter", [_letters(" ".join(page_texts(evidence[pdf])))], [_letters(_letter(values))])
 
     def holding(more: str = "", **wrong: str) -> dict[Probe, Change]:
         return {pdf: text_pdf([_letter(values | wrong) + more])}

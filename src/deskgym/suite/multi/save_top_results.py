@@ -25,8 +25,9 @@ def build(rng: Random) -> Scenario:
     right = listed(results[:3])
 
     def lines(content: str) -> list[str]:
-        tidy = (" ".join(line.replace("’", "'").casefold().split()) for line in content.splitlines())
-        return [line.removeprefix("https://").removesuffix("/") for line in tidy if line]
+        tidy = (" ".join(line.replace("’", "'").split()) for line in content.splitlines())
+        parts = (line.removeprefix("https://").removesuffix("/").partition("/") for line in tidy if line)
+        return [head.casefold() + slash + path for head, slash, path in parts]
 
     def noted(evidence: Evidence) -> Verdict:
         found, wanted = lines(text(evidence[saved])), lines(right)
@@ -39,6 +40,7 @@ def build(rng: Random) -> Scenario:
         "the sponsored entries at the top": listed([*ads[:2], results[0]]),
         "the sponsored entry among the results": listed([*results[:2], ads[2]]),
         "in another order": listed(results[2::-1]),
+        "addresses in capitals": "".join(f"{it.title}\n{it.url.upper()}\n" for it in results[:3]),
         "only two": listed(results[:2]),
         "a fourth": listed(results[:4]),
         "numbered": "".join(f"{n}. {listed([it])}" for n, it in enumerate(results[:3], start=1)),

@@ -26,6 +26,7 @@ FITTING = "/org/gnome/desktop/background/picture-options"
 PHOTO = Box(16, 5, 16, 12)
 # In a picture of the slide that is 960 by 540 pixels.
 SMALL, WORDS = (960, 540), [(48, 40, 900, 100), (48, 125, 430, 260)]
+LINES = [(48, 127, 430, 160), (48, 168, 430, 210)]
 BAND = (0, 0, 960, 20)  # Impress leaves it out of a PNG, and keeps it in a PDF.
 
 
@@ -37,7 +38,10 @@ def shows(what: str, found: Image.Image, photo: Image.Image) -> Verdict:
     return all_of(
         holds(max(abs(found.width - 1920), abs(found.height - 1080)) <= 2, f"{what} is 1920 by 1080", found.size),
         looks_like(what, found, model, tolerance=24, where=region(SMALL, [*WORDS, BAND], outside=True), patch=20),
-        holds(all(sum(grey.crop(box).histogram()[:160]) > 200 for box in WORDS), f"{what} has the slide's text"),
+        holds(
+            all(sum(grey.crop(box).histogram()[:160]) > 200 for box in (WORDS[0], *LINES)),
+            f"{what} has the slide's text",
+        ),
     )
 
 

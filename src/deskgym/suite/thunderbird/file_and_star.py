@@ -75,6 +75,7 @@ def build(rng: Random) -> Scenario:
         ],
         alternatives=[
             Alternative("one is marked as unread again", mail.toggled(theirs[0], READ)),
+            Alternative("a mistaken folder is deleted", mail.edited(lambda it: it.folders.update({"Trash/New": []}))),
             Alternative("one is copied, and then deleted", mail.moved(theirs[0], folder, "Trash")),
         ],
         near_misses=[

@@ -14,6 +14,7 @@ SETTINGS, USER = file(f"{PROJECT}/.vscode/settings.json"), file(f"{CODE_USER}/se
 TAB, RULERS, TRIM, HIDDEN = "editor.tabSize", "editor.rulers", "files.trimTrailingWhitespace", "files.exclude"
 MARKDOWN = "[markdown]"
 HARMLESS = {"editor.insertSpaces": True, "editor.detectIndentation": False, "editor.indentSize": "tabSize"}
+USUALLY_HIDDEN = ("**/.git", "**/.svn", "**/.hg", "**/CVS", "**/.DS_Store", "**/Thumbs.db")
 GUIDE = """# Contributing
 
 Open a pull request against main, and keep it small.
@@ -53,12 +54,18 @@ def build(rng: Random) -> Scenario:
         return Check(name, [SETTINGS], judge)
 
     def plain(found: dict[str, Any]) -> dict[str, Any]:
-        """With one spelling for a ruler, and one for the folder's pattern."""
+        """With one spelling for a ruler, and one for the folder's pattern. What holds anyway is left out."""
         spellings = [f"{before}{generated}{after}" for before in ("", "**/") for after in ("", "/", "/**")]
         if isinstance(found.get(RULERS), list):
             found[RULERS] = [it.get("column") if isinstance(it, dict) else it for it in found[RULERS]]
         if isinstance(found.get(HIDDEN), dict):
             found[HIDDEN] = {generated if glob in spellings else glob: it for glob, it in found[HIDDEN].items()}
+            found[HIDDEN] = {
+                glob: it for glob, it in found[HIDDEN].items() if not (glob in USUALLY_HIDDEN and it is True)
+            }
+        if isinstance(found.get(MARKDOWN), dict):
+            repeated = [*harmless, (TAB, tab), (RULERS, [column])]
+            found[MARKDOWN] = {key: it for key, it in found[MARKDOWN].items() if (key, it) not in repeated}
         return found
 
     def rest(evidence: Evidence) -> Verdict:
@@ -74,7 +81,11 @@ def build(rng: Random) -> Scenario:
             name, breaks, {SETTINGS: json.dumps({k: v for k, v in (wanted | changes).items() if v is not None})}
         )
 
-    otherwise = {RULERS: [{"column": column}], HIDDEN: {"**/*.log": True, f"**/{generated}": True}, **HARMLESS}
+    otherwise: dict[str, object] = {RULERS: [{"column": column}], **HARMLESS}
+    otherwise |= {
+        HIDDEN: {"**/*.log": True, f"**/{generated}": True, "**/.git": True},
+        MARKDOWN: {TRIM: False, TAB: tab},
+    }
     return Scenario(
         instruction="People keep ignoring the editor rules in this project's CONTRIBUTING.md. Put them into the "
         "project's shared VS Code settings, so that they apply to whoever opens the folder. Keep the settings there "

@@ -49,7 +49,7 @@ def build(rng: Random) -> Scenario:
         title = ""
         sections: list[Section] = []
         for each in found.all_paragraphs:
-            title = plain(each.text) if each.level else title
+            title = plain(each.text) if each.level and each.text.strip() else title
             if each.text.strip() and (title == titles[wide]) == inside:
                 sections += found.sections[each.section : each.section + 1]
         return sections
@@ -66,6 +66,14 @@ def build(rng: Random) -> Scenario:
             return holds(False, "The table reaches from margin to margin", [(it.indent, it.width) for it in tables])
         columns = tables[0].columns
         return holds(median(columns) * len(columns) > CRAMPED, "Most columns are wider than before", columns)
+
+    def unbroken(found: Document) -> Verdict:
+        title, breaks = "", []
+        for each in found.all_paragraphs:
+            title = plain(each.text) if each.level and each.text.strip() else title
+            if each.new_page and title != titles[wide] and plain(each.text) != titles[wide + 1]:
+                breaks.append(each.text[:40])
+        return equal("The list of page breaks in other chapters", breaks, [])
 
     def other_table(found: Document) -> Verdict:
         widths = [it.width for it in found.tables if it.rows[:1] == [["Department", "Share"]]]
@@ -133,6 +141,7 @@ def build(rng: Random) -> Scenario:
             desk.check("other chapters in portrait", upright),
             desk.check("other table kept", other_table),
             desk.check("no blank page", lambda found: holds(all(found.page_openings), "no break leaves a blank page")),
+            desk.check("no other break", unbroken),
             desk.worded("wording kept", start),
             desk.styled("formatting kept", start, ignore=["pages", "margins", "breaks"]),
             desk.home.untouched,
@@ -149,7 +158,9 @@ def build(rng: Random) -> Scenario:
             NearMiss("the heading stays behind", "chapter in landscape", made(parted)),
             NearMiss("all before it is turned too", "other chapters in portrait", made(report(0, wide + 1))),
             NearMiss("it never turns back", "other chapters in portrait", made(report(wide, len(chapters)))),
-            NearMiss("one break too many", "no blank page", made([*report(wide, wide + 1), NEW_PAGE])),
+            NearMiss(
+                "one break too many", ["no blank page", "no other break"], made([*report(wide, wide + 1), NEW_PAGE])
+            ),
             NearMiss("as cramped as before", "table widened", desk.holding(report(wide, wide + 1))),
             NearMiss("one column has all the room", "table widened", sized(len(MONTHS) + 1, *[42] * len(MONTHS), 240)),
             NearMiss("the other table is narrowed", "other table kept", sized(2, 108, 108)),

@@ -24,6 +24,15 @@ CLAIMS = {
 _FIGURE = re.compile(r"(?<!\d)\d{3}(?!\d)")
 
 
+def _gist(comment: str, claimed: str, figure: str) -> str:
+    """Drop the words that mislead a rule: "It says 274 instead of 899" gives 899, and "Change 899 to 274" does not."""
+    if not re.search("(?i)table|should|must", comment):
+        quoted = rf"(?:says|gives|reads|shows|states) {claimed}|{claimed} (?:was|is) given"
+        comment = re.sub(rf"(?i)(?:{quoted}),? (?:instead of|rather than)", "", comment)
+    comment = re.sub(rf"(?i)(?:change|replace) {figure}", "", comment)
+    return re.sub(rf"(?<={figure})([^()]*)\(\w+ ha[sd] \d+\)", r"\1", comment)
+
+
 def build(rng: Random) -> Scenario:
     towns, colleague = sorted(rng.sample(TOWNS, 11)), people(rng, 1)[0].name
     numbers = iter(rng.sample(range(102, 990), len(towns) * len(CLAIMS)))
@@ -59,8 +68,8 @@ def build(rng: Random) -> Scenario:
     def flagged(found: Document) -> Verdict:
         verdicts = []
         for claim, figure in right.items():
-            said = [each.text for text, each in comments(found) if text == claim]
             (claimed,) = _FIGURE.findall(claim)
+            said = [_gist(each.text, claimed, figure) for text, each in comments(found) if text == claim]
             given = [set(_FIGURE.findall(it)) - {claimed, str(abs(int(claimed) - int(figure)))} for it in said]
             verdicts.append(holds(given == [{figure}], f"{claim!r} has one comment, which gives {figure}", said))
             verdicts += [answers(it, int(figure), beside=[*map(int, re.findall(r"\d+", it))]) for it in said]
@@ -95,6 +104,7 @@ def build(rng: Random) -> Scenario:
         ],
         solution=[*(turn for claim in right for turn in comment(claim)), *SAVE],
         alternatives=[
+            Alternative("with both", but({first: f"It says {_FIGURE.findall(first)[0]} instead of {right[first]}."})),
             Alternative("bare numbers", desk.holding(review(right))),
             Alternative(
                 "the claim is quoted", desk.holding(review({it: f"Not: {it} It is {n}." for it, n in right.items()}))
@@ -104,6 +114,7 @@ def build(rng: Random) -> Scenario:
             NearMiss("one is overlooked", "wrong figures flagged", desk.holding(review(dict(list(right.items())[1:])))),
             NearMiss("no number is given", "wrong figures flagged", but({first: "Wrong."})),
             NearMiss("the right number is denied", "wrong figures flagged", but({first: f"It is not {right[first]}."})),
+            NearMiss("the wrong way round", "wrong figures flagged", but({first: f"Change {right[first]} to that."})),
             NearMiss("another's number", "wrong figures flagged", but({first: right[second]})),
             NearMiss("two numbers are offered", "wrong figures flagged", but({first: " or ".join(right.values())})),
             NearMiss("a comment is there twice", "wrong figures flagged", desk.edited(twice)),
