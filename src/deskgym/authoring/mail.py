@@ -209,7 +209,8 @@ class Mail(MailServer):
             ]
             expected = {name.casefold() for name in new_folders}
             deleted = {name for name in mailbox.folders.keys() - self.folders.keys() if name.startswith("Trash/")}
-            folders = sorted(name for name in mailbox.folders.keys() - deleted if name.casefold() not in expected)
+            present = (mailbox.folders.keys() - deleted) | {"Archives"}  # Its messages are judged, not the folder.
+            folders = sorted(name for name in present if name.casefold() not in expected)
             return all_of(
                 same_items("The other messages, by folder and marks", found, wanted),
                 same_items("The folders", dict.fromkeys(folders), dict.fromkeys(self.folders)),
