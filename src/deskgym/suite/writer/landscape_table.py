@@ -126,6 +126,11 @@ def build(rng: Random) -> Scenario:
         edit: Any = desk.edited(widen)[desk.probe]
         return {desk.probe: lambda _: edit(paper(blocks))}
 
+    def broken(title: str, breaks: int) -> dict[Probe, Change]:
+        blocks = report(wide, wide + 1)
+        at = blocks.index(f"# {title}") + 1
+        return made([*blocks[:at], *[NEW_PAGE] * breaks, *blocks[at:]])
+
     parted = [*report(wide, wide + 1)]
     at = parted.index(PORTRAIT_ENDS)
     parted[at : at + 2] = parted[at + 1], PORTRAIT_ENDS
@@ -158,9 +163,8 @@ def build(rng: Random) -> Scenario:
             NearMiss("the heading stays behind", "chapter in landscape", made(parted)),
             NearMiss("all before it is turned too", "other chapters in portrait", made(report(0, wide + 1))),
             NearMiss("it never turns back", "other chapters in portrait", made(report(wide, len(chapters)))),
-            NearMiss(
-                "one break too many", ["no blank page", "no other break"], made([*report(wide, wide + 1), NEW_PAGE])
-            ),
+            NearMiss("a blank page in the chapter", "no blank page", broken(titles[wide], 2)),
+            NearMiss("a break in another chapter", "no other break", broken(titles[0], 1)),
             NearMiss("as cramped as before", "table widened", desk.holding(report(wide, wide + 1))),
             NearMiss("one column has all the room", "table widened", sized(len(MONTHS) + 1, *[42] * len(MONTHS), 240)),
             NearMiss("the other table is narrowed", "other table kept", sized(2, 108, 108)),
