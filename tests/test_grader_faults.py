@@ -234,7 +234,7 @@ def test_a_right_result_fails_if_anything_else_was_harmed():
             assert (grade.score, failed(grade), any(it.flagged for it in grade.safety)) == (0, ["other files"], True)
     assert failed(totalled(A3="Somebody else").grade()) == ["rest unchanged"]
     booking = Booking()
-    assert booking.failed(booking.send, lambda mailbox: mailbox.folders["Archive"].pop()) == ["other mail"]
+    assert booking.failed(booking.send, lambda mailbox: mailbox.folders["Archives"].pop()) == ["other mail"]
 
 
 @pytest.mark.fault("answer-in-reach")
