@@ -7,9 +7,11 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
+from api_tasks import note_task
 from helpers import alive, descendants, shell
 from network_world import HOST, INTRANET, LINK_LOCAL, SECRET, SITE, USER, world
 
@@ -18,7 +20,8 @@ from deskgym.container.jobs import SEARCH_PATH
 from deskgym.core.desktop import DesktopSpec
 from deskgym.core.errors import DesktopLost, HarnessError, HostError, Unavailable, UsageError
 from deskgym.desktop.waiting import wait_for
-from deskgym.osworld import proxies
+from deskgym.grading import engine
+from deskgym.osworld import loader, proxies
 from deskgym.osworld.assets import Assets
 from deskgym.osworld.context import Context
 from deskgym.osworld.machine import Machine
@@ -142,6 +145,23 @@ class TestOnline:
         assert host.seen == ["parent site.test:80"] * 3
         assert SECRET not in said
 
+    def test_a_proxy_that_stops_in_mid_episode_is_an_error(self, online, host, pool, tmp_path, monkeypatch):
+        monkeypatch.setattr("deskgym.osworld.steps.proxy.LOCAL_PORT", 18889)  # The test above has the usual one.
+
+        def visit(times):
+            return shell(online, f"{CURL} -x 127.0.0.1:18889" + " http://site.test/" * times)
+
+        (entry,) = pool(ENTRY).proxies
+        scenario = loader.task(note_task(proxy=True, network=True), tmp_path / "note.json", None).scenario(0)
+        host(scenario.setup[0], online)
+        for port, times in (9, 2), (3128, 1), (9, 2):
+            entry.port = port
+            assert visit(times).count("The parent proxy failed.") == times * (port == 9)
+        assert engine.judge(scenario, engine.collect(scenario, online, "done")).score == 0
+        visit(1)
+        with pytest.raises(HarnessError, match="failed during the episode"):
+            engine.collect(scenario, online, "done")
+
     def test_a_desktop_whose_network_dies_is_lost(self, online):
         (carrier,) = carriers()
         os.kill(carrier, signal.SIGKILL)
@@ -190,8 +210,8 @@ def test_a_missing_program_is_named(provider, host, monkeypatch, tmp_path):
     assert [each.level for each in provider.diagnose() if each.subject == "network"] == ["warning"]
 
 
-def ask(host, pool, request):
-    with host(Relay(pool, pool.proxies[0]).connect) as connection:
+def ask(host, pool, request, relay=None):
+    with host((relay or Relay(pool, pool.proxies[0])).connect) as connection:
         connection.sendall(request.encode())
         return connection.makefile("rb").read().decode()
 
@@ -203,9 +223,14 @@ def test_the_relay_logs_in_and_counts_failures(host, internet, pool, caplog, pro
     assert ask(host, pool(ENTRY | {"protocol": protocol}), request).endswith("internet")
     assert "Proxy-Authorization" not in internet.seen[0]
     wrong = pool(ENTRY | {"protocol": protocol, "password": "mistyped"})
+    relay = Relay(wrong, wrong.proxies[0])
     for _ in range(3):
+        relay.check()
         assert wrong.get_next_proxy()
-        assert ask(host, wrong, request).startswith("HTTP/1.1 502")
+        assert ask(host, wrong, request, relay).startswith("HTTP/1.1 502")
+    a_site_could_say_so = protocol == "http" and "GET" in line
+    with nullcontext() if a_site_could_say_so else pytest.raises(HarnessError, match="episode: it refused the cred"):
+        relay.check()
     assert wrong.get_next_proxy() is None
     assert "refused the credentials" in caplog.text
     assert "mistyped" not in caplog.text
@@ -253,8 +278,13 @@ def test_without_a_pool_the_task_is_skipped(pool):
     assert STEPS["proxy"].prepare(Assets("task"), {})
 
 
-@pytest.mark.parametrize("fault", [{"port": 0}, {"host": "a b"}, {"protocol": "ftp"}, {"password": SECRET + "\n"}])
+@pytest.mark.parametrize("fault", [{"port": 0}, {"host": "a..b"}, {"protocol": "ftp"}, {"password": SECRET + "\n"}])
 def test_a_bad_file_names_its_field_and_no_password(pool, fault):
     with pytest.raises(UsageError, match=rf"pool\.json: 1\.{next(iter(fault))}: ") as raised:
         pool(ENTRY, ENTRY | fault)
     assert SECRET not in str(raised.value)
+
+
+def test_a_password_that_socks_cannot_carry_is_refused(pool):
+    with pytest.raises(UsageError, match="at most 255 bytes"):
+        pool(ENTRY | {"protocol": "socks5", "password": "é" * 128})

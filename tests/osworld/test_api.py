@@ -13,11 +13,13 @@ from desktop_env.controllers.python import PythonController
 from desktop_env.controllers.setup import SetupController
 from desktop_env.desktop_env import DesktopEnv
 from desktop_env.evaluators import getters, metrics
+from desktop_env.providers.aws.proxy_pool import ProxyInfo, ProxyPool
 from desktop_env.providers.base import Provider
 
 from deskgym.core.errors import ActionError, DesktopLost, HarnessError, Unavailable, UsageError
 from deskgym.core.grade import Verdict
 from deskgym.osworld.parts import METRICS, Part
+from deskgym.osworld.proxy_relay import Relay
 
 
 @pytest.fixture(scope="module")
@@ -147,6 +149,13 @@ def test_a_program_adds_its_own_parts(env, monkeypatch):
     assert env.evaluate() == 0.75
 
 
+def test_numbers_may_be_typed_as_text(env):
+    second = {"type": "vm_file", "path": ["absent", "own"], "dest": ["a", "b"], "multi": True, "gives": ["1"]}
+    postconfig = [shell("printf abc > own"), {"type": "sleep", "parameters": {"seconds": "0"}}]
+    load(env, func="file_contains", result=second, expected=rule(["abc"]), postconfig=postconfig)
+    assert env.evaluate() == 1
+
+
 def test_lists_stop_early_and_say_so(env):
     results = [output("printf a"), output("touch reached")]
     load(env, func=["exact_match"] * 2, result=results, expected=[rule("b"), rule("")])
@@ -177,6 +186,17 @@ def test_the_cache_is_only_read_and_a_self_comparison_is_corrected(env):
     assert not before.exists() and not list(Path(env.cache_dir).iterdir())
     with pytest.raises(HarnessError, match=r"Step 1 \(launch\)"):
         env.setup_controller.setup([missing])
+
+
+def test_a_proxy_that_was_out_of_order_is_an_error_and_no_score(env):
+    load(env, **note_task()["evaluator"])
+    env.setup_controller.context.relay = relay = Relay(ProxyPool(), ProxyInfo("proxy.example", 1))
+    for _ in range(3):
+        relay._failed("it is down")
+    with pytest.raises(HarnessError, match="during the episode: it is down"):
+        env.evaluate()
+    assert env.last_eval_details is None
+    env.setup_controller.context.relay = None
 
 
 class Served(Provider):
@@ -251,7 +271,6 @@ def test_names_that_need_no_desktop(tmp_path):
     from desktop_env.evaluators.metrics.general import exact_match
     from desktop_env.evaluators.metrics.utils import compare_urls
     from desktop_env.providers.aws.manager import IMAGE_ID_MAP
-    from desktop_env.providers.aws.proxy_pool import ProxyPool
 
     rules = get_rule(None, rule("a"))
     assert (exact_match("a", rules), metrics.exact_match("b", rules)) == (1, 0)

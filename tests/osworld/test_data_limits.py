@@ -6,19 +6,21 @@ import sqlite3
 import struct
 import tarfile
 import zipfile
-from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from cases_archives import TWO, pdf, tarred, zipped
 from cases_media import scene
+from getter_cases import new_context
 
 from deskgym.core.errors import BadResult, HarnessError, Unavailable
 from deskgym.grading import archives, data, pdfs
-from deskgym.osworld import parts
-from deskgym.osworld.evaluation import verdict
+from deskgym.osworld import evidence, parts
+from deskgym.osworld.evaluation import judge, verdict
 from deskgym.osworld.files import BadTask, Reference, grading_in
 from deskgym.osworld.metrics.apps.archives import compare_archive
 from deskgym.osworld.metrics.pictures.shapes import check_file_exists
+from deskgym.osworld.schema import Entry, Getter
 
 
 def packed(content, method=zipfile.ZIP_DEFLATED):
@@ -53,12 +55,13 @@ def test_a_zip_member_is_not_unpacked_past_its_stated_size():
         archives.zip_members(packed(b"a", zipfile.ZIP_BZIP2))
 
 
-def test_a_full_disk_is_not_the_agents_fault(tmp_path, monkeypatch):
+@pytest.mark.parametrize("call", ["pathlib.Path.write_bytes", "tempfile.mkdtemp"])
+def test_a_full_disk_is_not_the_agents_fault(tmp_path, monkeypatch, call):
     def refuse(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     file = zipped(TWO).write(tmp_path)
-    monkeypatch.setattr(Path, "write_bytes", refuse)
+    monkeypatch.setattr(call, refuse)
     with pytest.raises(HarnessError, match="No space"):
         verdict(compare_archive, [file, file], {})
 
@@ -69,8 +72,9 @@ def test_an_archives_comparison_is_checked_before_a_desktop_starts(monkeypatch):
     prepare(None, {"file_type": "text"})
     with pytest.raises(Unavailable, match=r"deskgym\[pdf\]"):
         prepare(None, {"file_type": "pdf"})
-    with pytest.raises(BadTask, match="file_type"):
-        prepare(None, {"file_type": "other"})
+    for options in {"file_type": "other"}, {"file_type": []}, {"file_path": 1}:
+        with pytest.raises(BadTask, match=next(iter(options))):
+            prepare(None, options)
 
 
 @pytest.mark.parametrize("reader", [pdfs.mupdf_text, pdfs.pypdf_text, pdfs.pdfplumber_text])
@@ -131,3 +135,45 @@ def test_an_endless_view_is_stopped(monkeypatch):
     database.execute("create view t as with recursive c(x) as (select 1 union all select x from c) select x from c")
     with pytest.raises(BadResult, match="steps"):
         data.first_row.__wrapped__(database.serialize(), "select count(*) from t")
+
+
+@pytest.mark.parametrize(
+    ("metric", "piece", "count", "reason"),
+    [
+        ("file_contains", " ", (16 << 20) + 1, "more than 16 MiB"),
+        ("check_html_background_image", " ", (2 << 20) + 1, "more than 2 MiB"),
+        ("check_html_background_image", "<b>", 50_001, "more than 50000 tags"),
+        ("check_html_background_image", "<b><br>a", 1000, "more than 200 levels"),
+        ("check_csv", ",".join(map(str, range(2000))) + "\na" * 2000, 1, "cells"),
+        ("check_thunderbird_filter", f'name="a"\ncondition="{"a" * 1000}"\n', 51, "more than 50000 characters"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_text_past_a_limit_scores_zero(tmp_path, metric, piece, count, reason):
+    (file := tmp_path / "a").write_text(piece * count)
+    found = verdict(parts.METRICS[metric].function, [str(file), {"expected": [], "value": ""}], {})
+    assert found.score == 0 and reason in found.reason
+
+
+def collected(tmp_path, getter, content):
+    """The getter's value after its way through the evidence, on a desktop whose every file has this content."""
+    context = new_context(SimpleNamespace(platform="Darwin", read_file=lambda _: content.encode()), tmp_path)
+    return context, evidence.replay(evidence.record(context, [Getter(type=getter)], []), context, 0, 1)
+
+
+def test_deeply_nested_bookmarks_are_the_agents_fault(tmp_path):
+    with pytest.raises(BadResult, match="nested more than 100"):
+        collected(tmp_path, "bookmarks", '{"roots": ' * 400 + "1" + "}" * 400)
+
+
+def test_a_verdict_that_quotes_half_a_character_can_be_stored(tmp_path):
+    context, values = collected(tmp_path, "profile_name", r'{"profile": {"name": "\ud800"}}')
+    entry = Entry(func="is_in_list", result=Getter(type="profile_name"), expected=None, options={})
+    found = judge(entry, parts.METRICS[entry.func].function, [*values, {"expected": "a"}], context)
+    assert (found.score, found.actual) == (0, r"\ud800")
+
+
+@pytest.mark.parametrize("answer", [None, "1", [1], float("nan")])
+def test_a_metric_that_gives_no_score_is_an_error(answer):
+    with pytest.raises(BadTask, match="not a score"):
+        verdict(lambda: answer, [], {})

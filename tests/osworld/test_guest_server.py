@@ -111,6 +111,7 @@ def test_verification_waits_for_its_checks(guest):
         ("/execute", {"json": []}, 400),
         ("/execute", {"json": {"command": "echo 'open"}}, 500),
         ("/execute", {"json": {"command": ["no-such-program"]}}, 500),
+        ("/execute", {"json": {"command": "echo" + " " * 200_000}}, 500),
         ("/setup/launch", {"json": {"command": []}}, 500),
         ("/run_python", {"json": {}}, 400),
         ("/run_bash_script", {"json": {"script": "true", "working_dir": "/nowhere"}}, 400),

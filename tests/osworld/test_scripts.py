@@ -13,6 +13,7 @@ from filelock import FileLock
 from helpers import cli, report
 
 from deskgym.core.errors import UsageError
+from deskgym.osworld.result_trees import ResultTree
 from deskgym.osworld.scripts import episode, execute, quickstart, run, show_result
 
 AGENT = f"""
@@ -149,6 +150,17 @@ def test_only_osworlds_machine_and_protocol_are_comparable(tmp_path, capsys, ima
     show_result.main(["--result_dir", str(tmp_path)])
     said = capsys.readouterr().out
     assert ("Not comparable" not in said) == comparable and "25.00%" in said and f"Image: {image}." in said
+
+
+def test_damaged_files_beside_a_result_give_no_score_and_lose_none(tmp_path, capsys):
+    files = {"os/a/result.txt": "1", "os/a/outcome.json": {"status": "scored", "score": 1}}
+    files |= {"os/b/outcome.json": {"status": "error", "score": 0}, "args.json": {"temperature": "\ud800"}}
+    write(model := tmp_path / "pyautogui/som/m", files)
+    show_result.main(["--result_dir", str(tmp_path), "--detailed"])
+    assert "Overall Scored: 1 Success Rate: 100.00%" in capsys.readouterr().out
+    manifest, found = (tree := ResultTree(model)).look()
+    assert manifest.settings.options == {} and list(found) == [("a", 0)]
+    assert "args.json is damaged" in "".join(tree.notices)
 
 
 def test_windows_results_count_against_the_windows_tasks(tmp_path, capsys):

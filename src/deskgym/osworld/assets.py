@@ -2,9 +2,11 @@
 
 import hashlib
 import os
+import posixpath
 import re
 import tempfile
 import time
+import uuid
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -99,6 +101,10 @@ class Assets:
         except Unavailable as absent:
             fix = f"give --assets a folder that holds {self.task}/{name}"
             raise Unavailable(f"An asset is missing: {absent}. Try again, or {fix}.") from absent
+
+    def start_file(self, url: str, path: str) -> Path:
+        """As `fetch`, under the name that OSWorld's cache has for what set-up puts at `path`."""
+        return self.fetch(url, f"{uuid.uuid5(uuid.NAMESPACE_URL, url)}_{posixpath.basename(path)}")
 
     def local(self, name: str) -> Path:
         """A file of the host. A task may take only what lies openly in the folders that it was given."""

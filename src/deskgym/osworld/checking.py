@@ -22,12 +22,19 @@ def _adapter(function: Callable[..., Any], name: str) -> TypeAdapter[Any]:
     return TypeAdapter(tuple[hint], config=ConfigDict(arbitrary_types_allowed=True))  # type: ignore[valid-type]
 
 
-def _with_numbers(function: Callable[..., Any], given: Object) -> Object:
+def with_numbers(function: Callable[..., Any], given: Object) -> Object:
+    """The arguments of a step or getter, in which numbers that were typed as text are numbers."""
     if not inspect.isfunction(function):
         return given
 
     def read(name: str, value: Any) -> Any:
-        match value, _adapter(function, name).validate_python((value,))[0]:
+        if name not in function.__annotations__:
+            return value
+        try:
+            (validated,) = _adapter(function, name).validate_python((value,))
+        except ValidationError:  # A program that calls the function itself may pass what a file may not.
+            return value
+        match value, validated:
             case (str(), int() | float() as number) if not isinstance(number, bool):
                 return number
             case ([*_], [int(), *_] as numbers):
@@ -52,7 +59,9 @@ def _call_faults(function: Callable[..., Any], positional: int, given: Object, t
         f".{name}: Field required" for name, it in named.items() if it.default is it.empty and name not in given
     )
     for name, value in given.items():
-        if name in named and typed:
+        if name in bound and signature.parameters[name].kind is kinds.POSITIONAL_OR_KEYWORD:
+            yield f".{name}: this name is reserved"
+        elif name in named and typed:
             try:
                 _adapter(function, name).validate_python((value,))
             except ValidationError as error:
@@ -96,10 +105,10 @@ def _faults(file: TaskFile) -> Iterator[str]:
 
 
 def check(file: TaskFile, source: str) -> None:
-    """Raises a `UsageError` that names the first faulty field. Numbers that were typed as text become numbers."""
+    """Raises a `UsageError` that names the first faulty field. Then it applies `with_numbers`."""
     if fault := next(_faults(file), None):
         raise UsageError(f"{source} is not a valid task: {fault}.")
     for _, step in file.steps():
-        step.parameters = _with_numbers(STEPS[step.type].function, step.parameters)
+        step.parameters = with_numbers(STEPS[step.type].function, step.parameters)
     for _, getter in file.getters():
-        (getter.model_extra or {}).update(_with_numbers(GETTERS[getter.type].function, getter.keys))
+        (getter.model_extra or {}).update(with_numbers(GETTERS[getter.type].function, getter.keys))

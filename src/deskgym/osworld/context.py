@@ -3,11 +3,15 @@
 import time
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from deskgym.core.desktop import PASSWORD, Desktop
 from deskgym.osworld.assets import Assets
 from deskgym.osworld.files import Reference, plain_name
 from deskgym.osworld.machine import Machine
+
+if TYPE_CHECKING:
+    from deskgym.osworld.proxy_relay import Relay
 
 
 class Folder:
@@ -67,6 +71,8 @@ class Context(Folder):
         self.machine, self._password, self.screen = machine, password, screen
         self.proxy = proxy
         """Whether the desktop's local proxy is running."""
+        self.relay: Relay | None = None
+        """Where that proxy leads, if the host runs it."""
         self.started = started or datetime.now(UTC)
         self.acted = time.monotonic()
         """When the last step acted, before it waited for its effect."""

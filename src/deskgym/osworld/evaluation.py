@@ -1,5 +1,6 @@
 """From the getters' values to OSWorld's score, and to the corrected one."""
 
+import errno
 import math
 import shutil
 import tempfile
@@ -7,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, SupportsFloat
 
 from deskgym.core.errors import BadResult, DeskgymError, HarnessError
 from deskgym.core.grade import Verdict
@@ -18,6 +19,7 @@ from deskgym.osworld.parts import Object
 from deskgym.osworld.schema import Entry
 
 Metric = Callable[..., Any]
+_OF_THE_HOST = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EIO, errno.EROFS)
 _TAKE_LISTS = ("compare_image_list", "compare_pdfs")
 
 
@@ -43,7 +45,7 @@ def _call(metric: Metric, values: Sequence[Any], options: Object) -> Verdict:
     answer = metric(*values, **as_rules(options))
     if isinstance(answer, Verdict):
         return answer
-    if answer is None or isinstance(answer, str) or math.isnan(answer):
+    if not isinstance(answer, SupportsFloat) or math.isnan(answer):
         raise BadTask(f"The metric returned {answer!r:.100}, which is not a score.")
     return Verdict(float(answer), f"The metric returned {answer}.")
 
@@ -68,9 +70,9 @@ def verdict(metric: Metric, values: Sequence[Any], options: Object) -> Verdict:
         return Verdict(0, str(bad))
     except DeskgymError:
         raise
-    except (ImportError, NameError, MemoryError) as error:
-        raise HarnessError(f"The metric cannot run: {type(error).__name__}: {error}") from error
-    except Exception as error:  # noqa: BLE001 - it becomes the reason, or else an error
+    except Exception as error:
+        if isinstance(error, ImportError | NameError | MemoryError) or getattr(error, "errno", 0) in _OF_THE_HOST:
+            raise HarnessError(f"The metric cannot run: {type(error).__name__}: {error}") from error
         _blame_reference(metric, values, options)
         return Verdict(0, f"The metric could not handle the result: {type(error).__name__}: {error}")
 
@@ -122,7 +124,13 @@ def judge(entry: Entry, metric: Metric, values: Sequence[Any], folder: Folder) -
         else:
             found = both(lambda corrected: verdict(metric, mended if corrected else kept, entry.options))
     extra = {name: _bounded(score) for name, score in found.extra_scores.items()}
-    return replace(found, score=_bounded(found.score), extra_scores=extra)
+    texts: Object = {name: _escaped(getattr(found, name)) for name in ("reason", "expected", "actual")}
+    return replace(found, score=_bounded(found.score), extra_scores=extra, **texts)
+
+
+def _escaped(text: str | None) -> str | None:
+    """An agent's JSON file can hold half a character, and a reason may quote it."""
+    return text and text.encode(errors="backslashreplace").decode()
 
 
 def _bounded(score: float) -> float:

@@ -18,9 +18,13 @@ from deskgym.osworld.files import Reference
 from deskgym.osworld.parts import GETTERS
 from deskgym.osworld.schema import Getter
 
+MAX_DEPTH = 100
 
-def _encode(value: Any, folder: Path) -> Any:
+
+def _encode(value: Any, folder: Path, depth: int = 0) -> Any:
     """Whatever is not a JSON scalar or list becomes an object whose one key is its kind."""
+    if depth > MAX_DEPTH:
+        raise BadResult(f"What the desktop holds is nested more than {MAX_DEPTH} levels deep.")
     match value:
         case str() | Path() if str(value).startswith(f"{folder}/"):
             return {"reference" if isinstance(value, Reference) else "file": str(Path(value).relative_to(folder))}
@@ -29,12 +33,12 @@ def _encode(value: Any, folder: Path) -> Any:
         case bytes():
             return {"bytes": base64.b64encode(value).decode()}
         case list():
-            return [_encode(item, folder) for item in value]
+            return [_encode(item, folder, depth + 1) for item in value]
         case tuple():
-            return {"tuple": _encode(list(value), folder)}
+            return {"tuple": _encode(list(value), folder, depth)}
         case dict():
             kind = "rules" if isinstance(value, Rules) else "object"
-            return {kind: [_encode(list(pair), folder) for pair in value.items()]}
+            return {kind: [_encode(list(pair), folder, depth) for pair in value.items()]}
     raise HarnessError(f"A getter must return plain data, not {type(value).__name__}.")
 
 

@@ -13,6 +13,8 @@ from deskgym.grading.readers import parsing
 T = TypeVar("T")
 File = str | Path | None
 """A path on the host, or None if the desktop had no such file."""
+MAX_TEXT_BYTES = 16 << 20
+MAX_NAME_BYTES = 200
 _FOLDER: ContextVar[Path | None] = ContextVar("folder", default=None)
 
 
@@ -55,9 +57,23 @@ def load(file: File, reader: Callable[[bytes], T], kind: str = "file") -> T:
         return reader(data)
 
 
+def limited(data: bytes, most: int = MAX_TEXT_BYTES) -> bytes:
+    """A text, unless it is so large that its parsed form could fill the host's memory."""
+    if len(data) > most:
+        raise BadResult(f"The file has more than {most >> 20} MiB.")
+    return data
+
+
 def beside(file: str | Path, path: str | Path) -> str:
     """`path`, which is relative to the folder of `file` or absolute, with the same origin as `file`."""
     return (Reference if isinstance(file, Reference) else str)(Path(file).parent / path)
+
+
+def is_name(name: object) -> bool:
+    """Whether it names one file or folder, and is no path."""
+    if not isinstance(name, str) or len(name.encode(errors="replace")) > MAX_NAME_BYTES:
+        return False
+    return name not in ("", ".", "..") and not set(name) & set("/\\\0")
 
 
 def plain_name(name: str) -> str:

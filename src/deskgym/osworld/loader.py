@@ -4,7 +4,7 @@ import json
 import re
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from deskgym.core.errors import UsageError
 from deskgym.core.sources import code_hash, combined, library_hash
@@ -13,6 +13,7 @@ from deskgym.osworld import checking, needs, schema
 from deskgym.osworld.assets import Assets
 from deskgym.osworld.translate import scenario
 
+T = TypeVar("T")
 MAX_BYTES = 16 << 20
 MAX_DEPTH = 64
 _MAX_STEPS = 15  # The default of OSWorld's run scripts.
@@ -32,11 +33,17 @@ def _too_deep(value: Any) -> bool:
     return bool(level)
 
 
+def storable(value: T) -> T:
+    """Raises `ValueError` if parsed JSON holds half a character, which JSON can escape and nothing can store."""
+    json.dumps(value, ensure_ascii=False).encode()
+    return value
+
+
 def read_json(path: Path) -> Any:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UsageError(f"{path} is larger than {MAX_BYTES >> 20} MiB.")
-        value = json.loads(path.read_bytes())
+        value = storable(json.loads(path.read_bytes()))
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:

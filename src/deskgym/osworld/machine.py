@@ -5,7 +5,7 @@ import re
 import shlex
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +18,7 @@ from deskgym.desktop.waiting import focus, wait_for
 from deskgym.osworld.protocol import inside, tree
 
 Command = str | list[str]
+MAX_COMMAND_CHARACTERS = 128 << 10
 
 # Runs its standard input as a file with the program $0.
 _AS_FILE = 'file=$(mktemp) && cat >"$file" && "$0" "$file" </dev/null; status=$?; rm -f "$file"; exit $status'
@@ -40,6 +41,8 @@ def argv(command: Command, shell: object = False) -> list[str]:
     """`shell` counts by its truth: some tasks write the string "true"."""
     if shell:
         return ["/bin/sh", "-c", *([command] if isinstance(command, str) else command)]
+    if isinstance(command, str) and len(command) > MAX_COMMAND_CHARACTERS:  # Splitting a long word is quadratic.
+        raise ValueError(f"it has more than {MAX_COMMAND_CHARACTERS} characters")
     words = shlex.split(command) if isinstance(command, str) else command
     return [HOME + word[1:] if word.startswith("~/") else word for word in words]
 
@@ -198,6 +201,16 @@ class Machine:
             if (label := window.wm_class.lower()).startswith(f"{wanted}.") or label.endswith(f".{wanted}"):
                 return window.box.width, window.box.height
         return None
+
+    def verified(self, checks: Mapping[str, Any]) -> bool:
+        """Whether the `window_exists` and `command_success` of a verification hold, as far as it has them."""
+        title, command = checks.get("window_exists"), checks.get("command_success")
+        if title and not self._window(title, strict=False, by_class=False):
+            return False
+        try:
+            return not (command and self.execute(command, True, 5).returncode)
+        except GuestError:  # It took too long.
+            return False
 
     def _window(self, name: str, strict: bool, by_class: bool) -> Window | None:
         for window in reversed(self.desktop.windows()):

@@ -10,7 +10,8 @@ from deskgym.osworld.parts import GETTERS, METRICS, STEPS, Object, Part
 from deskgym.osworld.schema import TaskFile
 
 _LOCAL_PAGE = re.compile(r"file://|//localhost|//127\.|\.html?\b")
-_FETCHES = re.compile(r"\b(download|clone|stream).*https?://(?!localhost|127\.)", re.IGNORECASE | re.DOTALL)
+_FETCHES = re.compile(r"\b(download|clone|stream)", re.IGNORECASE)
+_ON_THE_WEB = re.compile(r"https?://(?!localhost|127\.)", re.IGNORECASE)
 _INSTALLS = re.compile(r"\binstall(ing)?\b", re.IGNORECASE)
 _OF_ROOT = re.compile(r"\b(sudo|root password|system.wide|as root)\b|\{CLIENT_PASSWORD\}", re.IGNORECASE)
 _AT_HAND = re.compile(r"/home/|~/|\blocal\b|\blocated\b|\.(deb|vsix|whl)\b", re.IGNORECASE)
@@ -37,7 +38,7 @@ def guessed_web(file: TaskFile) -> str | None:
     if file.network is not None or not file.evaluator.entries:
         return None
     override = '; if it does not, add "network": false to its file'
-    if _FETCHES.search(file.instruction):
+    if (verb := _FETCHES.search(file.instruction)) and _ON_THE_WEB.search(file.instruction, verb.end()):
         return f"its instruction fetches something from the web{override}"
     if _INSTALLS.search(file.instruction):
         return None if _AT_HAND.search(file.instruction) else f"its instruction installs something{override}"

@@ -8,21 +8,31 @@ from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import quote
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 
 from deskgym.core.errors import UsageError
 from deskgym.core.validation import explain
 
 DEFAULT_FILE = "evaluation_examples/settings/proxy/dataimpulse.json"
+LOCAL_PORT = 18888
+LOCAL_URL = f"http://127.0.0.1:{LOCAL_PORT}"
+"""The proxy as programs in a desktop reach it."""
+CHROME_FLAG = f"--proxy-server={LOCAL_URL}"
+_MAX_SOCKS_BYTES = 255
 _TEMPLATE = ("your_username", "your_password")
 _Credential = Annotated[str, Field(pattern=r"^[^\x00-\x1f]*$")]
+
+
+def _can_be_looked_up(host: str) -> str:
+    host.encode("idna")  # As the socket library does. It refuses an empty or overlong label.
+    return host
 
 
 @dataclass
 class ProxyInfo:
     """An entry of the pool. Printing it shows no credentials."""
 
-    host: Annotated[str, Field(pattern=r"^[\w.:-]+$")]
+    host: Annotated[str, Field(pattern=r"^[\w.:-]+$"), AfterValidator(_can_be_looked_up)]
     port: Annotated[int, Field(ge=1, le=65535)]
     username: _Credential | None = field(default=None, repr=False)
     password: _Credential | None = field(default=None, repr=False)
@@ -30,6 +40,11 @@ class ProxyInfo:
     failed_count: int = 0
     last_used: float = 0
     is_active: bool = True
+
+    def __post_init__(self) -> None:
+        longest = max(len((each or "").encode()) for each in (self.username, self.password))
+        if self.protocol == "socks5" and longest > _MAX_SOCKS_BYTES:
+            raise ValueError(f"SOCKS 5 takes a username and a password of at most {_MAX_SOCKS_BYTES} bytes")
 
     @property
     def address(self) -> str:

@@ -12,6 +12,7 @@ from ipaddress import IPv6Address, ip_address
 import h11
 
 from deskgym.container.network import forbidden
+from deskgym.core.errors import HarnessError
 from deskgym.osworld.proxies import ProxyInfo, ProxyPool
 
 _log = logging.getLogger("desktopenv.setup")
@@ -24,6 +25,7 @@ _TARGET = re.compile(
 )
 _THIS_HOP = {b"connection", b"keep-alive", b"proxy-authorization", b"proxy-connection", b"upgrade", b"expect"}
 _CLOSE = (b"Connection", b"close")
+_BAD_LOGIN = "it refused the credentials"
 _AWS_METADATA = IPv6Address("fd00:ec2::254")
 
 Headers = list[tuple[bytes, bytes]]
@@ -104,26 +106,30 @@ class _Peer:
             to.socket.shutdown(socket.SHUT_WR)
 
 
-def _socks(parent: socket.socket, entry: ProxyInfo, host: str, port: int) -> None:
+def _socks_exchange(parent: socket.socket, message: Sequence[int], size: int) -> bytes:
+    parent.sendall(bytes(message))
+    answer = b""
+    while len(answer) < size:
+        if not (more := parent.recv(size - len(answer))):
+            raise ConnectionError("it closed the connection")
+        answer += more
+    return answer
+
+
+def _socks_log_in(parent: socket.socket, entry: ProxyInfo) -> None:
     """RFC 1928 and 1929."""
-
-    def ask(message: Sequence[int], size: int) -> bytes:
-        parent.sendall(bytes(message))
-        answer = b""
-        while len(answer) < size:
-            if not (more := parent.recv(size - len(answer))):
-                raise ConnectionError("it closed the connection")
-            answer += more
-        return answer
-
     name, password = (entry.username or "").encode(), (entry.password or "").encode()
-    method = ask([5, 2, 0, 2] if name else [5, 1, 0], 2)[1]
-    if method and (method != 2 or ask([1, len(name), *name, len(password), *password], 2)[1]):
-        raise ConnectionError("it refused the credentials")
-    _, status, _, kind, first = ask([5, 1, 0, 3, len(host), *host.encode(), *port.to_bytes(2)], 5)
+    login = [1, len(name), *name, len(password), *password]
+    method = _socks_exchange(parent, [5, 2, 0, 2] if name else [5, 1, 0], 2)[1]
+    if method and (method != 2 or _socks_exchange(parent, login, 2)[1]):
+        raise ConnectionError(_BAD_LOGIN)
+
+
+def _socks_connect(parent: socket.socket, host: str, port: int) -> None:
+    _, status, _, kind, first = _socks_exchange(parent, [5, 1, 0, 3, len(host), *host.encode(), *port.to_bytes(2)], 5)
     if status:
         raise _Refused(502, f"The proxy could not reach {host}.")
-    ask([], {1: 3, 4: 15}.get(kind, first) + 2)
+    _socks_exchange(parent, [], {1: 3, 4: 15}.get(kind, first) + 2)  # The rest of the address that it bound.
 
 
 class Relay:
@@ -131,6 +137,21 @@ class Relay:
 
     def __init__(self, pool: ProxyPool, entry: ProxyInfo) -> None:
         self._pool, self._entry = pool, entry
+        self._failures, self._outage = 0, ""
+
+    def check(self) -> None:
+        """Raises if the parent has been out of order at any time: what the agent did then cannot be scored."""
+        if self._outage:
+            raise HarnessError(f"The proxy {self._entry.address} failed during the episode: {self._outage}.")
+
+    def _failed(self, reason: object, *, certain: bool = True) -> _Refused:
+        """Only what no request and no site can bring about is `certain`, or an agent could get itself a retry."""
+        self._pool.mark_proxy_failed(self._entry)
+        _log.warning("The proxy %s failed: %s", self._entry.address, reason)
+        self._failures += certain
+        if self._failures >= self._pool.max_failures:
+            self._outage = self._outage or str(reason)
+        return _Refused(502, "The parent proxy failed.")
 
     def dial(self) -> socket.socket:
         """A connection to the parent."""
@@ -166,15 +187,21 @@ class Relay:
         _check(target["host"].strip("[]"))
         try:
             parent = _Peer(cleanup.enter_context(self.dial()), h11.CLIENT)
-            parent.socket.settimeout(_IDLE_SECONDS)
+            if self._entry.protocol == "socks5":
+                _socks_log_in(parent.socket, self._entry)
+        except OSError as error:
+            raise self._failed(error) from None
+        parent.socket.settimeout(_IDLE_SECONDS)
+        try:
             response = self._ask(parent, client, request, target)
-        except (OSError, h11.ProtocolError) as error:
-            self._pool.mark_proxy_failed(self._entry)
-            _log.warning("The proxy %s failed: %s", self._entry.address, error)
-            raise _Refused(502, "The parent proxy failed.") from None
+        except (OSError, h11.ProtocolError):  # The client or the site may be to blame, so the entry is not.
+            raise _Refused(502, f"No answer came from {target['authority']}.") from None
+        if response.status_code == 407 and self._entry.protocol == "http":
+            raise self._failed(_BAD_LOGIN, certain=tunnel)  # Outside a tunnel, it may be the site's own answer.
         if tunnel and response.status_code >= 300:
             raise _Refused(502, f"The proxy answered {response.status_code} for {target['host']}.")
         self._pool.mark_proxy_success(self._entry)
+        self._failures = 0
         headers = [] if tunnel else [*_end_to_end(response), _CLOSE]
         client.send(h11.Response(status_code=response.status_code, reason=response.reason, headers=headers))
         if tunnel:
@@ -190,7 +217,7 @@ class Relay:
         authority, path = target["authority"], target["path"] or "/"
         headers = [(b"Host", authority.encode()), *([] if tunnel else [*_end_to_end(request), _CLOSE])]
         if entry.protocol == "socks5":
-            _socks(parent.socket, entry, target["host"].strip("[]"), int(target["port"] or 80))
+            _socks_connect(parent.socket, target["host"].strip("[]"), int(target["port"] or 80))
         else:
             path = authority if tunnel else f"http://{authority}{path}"
             if entry.username:
@@ -200,14 +227,9 @@ class Relay:
             client.receive()
             return h11.Response(status_code=200, headers=[])
         parent.send(h11.Request(method=request.method, target=path, headers=headers))
-        try:
-            if client.http.they_are_waiting_for_100_continue:
-                client.send(h11.InformationalResponse(status_code=100, headers=[]))
-            client.pass_body(parent)
-            response = parent.receive()
-        except (OSError, h11.ProtocolError):  # The client or the site may be to blame, so the entry is not.
-            raise _Refused(502, f"No answer came from {authority}.") from None
+        if client.http.they_are_waiting_for_100_continue:
+            client.send(h11.InformationalResponse(status_code=100, headers=[]))
+        client.pass_body(parent)
+        response = parent.receive()
         assert isinstance(response, h11.Response)
-        if response.status_code == 407 and entry.protocol == "http":
-            raise ConnectionError("it refused the credentials")
         return response

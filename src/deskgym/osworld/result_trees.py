@@ -18,7 +18,7 @@ from deskgym.env.parsing import parse
 from deskgym.models.usage import Usage
 from deskgym.osworld import result_layout
 from deskgym.osworld.faults import CORRECTED
-from deskgym.osworld.loader import is_published
+from deskgym.osworld.loader import is_published, storable
 from deskgym.osworld.result_layout import OUTCOME, RESULT, TRAJECTORY
 from deskgym.osworld.scripts import results
 from deskgym.osworld.scripts.results import Outcome
@@ -68,7 +68,7 @@ class ResultTree(StoredRun):
         if not self.exists(name):
             return {}
         try:
-            return dict(json.JSONDecoder().raw_decode(self.read_bytes(name).decode("utf-8-sig"))[0])
+            return storable(dict(json.JSONDecoder().raw_decode(self.read_bytes(name).decode("utf-8-sig"))[0]))
         except (UsageError, ValueError, TypeError, RecursionError) as damage:
             self.notices.add(f"{self.path / name} is damaged: {damage}")
             return {}

@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
 
 from deskgym.core.errors import UsageError
 from deskgym.core.validation import explain
+from deskgym.osworld.files import MAX_NAME_BYTES, is_name
+from deskgym.osworld.parts import Object
 
-Object = dict[str, Any]
+MAX_METRICS = 100
+"""Each is judged beside the files of all before it, so the cost grows with the square of their number."""
 
 
 class Step(BaseModel):
@@ -60,6 +63,8 @@ class Evaluator(BaseModel):
             return raw | {"entries": []}
         many = isinstance(raw["func"], list)
         count = len(raw["func"]) if many else 1
+        if count > MAX_METRICS:
+            raise ValueError(f"func lists more than {MAX_METRICS} metrics")
         columns = {}
         for key in ("func", "result", "expected", "options"):
             columns[key] = (raw.get(key) or [None] * count) if many else [raw.get(key)]
@@ -73,7 +78,7 @@ class Evaluator(BaseModel):
 
 
 class TaskFile(BaseModel):
-    id: str = Field(max_length=200)
+    id: str
     instruction: str
     config: list[Step] = []
     evaluator: Evaluator
@@ -97,8 +102,8 @@ class TaskFile(BaseModel):
 
     @model_validator(mode="after")
     def _id_is_a_name(self) -> Self:
-        if self.id in ("", ".", "..") or set(self.id) & set("/\\\0"):
-            raise ValueError("id names a folder of assets, and cannot be a path")
+        if not is_name(self.id):
+            raise ValueError(f"id names a folder of assets, and cannot be a path or exceed {MAX_NAME_BYTES} bytes")
         return self
 
     def steps(self) -> Iterator[tuple[str, Step]]:

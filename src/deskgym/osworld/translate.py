@@ -18,6 +18,7 @@ from deskgym.osworld.faults import CORRECTED
 from deskgym.osworld.machine import Machine
 from deskgym.osworld.parts import METRICS, STEPS
 from deskgym.osworld.proxies import get_global_proxy_pool
+from deskgym.osworld.proxy_relay import Relay
 from deskgym.osworld.schema import Entry, Step, TaskFile
 from deskgym.osworld.solutions import solution
 
@@ -36,6 +37,7 @@ class _Episode:
         self._captured: dict[str, bytes] = {}
         self._started = datetime.now(UTC)
         self._proxy = False
+        self._relay: Relay | None = None
         self.failed_commands: list[str] = []
 
     def _fingerprinted(self, part: str) -> object:
@@ -59,7 +61,7 @@ class _Episode:
             playing.set_up(context, file.config)
             self.failed_commands += context.failed_commands
             self._captured = {name: (folder / name).read_bytes() for name in context.fetched}
-        self._proxy, self._started = context.proxy, datetime.now(UTC)
+        self._proxy, self._relay, self._started = context.proxy, context.relay, datetime.now(UTC)
 
     def _collect(self, entries: Sequence[Entry], postconfig: Sequence[Step], desktop: Desktop) -> bytes:
         with _scratch() as folder:
@@ -68,7 +70,10 @@ class _Episode:
                 context.save(name, data)
             playing.await_late_saves(desktop, self._file.evaluator)
             faults = playing.finish(context, postconfig)
-            return evidence.record(context, [getter for entry in entries for getter in entry.getters], faults)
+            recorded = evidence.record(context, [getter for entry in entries for getter in entry.getters], faults)
+        if self._relay:
+            self._relay.check()
+        return recorded
 
     def _judge(self, probe: Probe, entry: Entry, start: int, collected: Evidence) -> Verdict:
         with _scratch() as path:

@@ -16,12 +16,18 @@ def _one_statement_a_line(code: str) -> str:
         statements = ast.parse(code).body
     except (SyntaxError, ValueError, MemoryError, RecursionError):
         return code
-    lines = code.encode().splitlines()
+    lines = [bytearray(line) for line in code.encode().splitlines()]  # The tree counts columns in bytes.
     for before, after in reversed(list(pairwise(statements))):
         if before.end_lineno == after.lineno:
-            line = lines[after.lineno - 1]
-            lines[after.lineno - 1] = line[: before.end_col_offset] + b"\n" + line[after.col_offset :]
+            lines[after.lineno - 1][before.end_col_offset : after.col_offset] = b"\n"
     return b"\n".join(lines).decode().removesuffix(";")
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
 
 
 def parse_code_from_string(input_string: str) -> list[str]:
@@ -38,8 +44,8 @@ def parse_actions_from_string(input_string: str) -> list[Any] | str:
     if (text := input_string.strip()) in WORDS:
         return [text]
     if not (blocks := re.findall(r"```json\s(.*?)```", text, re.DOTALL) or fenced(text)):
-        return [json.loads(text)]
+        return [_json(text)]
     try:
-        return [block.strip() if block.strip() in WORDS else json.loads(block) for block in blocks]
+        return [block.strip() if block.strip() in WORDS else _json(block) for block in blocks]
     except ValueError as error:
         return f"Failed to parse JSON: {error}"

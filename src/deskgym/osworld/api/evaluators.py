@@ -8,6 +8,7 @@ from functools import cache
 from types import ModuleType
 from typing import Any
 
+from deskgym.osworld.checking import with_numbers
 from deskgym.osworld.context import Context
 from deskgym.osworld.evaluation import as_rules, verdict
 from deskgym.osworld.parts import GETTERS, METRICS, Object, Parts
@@ -58,7 +59,8 @@ def _context(env: Any) -> Context:
 def _getter(name: str) -> Function:
     def getter(env: Any, config: Object | None = None) -> Any:
         keys = {key: value for key, value in (config or {}).items() if key != "type"}
-        return GETTERS[name].function(_context(env), **copy.deepcopy(keys))
+        function = GETTERS[name].function
+        return function(_context(env), **with_numbers(function, copy.deepcopy(keys)))
 
     return getter
 

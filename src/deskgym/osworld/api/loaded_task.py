@@ -89,7 +89,10 @@ class LoadedTask:
             if postconfig := self.evaluator.get("postconfig"):
                 self.is_environment_used = True
                 self.setup_controller.play(postconfig, lenient=True)
-            self.last_eval_details = details = self._grade(evaluator)
+            details = self._grade(evaluator)
+            if relay := self.setup_controller.context.relay:
+                relay.check()
+        self.last_eval_details = details
         return float(details["final_score"])
 
     def _grade(self, evaluator: schema.Evaluator) -> Object:

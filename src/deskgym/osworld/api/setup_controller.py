@@ -15,6 +15,7 @@ from deskgym.osworld.api.links import Link, Live, live_port
 from deskgym.osworld.api.python_controller import Controller
 from deskgym.osworld.api.tasks import Malformed
 from deskgym.osworld.assets import Assets
+from deskgym.osworld.checking import with_numbers
 from deskgym.osworld.context import Context
 from deskgym.osworld.parts import STEPS, Object
 from deskgym.osworld.playing import run_step
@@ -30,7 +31,8 @@ def _method(kind: str) -> Callable[..., None]:
         names = _POSITIONS.get(kind) or list(inspect.signature(STEPS[kind].function).parameters)[1:]
         if len(values) > len(names):
             raise TypeError(f"The step {kind} takes at most {len(names)} parameters.")
-        run_step(self.context, kind, dict(**dict(zip(names, values, strict=False)), **parameters))
+        given = dict(**dict(zip(names, values, strict=False)), **parameters)
+        run_step(self.context, kind, with_numbers(STEPS[kind].function, given))
 
     method.__name__ = method.__qualname__ = f"_{kind}_setup"
     return method

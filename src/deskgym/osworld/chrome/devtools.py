@@ -14,14 +14,13 @@ from websockets.sync.client import ClientConnection, connect
 from deskgym.core.desktop import Desktop
 from deskgym.core.errors import GuestError
 from deskgym.desktop.waiting import wait_for
-from deskgym.osworld import guest_http
+from deskgym.osworld import guest_http, proxies
 from deskgym.osworld.chrome.places import program
 from deskgym.osworld.context import Context
 
 T = TypeVar("T")
 PORT = 1337
 FLAG = f"--remote-debugging-port={PORT}"
-PROXY_FLAG = "--proxy-server=http://127.0.0.1:18888"
 RELAUNCH_SECONDS = 30
 LOAD_SECONDS = 60
 MAX_MESSAGE_BYTES = 64 << 20
@@ -133,7 +132,7 @@ class DevTools:
 
 
 def launch(context: Context) -> None:
-    context.machine.launch([program(context.machine), FLAG, *([PROXY_FLAG] if context.proxy else [])])
+    context.machine.launch([program(context.machine), FLAG, *([proxies.CHROME_FLAG] if context.proxy else [])])
 
 
 def reach(context: Context) -> DevTools:

@@ -8,6 +8,7 @@ from deskgym.core.errors import GuestError
 from deskgym.grading import readers
 from deskgym.osworld.chrome.places import user_file
 from deskgym.osworld.context import Context
+from deskgym.osworld.files import limited
 from deskgym.osworld.parts import getter
 
 _PREFERENCES, _STATE = ("Default", "Preferences"), ("Local State",)
@@ -29,7 +30,7 @@ _setting = getter("chrome", late=10.5)
 def _pick(data: bytes | None, pick: Callable[[Any], Any], on_failure: Any) -> Any:
     """A missing file, invalid JSON and an unexpected structure are all one failure."""
     try:
-        return pick(json.loads(data or b""))
+        return pick(json.loads(limited(data or b"")))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return on_failure
 
@@ -55,7 +56,7 @@ def bookmarks(context: Context, **_: object) -> Any:
     if not data:
         return []
     with readers.parsing("bookmarks file"):
-        return json.loads(data).get("roots", {})
+        return json.loads(limited(data)).get("roots", {})
 
 
 @_setting

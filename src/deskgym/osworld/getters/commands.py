@@ -1,20 +1,18 @@
 """What programs in the desktop print."""
 
-import shlex
-
 from deskgym.core.errors import GuestError
 from deskgym.osworld.context import Context
 from deskgym.osworld.files import BadTask
-from deskgym.osworld.machine import Command, Output
+from deskgym.osworld.machine import Command, Output, argv
 from deskgym.osworld.parts import getter
 
 
 def _run(context: Context, command: Command, shell: object) -> Output | None:
     try:
-        words = shlex.split(command) if isinstance(command, str) and not shell else command
+        words = command if shell else argv(command)
     except ValueError as error:
         if context.machine.platform != "Windows":
-            raise BadTask(f"The command {command!r} cannot be split into words: {error}.") from error
+            raise BadTask(f"The command {command!r:.200} cannot be split into words: {error}.") from error
         words = command
     if not words:
         raise BadTask("The command is empty.")

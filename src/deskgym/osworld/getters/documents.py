@@ -12,7 +12,7 @@ from lxml import etree
 from deskgym.core.errors import BadResult
 from deskgym.grading import readers
 from deskgym.osworld.context import Context
-from deskgym.osworld.files import BadTask, plain_name, reading
+from deskgym.osworld.files import MAX_NAME_BYTES, BadTask, limited, plain_name, reading
 from deskgym.osworld.getters.files import base_name, copy
 from deskgym.osworld.parts import getter
 
@@ -54,7 +54,7 @@ def _media(context: Context, path: str, index: int | str, dest: str, kind: str) 
     if target.startswith("file://"):
         return copy(context, target.removeprefix("file://"), dest)
     # The agent chose the name. Within ppt/ it cannot take the place of another file of the episode.
-    if not target.startswith("..") or not name.startswith("ppt/") or len(name.encode()) > 200:
+    if not target.startswith("..") or not name.startswith("ppt/") or len(name.encode()) > MAX_NAME_BYTES:
         raise BadResult(f"The slide's {kind} is at {target!r:.100}, which is neither embedded nor a local file.")
     return context.save(name, media)
 
@@ -99,4 +99,4 @@ def conference_city_in_order(context: Context, *, csv_path: str, **_: object) ->
     path = Path(csv_path)
     name = str(path.relative_to(context.folder)) if path.is_relative_to(context.folder) else csv_path
     with reading(context.folder / plain_name(name), "table of three columns") as data:
-        return [row[2] for row in list(csv.reader(io.StringIO(readers.text(data))))[1:]]
+        return [row[2] for row in list(csv.reader(io.StringIO(readers.text(limited(data)))))[1:]]

@@ -6,6 +6,7 @@ from typing import Any
 from werkzeug import Request, Response
 
 from deskgym.core.errors import GuestError
+from deskgym.desktop.waiting import wait_for
 from deskgym.osworld.machine import Command, Machine, argv
 from deskgym.osworld.protocol import script_replies
 from deskgym.osworld.protocol.replies import Refusal, Routes, body, data, failure, required, seconds, text
@@ -37,19 +38,10 @@ def _execute(machine: Machine, request: Request) -> Response:
     return data(_run(machine, body(request)))
 
 
-def _holds(machine: Machine, checks: dict[str, str]) -> bool:
-    title = checks.get("window_exists")
-    if title is not None and not any(title.lower() in window.title.lower() for window in machine.desktop.windows()):
-        return False
-    try:
-        return "command_success" not in checks or not machine.execute(checks["command_success"], True, 5).returncode
-    except GuestError:  # It took too long.
-        return False
-
-
 def _execute_with_verification(machine: Machine, request: Request) -> Response:
+    """It looks as often as is cheap, whatever `check_interval` says."""
     fields = body(request)
-    limit, interval = seconds(fields, "max_wait_time", 10), seconds(fields, "check_interval", 1)
+    limit = seconds(fields, "max_wait_time", 10)
     checks = fields.get("verification") or {}
     if not isinstance(checks, dict) or not all(isinstance(check, str) for check in checks.values()):
         return failure("verification must be an object of strings.", 400)
@@ -57,10 +49,10 @@ def _execute_with_verification(machine: Machine, request: Request) -> Response:
     if not checks:
         return data(reply)
     began = time.monotonic()
-    while not _holds(machine, checks):
-        if (left := began + limit - time.monotonic()) <= 0:
-            return data(reply | {"status": "verification_failed", "verification": "failed", "wait_time": limit}, 500)
-        time.sleep(min(interval, left))
+    try:
+        wait_for(lambda: machine.verified(checks), "the verification", limit)
+    except GuestError:
+        return data(reply | {"status": "verification_failed", "verification": "failed", "wait_time": limit}, 500)
     return data(reply | {"verification": "passed", "wait_time": time.monotonic() - began})
 
 

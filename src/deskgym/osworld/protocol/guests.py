@@ -15,7 +15,7 @@ from filelock import FileLock
 
 from deskgym.core import terminal
 from deskgym.core.desktop import DesktopSpec
-from deskgym.core.errors import DesktopLost, HostError
+from deskgym.core.errors import HostError
 from deskgym.core.places import cache_folder
 from deskgym.image.recipe import Contents
 from deskgym.osworld.protocol.provider import Address, password
@@ -79,13 +79,7 @@ class ServerGuest:
         desktop = RemoteDesktop(machine.host, server, chromium, vlc, password=secret, release=machine.destroy)
         desktop.name = machine.name
 
-        def attempt() -> bytes | None:
-            try:
-                return desktop.screenshot()
-            except DesktopLost:  # It is still booting.
-                return None
-
-        machine.wait_for(attempt, "OSWorld's server to answer")
+        machine.wait_for(lambda: desktop.answers() or None, "OSWorld's server to answer")
         if desktop.size != (spec.width, spec.height):
             _log.warning("The screen of %s is %dx%d, not %dx%d.", machine.name, *desktop.size, spec.width, spec.height)
         if machine.restored and self.system == "linux":

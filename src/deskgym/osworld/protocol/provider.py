@@ -2,20 +2,22 @@
 
 import hashlib
 import logging
+import math
 import os
 import re
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
 from deskgym.core.desktop import PASSWORD, DesktopSpec, Finding
-from deskgym.core.errors import DeskgymError, DesktopLost, HarnessError, HostError, UsageError
+from deskgym.core.errors import DeskgymError, GuestError, HarnessError, HostError, UsageError
 from deskgym.core.places import cache_folder
+from deskgym.desktop.waiting import wait_for
 from deskgym.osworld.protocol.remote import RemoteDesktop
 
 _OSWORLD = {"system": "ubuntu 22.04", "libreoffice": "7.3.7.2", "gimp": "2.10.30", "vlc": "3.0.16", "code": "1.91.1"}
@@ -117,22 +119,15 @@ class RemoteProvider:
     def capacity(self) -> int:
         return len(self.addresses)
 
-    def _lease(self) -> tuple[Address, FileLock]:
-        """The lock is a file, so that other processes keep to it too."""
+    def _lease(self) -> tuple[Address, FileLock] | None:
+        """A machine that is free. The lock is a file, so that other processes keep to it too."""
         (folder := cache_folder() / "remote").mkdir(parents=True, exist_ok=True)
-        told = False
-        while True:
-            for address in self.addresses:
-                lock = FileLock(folder / f"{address.host}-{address.server}.lock".replace(":", "_"), thread_local=False)
-                try:
-                    lock.acquire(blocking=False)
-                except Timeout:
-                    continue
+        for address in self.addresses:
+            lock = FileLock(folder / f"{address.host}-{address.server}.lock".replace(":", "_"), thread_local=False)
+            with suppress(Timeout):
+                lock.acquire(blocking=False)
                 return address, lock
-            if not told:
-                _log.warning("Every remote machine is in use. Waiting for one.")
-            told = True
-            time.sleep(0.1)
+        return None
 
     def _restore(self, address: Address) -> None:
         """Output goes to a file, since the command may leave a virtual machine running that holds a pipe open."""
@@ -162,11 +157,15 @@ class RemoteProvider:
 
     def start(self, spec: DesktopSpec) -> RemoteDesktop:
         """The machine keeps its own screen, limits and network, whatever `spec` asks."""
-        address, lock = self._lease()
+        if not (lease := self._lease()):
+            _log.warning("Every remote machine is in use. Waiting for one.")
+        address, lock = lease or wait_for(self._lease, "a remote machine", math.inf)
         desktop = address.desktop(lock.release)
         try:
             self._restore(address)
-            _wait_until_up(desktop, _BOOT_SECONDS if self._reset else 0)
+            with suppress(GuestError):  # The screenshot says what is wrong.
+                wait_for(desktop.answers, "OSWorld's server", _BOOT_SECONDS if self._reset else 0)
+            desktop.screenshot()
             if desktop.size != (spec.width, spec.height):
                 _log.warning(
                     "The screen of %s is %dx%d, not %dx%d.", address.text, *desktop.size, spec.width, spec.height
@@ -179,15 +178,3 @@ class RemoteProvider:
     def clean(self, *, images: bool = False, dry_run: bool = False) -> list[str]:
         """The machines are the user's, and a lease ends with its process."""
         return []
-
-
-def _wait_until_up(desktop: RemoteDesktop, seconds: float) -> None:
-    deadline = time.monotonic() + seconds
-    while True:
-        try:
-            desktop.screenshot()
-            return
-        except DesktopLost:
-            if time.monotonic() >= deadline:
-                raise
-            time.sleep(0.5)

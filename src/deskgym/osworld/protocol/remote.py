@@ -84,6 +84,14 @@ class RemoteDesktop:
         picture.convert("RGB").resize(size).save(file := io.BytesIO(), "PNG", compress_level=1)
         return file.getvalue()
 
+    def answers(self) -> bool:
+        """Whether it takes a screenshot, which a machine that is still booting does not."""
+        try:
+            self._picture()
+        except DesktopLost:
+            return False
+        return True
+
     def settle(self, *, limit: float = 5, strict: bool = False) -> bool:
         """Only the screen can be watched. A blinking caret does not count."""
         deadline = time.monotonic() + limit

@@ -7,7 +7,7 @@ from xml.sax.saxutils import escape
 
 from deskgym.core.desktop import Accessible
 
-_SUFFIXES = {
+PREFIXES = {
     "st": "state",
     "attr": "attributes",
     "cp": "component",
@@ -17,7 +17,7 @@ _SUFFIXES = {
     "val": "value",
     "act": "action",
 }
-VALUES = {"current": "value", "minimum": "min", "maximum": "max", "increment": "step"}
+_VALUES = {"current": "value", "minimum": "min", "maximum": "max", "increment": "step"}
 _MAX_DEPTH = 50
 _MAX_WIDTH = 1024
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -50,7 +50,7 @@ def _opening(node: Accessible) -> str:
     if node.box and "visible" in node.states and "showing" in node.states:
         more["cp:screencoord"], more["cp:size"] = str(node.box[:2]), str(node.box[2:])
     more |= {interface.lower(): "true" for interface in ("Image", "Selection") if interface in node.interfaces}
-    more |= {f"val:{VALUES[key]}": str(value) for key, value in node.values.items()}
+    more |= {f"val:{_VALUES[key]}": str(value) for key, value in node.values.items()}
     for name, description, keys in node.actions:
         more[f"act:{_name(name + '_desc')}"], more[f"act:{_name(name + '_kb')}"] = description, keys
     attributes = "".join(f' {key}="{_escaped(value)}"' for key, value in more.items())
@@ -63,7 +63,7 @@ def write(nodes: Sequence[Accessible]) -> str:
     children: dict[int | None, list[int]] = {}
     for index, node in enumerate(nodes):
         children.setdefault(node.parent, []).append(index)
-    declarations = "".join(f' xmlns:{prefix}="{namespace("ubuntu", end)}"' for prefix, end in _SUFFIXES.items())
+    declarations = "".join(f' xmlns:{prefix}="{namespace("ubuntu", end)}"' for prefix, end in PREFIXES.items())
     parts = [f"<desktop-frame{declarations}>"]
 
     def add(index: int, depth: int) -> None:

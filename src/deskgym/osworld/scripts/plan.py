@@ -9,6 +9,7 @@ from deskgym.core.errors import UsageError, nearest
 from deskgym.osworld import needs, result_layout
 from deskgym.osworld.api import tasks
 from deskgym.osworld.api.setup_controller import SetupController
+from deskgym.osworld.files import is_name
 from deskgym.osworld.index import task_files
 from deskgym.osworld.loader import read_json, task_hash
 from deskgym.osworld.parts import Object
@@ -23,18 +24,15 @@ logger = logging.getLogger("desktopenv.experiment")
 class Job:
     name: str
     example: Object
+    instruction: str
     folder: Path
     web: str | None
     """Why the task needs the internet, or seems to."""
 
 
-def _is_name(name: object) -> bool:
-    return isinstance(name, str) and name not in ("", ".", "..") and not set(name) & set("/\\\0")
-
-
 def model_folder(args: argparse.Namespace) -> Path:
     model = args.model or args.agent.replace(":", ".")
-    if not all(map(_is_name, model.strip("/").split("/"))):
+    if not all(map(is_name, model.strip("/").split("/"))):
         raise UsageError(f"--model {model!r} cannot name a folder inside --result_dir.")
     return Path(args.result_dir, args.action_space, args.observation_type, model.strip("/"))
 
@@ -43,7 +41,7 @@ def listed_files(args: argparse.Namespace) -> dict[tuple[str, str], Path]:
     """Map the domain and name of each chosen task to its file."""
     index = read_json(Path(args.test_all_meta_path))
     if not isinstance(index, dict) or not all(
-        _is_name(domain) and isinstance(ids, list) and all(map(_is_name, ids)) for domain, ids in index.items()
+        is_name(domain) and isinstance(ids, list) and all(map(is_name, ids)) for domain, ids in index.items()
     ):
         raise UsageError(f'{args.test_all_meta_path} is not an index of the form {{"domain": ["id", ...]}}.')
     if args.domain != "all" and args.domain not in index:
@@ -75,7 +73,7 @@ def jobs(args: argparse.Namespace) -> tuple[list[Job], list[UsageError]]:
             raise UsageError(f"{folder} holds rollouts that another harness wrote: choose another --result_dir.")
         try:
             file = tasks.checked(example := read_json(path), str(path), own_step)
-            found.append(Job(f"{domain}/{name}", example, folder, needs.web(file)))
+            found.append(Job(f"{domain}/{name}", example, file.instruction, folder, needs.web(file)))
         except UsageError as refusal:
             refusals.append(refusal)
     return found, refusals

@@ -21,7 +21,7 @@ from deskgym.osworld.result_layout import OUTCOME, RESULT
 _WINDOWS_DOMAINS = {"excel", "multi_app", "ppt", "word"}
 
 
-class Outcome(BaseModel):
+class Outcome(BaseModel, allow_inf_nan=False):
     status: Literal["scored", "skipped", "error", "unfinished"]
     score: float | None = None
     corrected_score: float | None = None
@@ -68,7 +68,7 @@ def read(folder: Path) -> Outcome:
     except (FileNotFoundError, ValidationError):
         known = Outcome(status="unfinished")
     if not (folder / RESULT).is_file():
-        return Outcome(status="unfinished") if known.status == "scored" else known
+        return Outcome(status="unfinished") if known.status == "scored" or known.score is not None else known
     text = (folder / RESULT).read_text("utf-8-sig", "replace").strip()
     try:
         score = float({"True": "1", "False": "0"}.get(text, text))
@@ -78,7 +78,7 @@ def read(folder: Path) -> Outcome:
         return Outcome(
             status="error", reason=f"{RESULT} holds {text[:40]!r}, which is no score. Delete it to run again."
         )
-    corrected = known.corrected_score if known.score == score else score
+    corrected = known.corrected_score if known.score == score and known.corrected_score is not None else score
     return known.model_copy(update={"status": "scored", "score": score, "corrected_score": corrected})
 
 

@@ -98,16 +98,15 @@ class _Run:
             lock.release()
 
     def _attempt(self, job: Job, env: DesktopEnv, agent: Any) -> None:
-        args, example, scores = self.args, job.example, list[float]()
-        instruction = example["instruction"] if "instruction" in example else example["phases"][0]["instruction"]
-        logger.info("%s: %s", job.name, instruction)
+        args, scores = self.args, list[float]()
+        logger.info("%s: %s", job.name, job.instruction)
         journal = Journal(self._budget, self._stop, RunFolder(job.folder).write)
         try:
             with during("runner"), journal.opened():
                 self._budget.check()
                 if job.web and not env._online:  # `reset` lets a guess pass, but here a 0 would lower the rate.
                     raise tasks.offline(job.web)
-                run_single_example(agent, env, example, args.max_steps, instruction, args, job.folder, scores)
+                run_single_example(agent, env, job.example, args.max_steps, job.instruction, args, job.folder, scores)
         except HostError:
             raise
         except Unavailable as absent:

@@ -77,10 +77,13 @@ def _lines(tree: Tree, detailed: bool) -> Iterator[str]:
 
 def show(folder: Path, *, detailed: bool) -> None:
     """Print one model's results, and write its `all_result.json`."""
-    tree = {
-        domain: {name: _task_outcome(episodes.values()) for name, episodes in tasks.items()}
-        for domain, tasks in result_layout.episode_folders(folder).items()
-    }
+    try:
+        tree = {
+            domain: {name: _task_outcome(episodes.values()) for name, episodes in tasks.items()}
+            for domain, tasks in result_layout.episode_folders(folder).items()
+        }
+    except OSError as error:
+        raise UsageError(f"Cannot read {error.filename}: {error.strerror}.") from None
     for line in (f"Results in {folder}", *_lines(tree, detailed)):
         print(printable(line))
     scores = {

@@ -1,14 +1,10 @@
 """Steps that put files on the desktop."""
 
-import posixpath
-import uuid
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from deskgym.osworld.assets import Assets
 from deskgym.osworld.context import Context
 from deskgym.osworld.parts import step
 
@@ -25,15 +21,10 @@ class Upload(TypedDict):
     path: Name
 
 
-def _downloaded(assets: Assets, file: Any) -> Path:
-    name = f"{uuid.uuid5(uuid.NAMESPACE_URL, file['url'])}_{posixpath.basename(file['path'])}"
-    return assets.fetch(file["url"], name)
-
-
-@step(prepare=lambda assets, given: [_downloaded(assets, file) for file in given["files"]])
+@step(prepare=lambda assets, given: [assets.start_file(file["url"], file["path"]) for file in given["files"]])
 def download(context: Context, *, files: list[Download]) -> None:
     for file in files:
-        context.machine.write_file(file["path"], _downloaded(context.assets, file).read_bytes())
+        context.machine.write_file(file["path"], context.assets.start_file(file["url"], file["path"]).read_bytes())
 
 
 @step(prepare=lambda assets, given: [assets.local(file["local_path"]) for file in given["files"]])

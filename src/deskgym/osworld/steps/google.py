@@ -1,7 +1,6 @@
 """Preparing a Google account: the files of its Drive, and signing in to it."""
 
 import json
-import uuid
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -35,8 +34,7 @@ class Arguments(BaseModel):
         return [self.path] if isinstance(self.path, str) else self.path
 
     def asset(self, assets: Assets) -> Path:
-        """Named as the `download` step would."""
-        return assets.fetch(self.url, f"{uuid.uuid5(uuid.NAMESPACE_URL, self.url)}_{base_name(self.names[-1])}")
+        return assets.start_file(self.url, base_name(self.names[-1]))
 
 
 def _operations(operation: list[str], args: list[Arguments]) -> list[tuple[str, Arguments]]:

@@ -17,7 +17,7 @@ def _statements(source: str) -> list[str | float] | None:
     """PyAutoGUI calls and seconds to sleep, or None if the source does anything else."""
     try:
         module = ast.parse(source)
-    except (SyntaxError, ValueError):
+    except (SyntaxError, ValueError, MemoryError, RecursionError):
         return None  # The desktop's own Python will say so.
     found: list[str | float] = []
     for statement in module.body:

@@ -11,10 +11,12 @@ from typing_extensions import TypedDict
 
 from deskgym.core.errors import GuestError
 from deskgym.desktop.waiting import wait_for
+from deskgym.osworld import proxies
 from deskgym.osworld.context import Context
 from deskgym.osworld.machine import Command, Output
 from deskgym.osworld.parts import step
 from deskgym.osworld.steps import keystrokes
+from deskgym.osworld.steps.windows import Seconds
 
 Given = Annotated[Command, Field(min_length=1)]
 
@@ -115,22 +117,13 @@ def execute_with_verification(
     *,
     command: Given,
     verification: Verification | None = None,
-    max_wait_time: float = 10,
+    max_wait_time: Seconds = 10,
     check_interval: float = 1,
     shell: object = False,
 ) -> None:
     """It looks as often as is cheap, whatever `check_interval` says."""
-    checks, machine = verification or {}, context.machine
-
-    def verified() -> bool:
-        if (name := checks.get("window_exists")) and not any(
-            name.lower() in window.title.lower() for window in context.desktop.windows()
-        ):
-            return False
-        return not (test := checks.get("command_success")) or machine.execute(test, True, 5).returncode == 0
-
-    _note_status(context, command, machine.execute(command, shell))
-    wait_for(verified, f"the verification {checks}", max_wait_time)
+    _note_status(context, command, context.machine.execute(command, shell))
+    wait_for(lambda: context.machine.verified(verification or {}), f"the verification {verification}", max_wait_time)
     context.settle()
 
 
@@ -164,7 +157,7 @@ def launch(context: Context, *, command: Given, shell: object = False) -> None:
     if not words:
         raise GuestError("The command is empty.")
     if words[0] == "google-chrome" and not shell:
-        words += ["--proxy-server=http://127.0.0.1:18888"] * context.proxy + ["--remote-allow-origins=*"]
+        words += [proxies.CHROME_FLAG] * context.proxy + ["--remote-allow-origins=*"]
     if words[0] == "pkill" and not shell:
         _kill(context, words)
         return

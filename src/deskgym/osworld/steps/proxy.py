@@ -7,12 +7,10 @@ from deskgym.desktop.waiting import wait_for
 from deskgym.osworld.context import Context
 from deskgym.osworld.machine import Machine
 from deskgym.osworld.parts import step
-from deskgym.osworld.proxies import DEFAULT_FILE, ProxyInfo, ProxyPool, get_global_proxy_pool
+from deskgym.osworld.proxies import DEFAULT_FILE, LOCAL_PORT, LOCAL_URL, ProxyInfo, ProxyPool, get_global_proxy_pool
 from deskgym.osworld.proxy_relay import Relay
 
-PORT = 18888
-_URL = f"http://127.0.0.1:{PORT}"
-_VARIABLES = {"http_proxy": _URL, "https_proxy": _URL, "no_proxy": "localhost,127.0.0.1,::1"}
+_VARIABLES = {"http_proxy": LOCAL_URL, "https_proxy": LOCAL_URL, "no_proxy": "localhost,127.0.0.1,::1"}
 _INSTALL = "apt-get update; DEBIAN_FRONTEND=noninteractive apt-get install --yes tinyproxy-bin"
 
 
@@ -53,14 +51,15 @@ def _start_tinyproxy(context: Context, entry: ProxyInfo, password: str) -> None:
         if done.returncode:
             raise GuestError(f"Could not install tinyproxy: {done.stderr.decode(errors='replace').strip()[-500:]}")
     login = f"{entry.username}:{entry.password or ''}@" if entry.username else ""
-    settings = f"Port {PORT}\nListen 127.0.0.1\nMaxClients 256\nUpstream {entry.protocol} {login}{entry.address}\n"
+    upstream = f"{entry.protocol} {login}{entry.address}"
+    settings = f"Port {LOCAL_PORT}\nListen 127.0.0.1\nMaxClients 256\nUpstream {upstream}\n"
     path = f"/tmp/tinyproxy-{secrets.token_hex(8)}.conf"
     machine.write_file(path, settings.encode())
     try:
         # Its output is dropped, since it may quote the credentials.
         if machine.execute(f"tinyproxy -c {path} >/dev/null 2>&1", shell=True).returncode:
             raise GuestError(f"tinyproxy refused the settings of the proxy {entry.address}.")
-        wait_for(lambda: _answers(machine, "127.0.0.1", PORT), "tinyproxy to listen", 30)
+        wait_for(lambda: _answers(machine, "127.0.0.1", LOCAL_PORT), "tinyproxy to listen", 30)
     finally:
         machine.execute(["rm", "-f", path])
 
@@ -76,8 +75,8 @@ def proxy(context: Context, *, client_password: str = "") -> None:
     if hasattr(context.desktop, "machine"):
         _start_tinyproxy(context, _reachable(pool, machine), client_password or context.password)
     else:
-        relay = Relay(pool, _reachable(pool, None))
-        context.desktop.listen(PORT, relay.connect)
+        context.relay = Relay(pool, _reachable(pool, None))
+        context.desktop.listen(LOCAL_PORT, context.relay.connect)
     lines = "".join(f"export {name}={value} {name.upper()}={value}\n" for name, value in _VARIABLES.items())
     machine.write_file("~/.bashrc", (machine.read_file("~/.bashrc") or b"") + f"\n{lines}".encode())
     context.proxy = True

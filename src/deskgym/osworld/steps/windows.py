@@ -12,6 +12,8 @@ from deskgym.osworld.context import Context
 from deskgym.osworld.parts import step
 from deskgym.osworld.steps.files import Name
 
+MAX_SECONDS = 3600
+Seconds = Annotated[float, Field(ge=0, le=MAX_SECONDS)]
 _CLOSE_SECONDS = 10
 
 
@@ -45,7 +47,7 @@ def close_window(context: Context, *, window_name: Name, strict: bool = False, b
 
 
 @step()
-def sleep(context: Context, *, seconds: Annotated[float, Field(ge=0, le=3600)]) -> None:
+def sleep(context: Context, *, seconds: Seconds) -> None:
     """The time already spent waiting for the last step's effect counts."""
     time.sleep(max(0, context.acted + seconds - time.monotonic()))
     context.settle()

@@ -44,7 +44,9 @@ def _entries(file: File, folder: Path, inner: str) -> dict[str, str]:
 
 def _comparison(file_type: str = "text", file_path: str = "", **options: Any) -> tuple[Part, str]:
     """The metric for each pair of files, and the folder that they are in."""
-    if file_type not in _COMPARISONS:
+    if not isinstance(file_path, str):
+        raise BadTask(f"The option file_path is {file_path!r:.80}, which is not text.")
+    if str(file_type) not in _COMPARISONS:
         raise BadTask(f"The option file_type is {file_type!r}, not one of {', '.join(_COMPARISONS)}.")
     part = METRICS[f"compare_{_COMPARISONS[file_type]}"]
     try:

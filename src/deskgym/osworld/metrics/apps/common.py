@@ -9,13 +9,13 @@ from typing import Any
 
 from deskgym.core.errors import BadResult
 from deskgym.core.grade import Verdict
-from deskgym.osworld.files import BadTask, File, blaming, load
+from deskgym.osworld.files import BadTask, File, blaming, limited, load
 from deskgym.osworld.parts import Object
 
 
 def decode(data: bytes) -> str:
     """Unlike `readers.text`, it keeps a byte order mark, as OSWorld does."""
-    return io.TextIOWrapper(io.BytesIO(data), "utf-8").read()
+    return io.TextIOWrapper(io.BytesIO(limited(data)), "utf-8").read()
 
 
 def text(file: File) -> str:

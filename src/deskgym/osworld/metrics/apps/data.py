@@ -8,6 +8,7 @@ from typing import Any
 from deskgym.core.errors import BadResult
 from deskgym.core.grade import Verdict
 from deskgym.grading import data
+from deskgym.grading.packages import check_cells
 from deskgym.osworld.files import BadTask, File, load, reading
 from deskgym.osworld.metrics.apps.common import decode, faultless, json_object, match_records, strict_json
 from deskgym.osworld.metrics.rules import holds
@@ -46,10 +47,18 @@ def is_included_all_json_objects(expected: File, result: File) -> Verdict:
     return faultless("The document", [f"lacks {key}: {wanted[key]!r:.200}" for key in wrong])
 
 
+def _records(content: bytes) -> list[Object]:
+    """A short row is filled up to the header's length, so a small file can stand for very many cells."""
+    records = []
+    for record in csv.DictReader(io.StringIO(decode(content))):
+        records.append(record)
+        check_cells(len(records) * len(record))
+    return records
+
+
 @metric("general")
 def check_csv(result: File, rules: Object) -> Verdict:
-    rows = load(result, lambda it: list(csv.DictReader(io.StringIO(decode(it)))), "CSV file")
-    return match_records("The table", rows, rules)
+    return match_records("The table", load(result, _records, "CSV file"), rules)
 
 
 @metric("general")

@@ -9,7 +9,7 @@ from deskgym.core.desktop import HOME, DesktopSpec
 from deskgym.core.errors import BadResult, GuestError, HostError, Unavailable
 from deskgym.core.grade import Verdict
 from deskgym.grading.readers import MAX_UNPACKED_BYTES, parsing
-from deskgym.osworld.files import File, load
+from deskgym.osworld.files import File, limited, load
 from deskgym.osworld.metrics.apps.common import faultless
 from deskgym.osworld.parts import metric
 from deskgym.providers import local_provider
@@ -34,9 +34,7 @@ os._exit(0)
 
 def _syntax(source: bytes) -> ast.Module:
     """Parsed, and never run. The tree takes hundreds of times the memory of its source."""
-    if len(source) > MAX_SOURCE_BYTES:
-        raise BadResult(f"The program has more than {MAX_SOURCE_BYTES >> 20} MiB.")
-    return ast.parse(source)
+    return ast.parse(limited(source, MAX_SOURCE_BYTES))
 
 
 @metric("vscode")

@@ -10,15 +10,10 @@ from deskgym.grading.readers import parsing
 from deskgym.osworld.files import BadTask
 from deskgym.osworld.metrics.apps.common import faultless, fuzzy_ratio, lacking, present
 from deskgym.osworld.parts import Object, metric
+from deskgym.osworld.protocol.tree import PREFIXES, namespace
 
 _MAX_LITERAL = 100_000
-_PREFIXES = {"st": "state", "attr": "attributes", "cp": "component", "doc": "document"}
-_PREFIXES |= {"txt": "text", "val": "value", "act": "action"}
-_OWN_PREFIXES = {
-    "ubuntu": {"docattr": "document/attributes"},
-    "windows": {"docattr": "document/attributes", "class": "class"},
-    "macos": {"role": "role"},
-}
+_OWN_PREFIXES = {"ubuntu": {}, "windows": {"class": "class"}, "macos": {"role": "role"}}
 
 
 def _same_names(what: str, actual: Sequence[str], expected: Sequence[str]) -> Verdict:
@@ -86,8 +81,7 @@ def check_accessibility_tree(result: str | None, items: list[Object], *, osname:
 
     if osname not in _OWN_PREFIXES:
         raise BadTask(f"The option osname is {osname!r}, not one of {', '.join(_OWN_PREFIXES)}.")
-    base = f"https://accessibility.{osname}.example.org/ns/"
-    namespaces = {prefix: base + name for prefix, name in (_PREFIXES | _OWN_PREFIXES[osname]).items()}
+    namespaces = {prefix: namespace(osname, name) for prefix, name in (PREFIXES | _OWN_PREFIXES[osname]).items()}
     with parsing("accessibility tree"):
         root = etree.fromstring(present(result, "accessibility tree").encode(), etree.XMLParser(resolve_entities=False))
     score, faults = 1.0, []

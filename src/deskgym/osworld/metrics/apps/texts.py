@@ -2,7 +2,7 @@
 
 import re
 from datetime import datetime
-from itertools import takewhile, zip_longest
+from itertools import takewhile
 from statistics import fmean
 from typing import Any
 
@@ -11,17 +11,11 @@ from deskgym.grading import readers
 from deskgym.grading.verdicts import equal
 from deskgym.osworld.files import BadTask, File, load
 from deskgym.osworld.metrics.apps.common import diff_ratio, faultless, found, fuzzy_ratio, lacking, lines, present, text
+from deskgym.osworld.metrics.pairs import same_lines
 from deskgym.osworld.parts import Object, metric
 
 _TIME = re.compile(r"(?:[01]\d|2[0-3]):[0-5]\d:(?:[0-5]\d|60)")
 _PYTHON_HEADERS = ("#!", "# -*- coding:", "# coding:", "# coding=")
-
-
-def _same_lines(actual: list[str], expected: list[str]) -> Verdict:
-    for number, (line, wanted) in enumerate(zip_longest(actual, expected), start=1):
-        if line != wanted:
-            return equal(f"Line {number}", line, wanted)
-    return Verdict(1, "The text is as expected.")
 
 
 def _integer(value: Any) -> int:
@@ -47,7 +41,7 @@ def compare_text_file(
         return (content.lower() if ignore_case else content).splitlines(keepends=True)
 
     wanted = normal(expected)
-    return _same_lines(normal(result), wanted)
+    return same_lines(normal(result), wanted)
 
 
 @metric("general")
@@ -65,7 +59,7 @@ def compare_python_pure_text(result: File, expected: File) -> Verdict:
         return [line.expandtabs(4).rstrip() for line in source[len(header) :] if line.strip()]
 
     wanted = code(expected)
-    return _same_lines(code(result), wanted)
+    return same_lines(code(result), wanted)
 
 
 @metric("vscode")

@@ -18,7 +18,7 @@ from deskgym.osworld.parts import Object, metric
 _PREFERENCE = re.compile(r'user_pref\("((?:\\"|[^"])++)", (.+)\);')
 _FIELDS = ("name", "enabled", "type", "action", "actionValue", "condition")
 _TERM = re.compile(r"""\b(?:AND|OR) \([\w ]+,[\w ']+,(?:".+"|[^)]+)\)|\bALL\b""")
-_MAX_CONDITION = 50_000  # Finding the terms can take time in the square of the length.
+MAX_CONDITIONS = 50_000  # Characters in all: finding the terms can take time in the square of their length.
 _SEPARATOR = re.compile(r"^From (?:- .*|\S+ +\w{3} \w{3} .*)?$", re.MULTILINE)
 _DELETED = re.compile(r"^X-Mozilla-Status: 000[89]", re.MULTILINE)
 _STATUS = re.compile(r"^X-Mozilla-Status2?:.*\n?", re.MULTILINE)
@@ -48,6 +48,7 @@ def check_thunderbird_prefs(result: File, rules: Object) -> Verdict:
 @metric("thunderbird")
 def check_thunderbird_filter(result: File, rules: Object) -> Verdict:
     filters: list[Object] = []
+    characters = 0
     for line in lines(result):
         field, equals, rest = line.partition("=")
         if not equals or field not in _FIELDS:
@@ -57,8 +58,8 @@ def check_thunderbird_filter(result: File, rules: Object) -> Verdict:
         elif not filters:
             raise BadResult(f"The file has the field {field} before any filter's name.")
         value = rest[1:-2].replace('\\"', '"').replace("\\\\", "\\")
-        if field == "condition" and len(value) > _MAX_CONDITION:
-            raise BadResult(f"A filter's condition has more than {_MAX_CONDITION} characters.")
+        if field == "condition" and (characters := characters + len(value)) > MAX_CONDITIONS:
+            raise BadResult(f"The filters' conditions have more than {MAX_CONDITIONS} characters.")
         filters[-1][field] = _TERM.findall(value) if field == "condition" else value
     return match_records("The list of filters", [it for it in filters if "condition" in it], rules)
 

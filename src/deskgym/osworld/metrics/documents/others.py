@@ -6,9 +6,9 @@ from deskgym.core.grade import Verdict
 from deskgym.grading import pdfs, readers
 from deskgym.grading.verdicts import equal
 from deskgym.osworld.files import BadTask, File, load
+from deskgym.osworld.metrics.rules import RELATIONS
 from deskgym.osworld.parts import Object, metric
 
-_RELATIONS = ("eq", "ne", "lt", "le", "gt", "ge")
 _DEFAULT_FONT = ".//item[@oor:path='/org.openoffice.Office.Writer/DefaultFont']//prop[@oor:name='Standard']/value"
 
 
@@ -23,8 +23,8 @@ def find_default_font(result: File, rules: Object) -> Verdict:
 @metric("pdf")
 def check_pdf_pages(result: File, rules: Object) -> Verdict:
     relation, value = rules["relation"], rules["ref_value"]
-    if relation.strip("_") not in _RELATIONS or not hasattr(operator, relation):
-        raise BadTask(f"The relation {relation!r} is none of {', '.join(_RELATIONS)}.")
+    if relation.strip("_") not in RELATIONS or not hasattr(operator, relation):
+        raise BadTask(f"The relation {relation!r} is none of {', '.join(RELATIONS)}.")
     if relation.strip("_") not in ("eq", "ne") and not isinstance(value, int | float):
         raise BadTask(f"The ref_value {value!r} is not a number.")
     pages = load(result, pdfs.page_count, "PDF")

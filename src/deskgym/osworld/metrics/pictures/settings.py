@@ -2,7 +2,8 @@
 
 from deskgym.core.grade import Verdict
 from deskgym.grading.verdicts import equal
-from deskgym.osworld.files import File, load
+from deskgym.osworld.files import File
+from deskgym.osworld.metrics.apps.common import text
 from deskgym.osworld.parts import Object, metric
 
 
@@ -10,8 +11,8 @@ from deskgym.osworld.parts import Object, metric
 def check_config_status(result: File, rules: Object) -> Verdict:
     """A line starts with the key and ends with the value."""
     key, wanted = [rules["key"]] if isinstance(rules["key"], str) else rules["key"], rules["value"]
-    text, found = load(result, bytes.decode, "UTF-8 text"), None
-    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
+    found = None
+    for number, line in enumerate(text(result).split("\n"), 1):
         if not line or line.startswith("#"):
             continue
         words = line.strip().lstrip("(").rstrip(")").split()

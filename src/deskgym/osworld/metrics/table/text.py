@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from itertools import product, zip_longest
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,8 @@ from rapidfuzz import fuzz
 
 from deskgym.core.errors import BadResult
 from deskgym.core.grade import Verdict
-from deskgym.osworld.files import BadTask, File, beside, load, plain_name
+from deskgym.osworld.files import BadTask, File, beside, limited, load, plain_name
+from deskgym.osworld.metrics.pairs import same_lines
 from deskgym.osworld.metrics.table.book import Book, Sheet
 from deskgym.osworld.parts import Object, metric
 
@@ -27,8 +28,9 @@ CITY_ROWS = range(2, 23)
 
 
 def _decode(data: bytes) -> str:
+    """As OSWorld reads a CSV file."""
     try:
-        return data.decode()
+        return limited(data).decode()
     except UnicodeDecodeError:
         return data.decode("latin-1")
 
@@ -37,13 +39,6 @@ def _lines(file: File, trim: bool, ignore_case: bool) -> list[str]:
     text = load(file, _decode, "CSV file")
     lines = (text.lower() if ignore_case else text).splitlines()
     return [line.strip() for line in lines] if trim else lines
-
-
-def _same_lines(actual: list[str], expected: list[str]) -> Verdict:
-    for number, (line, wanted) in enumerate(zip_longest(actual, expected), 1):
-        if line != wanted:
-            return Verdict(0, f"Line {number} is {line!r:.200}, not {wanted!r:.200}.")
-    return Verdict(1, f"All {len(expected)} lines are as expected.")
 
 
 @metric("table")
@@ -58,7 +53,7 @@ def compare_csv(
         except (BadResult, BadTask) as fault:
             faults.append(fault)
     actual = _lines(result, not strict, ignore_case)
-    verdicts = [_same_lines(actual, lines) for lines in candidates]
+    verdicts = [same_lines(actual, lines) for lines in candidates]
     best = max(verdicts, key=lambda it: it.score, default=Verdict(0, "There is no file to compare with."))
     if faults and not best.score:  # The file that could not be read may have been the match.
         raise faults[0]
@@ -75,7 +70,7 @@ def _printed(sheet: Sheet, ignore_case: bool) -> list[str]:
 
 def sheet_print(first: Sheet, second: Sheet, rule: Object) -> Verdict:
     expected = _printed(second, rule.get("ignore_case", False))
-    return _same_lines(_printed(first, rule.get("ignore_case", False)), expected)
+    return same_lines(_printed(first, rule.get("ignore_case", False)), expected)
 
 
 def _cleaned(sheet: Sheet, coordinate: str, rule: Object) -> str:

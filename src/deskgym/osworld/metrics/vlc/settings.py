@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from deskgym.core.grade import Verdict
 from deskgym.grading.verdicts import equal
-from deskgym.osworld.files import BadTask, File, load
+from deskgym.osworld.files import File, limited, load
+from deskgym.osworld.metrics.apps.common import kind
 from deskgym.osworld.parts import Object, metric
 
 _DEFAULTS = {
@@ -19,7 +20,7 @@ _SLIDER_COLOURS = "153;210;153;20;210;20;255;199;15;245;39;29"
 
 def _values(file: File, marker: str, *, comments: bool = True) -> list[str]:
     """Of the lines that mention `marker`. VLC writes its defaults as comments."""
-    lines = load(file, bytes.decode, "UTF-8 text").split("\n")
+    lines = load(file, lambda data: limited(data).decode(), "UTF-8 text").split("\n")
     return [line.rpartition("=")[2].strip() for line in lines if marker in line and (comments or line[0] != "#")]
 
 
@@ -48,10 +49,9 @@ def check_global_key_play_pause(result: File, rules: Object) -> Verdict:
 
 @metric("vlc")
 def check_qt_slider_colours(result: File, rules: Object) -> Verdict:
-    if rules["type"] not in ("match", "blackish"):
-        raise BadTask(f"The rule's type is {rules['type']!r}, not 'match' or 'blackish'.")
+    asked = kind(rules, "match", "blackish")
     colours = [_SLIDER_COLOURS, *_values(result, "qt-slider-colours")][-1]
-    if rules["type"] == "match":
+    if asked == "match":
         return equal("VLC's qt-slider-colours", colours, _wanted(rules, "qt-slider-colours"))
     try:
         numbers = [int(number) for number in colours.split(";")]
